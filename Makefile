@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint
+
+run: .venv/has-arena
+	$(BIN)/arena run
+
+test: .venv/has-test
+	$(BIN)/pytest -q -n auto -m "not alone"
+	$(BIN)/pytest -q -m alone
+
+lint: .venv/has-test .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-arena: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e ".[$*]"
+	@touch $@

@@ -1,0 +1,143 @@
+"""One hand, from the lead until a seat goes out or play is blocked."""
+
+import copy
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from arena.dominoes.rules import Rules
+from arena.dominoes.scoring import Result, score_block, score_domino
+from arena.dominoes.tiles import (
+    BIT,
+    BITS,
+    MOVES_AT,
+    NUMBER,
+    SUIT,
+    TILES,
+    Move,
+    Tile,
+    mask_of,
+    pips_in,
+    tiles_in,
+)
+
+
+class IllegalMove(ValueError):
+    pass
+
+
+class Event(NamedTuple):
+    seat: int
+    act: str  # "play", "pass" or "draw"
+    tile: Tile | None = None  # A play's move, or the tile drawn.
+    ends: tuple[int, ...] | None = None  # What a seat that passed or drew couldn't match.
+
+
+# Looking an event up is several times faster than making one.
+_PLAYS = [[[Event(seat, "play", (a, b)) for b in range(7)] for a in range(7)] for seat in range(4)]
+_PASSES = [{ends: Event(seat, "pass", None, ends) for ends in TILES} for seat in range(4)]
+
+
+class Hand:
+    """Draws and passes happen by themselves, so `moves` is empty only when the hand is over."""
+
+    __slots__ = ("deck", "ends", "events", "leader", "masks", "moves", "result", "rules", "seat", "stock")
+
+    def __init__(self, rules: Rules, deck: bytes, leader: int) -> None:
+        """Internal: hands come from `Match.next_hand` and `Hand.from_position`."""
+        size = rules.hand_size
+        dealt = size * rules.players
+        self.rules = rules
+        self.deck = deck
+        self.masks = [sum(map(BITS.__getitem__, deck[at : at + size])) for at in range(0, dealt, size)]
+        self.stock = deck[dealt:]
+        self.leader = self.seat = leader
+        self.ends: tuple[int, ...] = ()
+        self.events: list[Event] = []
+        self.moves: tuple[Move, ...] = tiles_in(self.masks[leader])
+        self.result: Result | None = None
+
+    @classmethod
+    def from_position(
+        cls,
+        rules: Rules,
+        hands: Sequence[Sequence[Tile]],
+        *,
+        boneyard: Sequence[Tile] = (),
+        ends: Sequence[int] = (),
+        seat: int = 0,
+        leader: int | None = None,
+    ) -> "Hand":
+        """A hand under way with `seat` next to act, such as a search's guess at the hidden tiles."""
+        numbers = [NUMBER.get((a, b)) for tiles in (*hands, boneyard) for a, b in tiles]
+        if None in numbers or len(set(numbers)) < len(numbers):
+            raise ValueError("each tile must be from the double-six set, and appear only once")
+        if len(hands) != rules.players or not all(hands) or seat not in range(rules.players):
+            raise ValueError(f"give each of the {rules.players} seats a tile or more, and one the turn")
+        if ends and tuple(ends) not in NUMBER:
+            raise ValueError("ends must be two numbers from 0 to 6, or empty before the lead")
+        hand = cls(rules, b"", seat if leader is None else leader)
+        hand.masks = [mask_of((a, b) for a, b in tiles) for tiles in hands]
+        hand.stock = bytes(NUMBER[a, b] for a, b in boneyard)
+        hand.seat = seat
+        hand.moves = hand.tiles(seat)
+        if ends:
+            high, low = hand.ends = max(ends), min(ends)
+            hand.seat = (seat - 1) % rules.players
+            hand._pass_turn(high, low)
+        return hand
+
+    def tiles(self, seat: int) -> tuple[Tile, ...]:
+        return tiles_in(self.masks[seat])
+
+    @property
+    def boneyard(self) -> tuple[Tile, ...]:
+        return tuple(TILES[number] for number in self.stock)
+
+    def copy(self) -> "Hand":
+        twin = copy.copy(self)
+        twin.masks = self.masks.copy()
+        twin.events = self.events.copy()
+        return twin
+
+    def play(self, move: Move) -> None:
+        if move not in self.moves:
+            raise IllegalMove(f"{move!r} isn't one of the legal moves {self.moves}")
+        against, opened = move
+        seat = self.seat
+        self.events.append(_PLAYS[seat][against][opened])
+        high, low = self.ends or move
+        kept = against if not self.ends else low if against == high else high
+        high, low = self.ends = (kept, opened) if kept > opened else (opened, kept)
+        self.masks[seat] ^= BIT[against][opened]
+        if self.masks[seat]:
+            self._pass_turn(high, low)
+        else:
+            self.moves = ()
+            self.result = score_domino(self.rules, self.pips(), seat)
+
+    def pips(self) -> list[int]:
+        """The pips still held, by seat."""
+        return list(map(pips_in, self.masks))
+
+    def _pass_turn(self, high: int, low: int) -> None:
+        """Go on from the seat that laid the last tile to the next one with a move."""
+        masks = self.masks
+        fitting = SUIT[high] | SUIT[low]
+        seat = (self.seat + 1) % len(masks)
+        while not masks[seat] & fitting:
+            if self.stock and self.rules.game == "draw":
+                number, self.stock = self.stock[0], self.stock[1:]
+                masks[seat] |= BITS[number]
+                self.events.append(Event(seat, "draw", TILES[number], self.ends))
+            elif sum(masks) & fitting:
+                self.events.append(_PASSES[seat][high, low])
+                seat = (seat + 1) % len(masks)
+            else:
+                self.moves = ()
+                self.result = score_block(self.rules, self.pips(), self.leader, self.seat)
+                return
+        self.seat = seat
+        held = masks[seat]
+        self.moves = MOVES_AT[high][held & SUIT[high]]
+        if low != high:
+            self.moves += MOVES_AT[low][held & SUIT[low]]

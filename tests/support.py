@@ -1,0 +1,100 @@
+"""Driving the real command, and reading what it leaves."""
+
+import base64
+import contextlib
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import msgpack
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+VICES = ROOT / "tests" / "vices"
+ARENA = [sys.executable, "-P", "-m", "arena"]
+
+
+def arena(*words, status=0, timeout=300, prefix=(), **options):
+    """Run the command to its end. `status=None` accepts any."""
+    command = [*prefix, *ARENA, *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    assert "Traceback (most recent call last):\n  File" not in done.stderr or "its log ends" in done.stderr
+    return done
+
+
+@contextlib.contextmanager
+def running_arena(*words, **options):
+    command = [*ARENA, *map(str, words)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def play(*words, out="out", **options):
+    """Run a tournament and return its matches."""
+    arena("run", *words, "--out", out, **options)
+    return exported(out)
+
+
+def exported(folder):
+    return [json.loads(line) for line in arena("export", folder).stdout.splitlines()]
+
+
+def shown(folder):
+    return json.loads(arena("show", folder, "--format", "json").stdout)
+
+
+def without_times(matches):
+    for match in matches:
+        for hand in match["hands"]:
+            for event in hand["events"]:
+                event.pop("ms", None)
+    return matches
+
+
+def faults_of(matches):
+    return [fault for match in matches for fault in match["faults"]]
+
+
+def vice(name, *arguments, called=None):
+    """How to name one of the misbehaving bots."""
+    return f"{called or name}={shlex.join([sys.executable, str(VICES / f'{name}.py'), *map(str, arguments)])}"
+
+
+def decode(line):
+    return msgpack.unpackb(base64.b64decode(line))
+
+
+def encode(message):
+    return base64.b64encode(msgpack.packb(message)) + b"\n"
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+FIRST_MOVE_BOT = "from arena.sdk import run\nrun(lambda turn: turn.moves[0])\n"
