@@ -1,0 +1,15 @@
+"""What a bot may use."""
+
+from dataclasses import dataclass
+
+NO_LIMIT_MS = 2**31 - 1
+MAX_TASKS = 256  # Processes and threads together.
+EXIT_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Limits:
+    move_ms: int = 1000
+    bank_ms: int = 2000
+    start_ms: int = 10_000
+    memory_mb: int = 1024

@@ -1,0 +1,133 @@
+"""The lines that the arena sends.
+
+`turn` and `hand_end` are most of the arena's work, so they are put together from pieces packed in advance.
+"""
+
+from binascii import b2a_base64
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+import msgpack
+
+from arena.dominoes import TILES, Event, Hand, Rules, Tile
+from arena.dominoes.tiles import HALF, LOWER_HALF
+from arena.limits import Limits
+from arena.protocol import VERSION
+
+_packer = msgpack.Packer()
+_pack = _packer.pack
+_ARRAY_OF = [_packer.pack_array_header(length) for length in range(256)]
+
+
+def encode_line(message: Mapping[str, object]) -> bytes:
+    return b2a_base64(_pack(message))
+
+
+def hello_line(rules: Rules, limits: Limits) -> bytes:
+    told = {"move_ms": limits.move_ms, "bank_ms": limits.bank_ms, "memory_mb": limits.memory_mb}
+    return encode_line({"type": "hello", "protocol": VERSION, "rules": asdict(rules), "limits": told})
+
+
+def match_line(seat: int, seed: int) -> bytes:
+    return encode_line({"type": "match", "seat": seat, "seed": seed})
+
+
+def match_end_line(scores: Sequence[int], ranks: Sequence[int]) -> bytes:
+    return encode_line({"type": "match_end", "scores": scores, "ranks": ranks})
+
+
+def turn_line(turn_id: int, hand: Hand, scores: Sequence[int], move_ms: int, bank_ms: int) -> bytes:
+    seat = hand.seat
+    return b2a_base64(
+        _TURN
+        % (
+            _pack(turn_id),
+            _pack(seat),
+            _packed_tiles(hand.masks[seat]),
+            _pack(hand.ends),
+            _pack(hand.moves),
+            _packed_events(hand.events, seat),
+            _pack(list(map(int.bit_count, hand.masks))),
+            _pack(len(hand.stock)),
+            _pack(scores),
+            _pack(move_ms),
+            _pack(bank_ms),
+        )
+    )
+
+
+def hand_end_lines(hand: Hand, scores: Sequence[int]) -> list[bytes]:
+    """One line for each seat. They differ only in the draw game."""
+    players = hand.rules.players
+    if hand.rules.game == "draw":
+        return [_hand_end_line(hand, scores, seat) for seat in range(players)]
+    return [_hand_end_line(hand, scores, 0)] * players
+
+
+def _hand_end_line(hand: Hand, scores: Sequence[int], seat: int) -> bytes:
+    assert hand.result is not None
+    left = _ARRAY_OF[len(hand.masks)] + b"".join(map(_packed_tiles, hand.masks))
+    events = _packed_events(hand.events, seat)
+    return b2a_base64(_HAND_END % (*map(_pack, hand.result), left, events, _pack(scores)))
+
+
+def _template(kind: str, *keys: str) -> bytes:
+    """A packed message with a %b in place of each value."""
+    start = _packer.pack_map_header(len(keys) + 1) + _pack("type") + _pack(kind)
+    return start + b"".join(_pack(key) + b"%b" for key in keys)
+
+
+_TURN = _template(
+    "turn",
+    "id",
+    "seat",
+    "hand",
+    "ends",
+    "moves",
+    "events",
+    "counts",
+    "boneyard",
+    "scores",
+    "move_ms",
+    "bank_ms",
+)
+_HAND_END = _template("hand_end", "end", "winner", "points", "left", "events", "scores")
+
+
+def _tile_table(tiles: tuple[Tile, ...]) -> list[bytes]:
+    table = [b""]
+    for packed in map(_pack, tiles):
+        table += [packed + lower for lower in table]
+    return table
+
+
+_LOWER_TILES, _UPPER_TILES = _tile_table(TILES[:HALF]), _tile_table(TILES[HALF:])
+
+
+def _packed_tiles(mask: int) -> bytes:
+    return _ARRAY_OF[mask.bit_count()] + _UPPER_TILES[mask >> HALF] + _LOWER_TILES[mask & LOWER_HALF]
+
+
+class _EventsSeenBy(dict[Event, bytes]):
+    """Events packed as one seat sees them: another's drawn tile stays face down."""
+
+    def __init__(self, viewer: int) -> None:
+        self.viewer = viewer
+
+    def __missing__(self, event: Event) -> bytes:
+        hidden = event.act == "draw" and event.seat != self.viewer
+        fields = {
+            "seat": event.seat,
+            "act": event.act,
+            "ends": event.ends,
+            "tile": None if hidden else event.tile,
+        }
+        self[event] = _pack({key: value for key, value in fields.items() if value is not None})
+        return self[event]
+
+
+_SEEN_BY = [_EventsSeenBy(seat).__getitem__ for seat in range(4)]
+
+
+def _packed_events(events: list[Event], viewer: int) -> bytes:
+    return _ARRAY_OF[len(events)] + b"".join(map(_SEEN_BY[viewer], events))

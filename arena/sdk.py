@@ -1,0 +1,118 @@
+"""All that a Python bot needs. It depends only on msgpack, and works when copied beside a bot.
+
+from arena.sdk import Move, Turn, run
+
+def choose(turn: Turn) -> Move:
+    return max(turn.moves, key=sum)
+
+run(choose)
+"""
+
+import os
+import random
+import sys
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Callable
+from typing import Any, BinaryIO, NamedTuple
+
+import msgpack
+
+__all__ = ["Event", "Move", "Rules", "Tile", "Turn", "run"]
+
+Tile = tuple[int, int]  # (high, low)
+Move = tuple[int, int]  # (the half laid against the line, the half left open)
+
+
+class Rules(NamedTuple):
+    players: int
+    teams: bool
+    hand_size: int
+    target: int
+    game: str
+    first_lead: str
+    next_lead: str
+    subtract_own: bool
+    tie: str
+
+
+class Event(NamedTuple):
+    seat: int
+    act: str  # "play", "pass" or "draw"
+    tile: Tile | None  # A play's move, or a tile that you drew.
+    ends: tuple[int, ...] | None  # What a seat that passed or drew couldn't match.
+
+
+class Turn(NamedTuple):
+    seat: int
+    hand: tuple[Tile, ...]
+    ends: tuple[int, ...]  # (high, low), or empty before the lead.
+    moves: tuple[Move, ...]  # Return one of these.
+    events: tuple[Event, ...]  # This hand so far.
+    counts: tuple[int, ...]  # Tiles held, by seat.
+    boneyard: int
+    scores: tuple[int, ...]  # By side.
+    move_ms: int
+    bank_ms: int
+    rules: Rules
+
+
+def run(
+    choose: Callable[[Turn], Move | tuple[Move, str]],
+    on_message: Callable[[dict[str, Any]], object] | None = None,
+) -> None:
+    """Play until the arena closes the input.
+
+    `choose` returns a move, or a move and a note for the replay. `on_message` sees every other message.
+    `print` goes to the bot's log, and `random` is seeded for each match so that matches repeat.
+    """
+    wire = _take_standard_output()
+    for line in sys.stdin.buffer:
+        if not line.strip():
+            continue
+        message = msgpack.unpackb(a2b_base64(line), use_list=False)
+        kind = message.get("type")
+        if kind == "match":
+            random.seed(message["seed"])
+        if kind != "turn" and on_message:
+            on_message(message)
+        if kind == "hello":
+            rules = Rules(*(message["rules"][key] for key in Rules._fields))
+            _send(wire, {"type": "ready", "protocol": 1})
+        elif kind == "turn":
+            _send(wire, _play(message["id"], choose(_turn(message, rules))))
+
+
+def _take_standard_output() -> BinaryIO:
+    """Keep the real output for the protocol, and send all other writing, even a C library's, to the log."""
+    wire = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    sys.stdout.flush()
+    sys.stdout = sys.stderr
+    wire.write(b"\n")  # Ends any text that was printed earlier without a newline.
+    return wire
+
+
+def _turn(message: dict[str, Any], rules: Rules) -> Turn:
+    events = tuple([Event(e["seat"], e["act"], e.get("tile"), e.get("ends")) for e in message["events"]])
+    fields = {**message, "events": events, "rules": rules}
+    return Turn._make(map(fields.__getitem__, Turn._fields))
+
+
+def _play(turn_id: int, choice: Any) -> dict[str, Any]:
+    match choice:
+        case [[_, _] as move, note]:
+            return {"type": "play", "id": turn_id, "tile": move, "note": str(note)[:200]}
+        case _:
+            return {"type": "play", "id": turn_id, "tile": choice}
+
+
+def _send(wire: BinaryIO, message: dict[str, Any]) -> None:
+    wire.write(b2a_base64(msgpack.packb(message, default=_plain, unicode_errors="replace")))
+    wire.flush()
+
+
+def _plain(value: Any) -> Any:
+    """Lets a move be made of numpy's numbers or arrays."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"choose() must return one of turn.moves, not {value!r}")

@@ -1,0 +1,50 @@
+"""Other people's text, made safe to show."""
+
+import re
+import unicodedata
+
+# Control characters, line breaks, lone surrogates and the marks that reverse the text after them.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with whatever a terminal would obey spelled out as an escape."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(printable(line.rstrip("\r").expandtabs()) for line in text.split("\n"))
+
+
+def quote(output: bytes, limit: int = 80) -> str:
+    """The start of a program's output, in quotes."""
+    text = output[: limit * 4].decode(errors="backslashreplace").strip()
+    return f'"{printable(text[:limit])}{"..." if len(text) > limit else ""}"'
+
+
+def slug(name: str) -> str:
+    """A file name that resembles the name, and is harmless on any system."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9_]+", "-", plain.lower()).strip("-")[:64] or "bot"
+
+
+def unique(names: list[str], longest: int = 64) -> list[str]:
+    """The names, with repeats numbered: heavy, heavy-2."""
+    taken = set(names)
+    result: list[str] = []
+    for name in names:
+        candidate, number = name, 1
+        while candidate in result or (number > 1 and candidate in taken):
+            number += 1
+            suffix = f"-{number}"
+            candidate = name[: longest - len(suffix)] + suffix
+        result.append(candidate)
+    return result
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(ms: float) -> str:
+    return f"{ms / 1000:.4g} s" if ms >= 1000 else f"{ms:.3g} ms"
