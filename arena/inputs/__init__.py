@@ -1,0 +1,1 @@
+"""Internal. What users type, read with forgiveness and refused with a reason."""

@@ -1,0 +1,1 @@
+"""Internal. Bots as programs: finding, building, running and timing them. Knows nothing of tournaments."""

@@ -1,0 +1,128 @@
+"""One bot in one seat: the conversation of protocol.md, across as many processes as it takes."""
+
+from collections.abc import Sequence
+
+from arena.bot import Bot
+from arena.dominoes import Hand, Move, Rules
+from arena.faults import Foul
+from arena.players import postmortem
+from arena.players.connection import Connection, Gone, OutOfTime
+from arena.players.log import LogBuffer
+from arena.players.process import CantLaunch
+from arena.players.supervisor import Supervisor
+from arena.protocol.answers import check_ready, read_move, read_note
+from arena.protocol.messages import hello_line, match_line, turn_line
+from arena.text import duration
+
+_MOST_HELD = 1024  # Lines. A bot that is never asked would otherwise pile them up.
+
+
+class Player:
+    """Every method that waits raises Foul if the bot breaks a rule, having killed its processes."""
+
+    connect = Connection
+
+    def __init__(self, bot: Bot, rules: Rules, supervisor: Supervisor) -> None:
+        self.bot = bot
+        self.log = LogBuffer()
+        self.seconds = 0.0  # The time charged for the last move,
+        self.note = ""  # and its note.
+        self.connection: Connection | None = None
+        self._rules = rules
+        self._supervisor = supervisor
+        self._move_ms = supervisor.limits.move_ms
+        self._bank = 0.0
+        self._turn_id = 0
+        self._held: list[bytes] = []  # Lines that need no answer wait for the next turn.
+        self._match_start: int | None = None  # Its place in `_held`, while an exit would be forgiven.
+
+    async def start(self) -> None:
+        limits = self._supervisor.limits
+        try:
+            ward = self._supervisor.launch(self.bot, self.log)
+        except CantLaunch as failure:
+            raise postmortem.launch_failure(self.bot, failure) from None
+        self.log.recent = b""
+        self.connection = self.connect(self._supervisor, ward, self.log)
+        self._turn_id = 0
+        self._match_start = None
+        try:
+            check_ready(await self.connection.ask(hello_line(self._rules, limits), limits.start_ms / 1000))
+        except (Foul, Gone, OutOfTime) as failure:
+            raise await self._rule_on(failure, "start", "start", duration(limits.start_ms)) from None
+        self.connection.reader.answers.clear()
+        self.connection.reader.wanted = b"play"
+
+    async def begin_match(self, seat: int, seed: int) -> None:
+        if len(self._held) > _MOST_HELD:
+            await self.retire()
+        if self.connection is None:
+            await self.start()
+        else:
+            self._match_start = len(self._held)
+        self._bank = self._supervisor.limits.bank_ms
+        self._held.append(match_line(seat, seed))
+
+    def tell(self, line: bytes) -> None:
+        self._held.append(line)
+
+    async def choose(self, hand: Hand, scores: Sequence[int]) -> Move:
+        connection, held = self.connection, self._held
+        assert connection is not None
+        self._turn_id += 1
+        turn = turn_line(self._turn_id, hand, scores, self._move_ms, int(self._bank))
+        try:
+            answer = await connection.ask(b"".join(held) + turn, (self._move_ms + self._bank) / 1000)
+            move = read_move(answer, self._turn_id, hand.moves)
+        except (Foul, Gone, OutOfTime) as failure:
+            if isinstance(failure, Gone) and self._match_start is not None:
+                await self._start_again(held[self._match_start :])
+                return await self.choose(hand, scores)
+            allowance = f"its {duration(self._move_ms)} for the move and {duration(self._bank)} of bank"
+            raise await self._rule_on(failure, "crash", "timeout", allowance) from None
+        held.clear()
+        self._match_start = None
+        self.seconds = connection.charged
+        self.note = read_note(answer)
+        if self.seconds * 1000 > self._move_ms:
+            self._bank = max(0.0, self._bank + self._move_ms - self.seconds * 1000)
+        return move
+
+    def end_match(self) -> None:
+        """Raises Foul if it passed a limit since its last turn."""
+        if self.connection:
+            self.connection.tree.drain_log()
+            if breach := self.connection.ward.breach:
+                self._kill()
+                raise breach
+
+    async def retire(self) -> int | None:
+        """Close its input and give it a moment. Returns the exit status, if it went by itself."""
+        if self.connection is None:
+            return None
+        try:
+            return await self.connection.finish(b"".join(self._held))
+        finally:
+            self._kill()
+
+    async def _start_again(self, lines: list[bytes]) -> None:
+        self._kill()
+        await self.start()
+        self._held = lines
+
+    async def _rule_on(self, failure: Exception, if_gone: str, if_late: str, allowance: str) -> Foul:
+        assert self.connection is not None
+        try:
+            if isinstance(failure, OutOfTime):
+                return await postmortem.timeout_failure(self.connection, failure, if_late, allowance)
+            if isinstance(failure, Foul):
+                return failure
+            return await postmortem.exit_failure(self.bot, self.connection, if_gone)
+        finally:
+            self._kill()
+
+    def _kill(self) -> None:
+        if self.connection:
+            self._supervisor.release(self.connection.ward)
+        self.connection = None
+        self._held = []

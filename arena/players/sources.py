@@ -1,0 +1,71 @@
+"""Which files make up a bot, and whether they have changed."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from arena.bot import Bot
+
+STAMP = ".arena-build"
+_NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".DS_Store", ".venv", ".idea", ".vscode", STAMP}
+_NEVER_SOURCE |= {".mypy_cache", ".pytest_cache", ".ruff_cache"}
+
+
+def source_files(bot: Bot) -> list[str]:
+    """Relative to the bot's folder. What a build made, or what git ignores in a built bot, is left out."""
+    if bot.files is not None:
+        return list(bot.files)
+    folder = Path(bot.folder)
+    made = set(read_stamp(folder).get("made", ())) if bot.build else set()
+    return [name for name in list_files(folder, obey_gitignore=bool(bot.build)) if name not in made]
+
+
+def list_files(folder: Path, obey_gitignore: bool) -> list[str]:
+    import pathspec
+
+    gitignore = folder / ".gitignore"
+    patterns = gitignore.read_text("utf-8-sig", "replace") if obey_gitignore and gitignore.is_file() else ""
+    try:
+        ignored = pathspec.GitIgnoreSpec.from_lines(patterns.splitlines()).match_file
+    except ValueError:  # git passes over a bad pattern, and too many sources only cost a rebuild.
+        ignored = pathspec.GitIgnoreSpec.from_lines([]).match_file
+    found = []
+    for parent, folders, files in os.walk(folder):
+        inside = Path(parent).relative_to(folder)
+        folders[:] = [
+            name
+            for name in folders
+            if name not in _NEVER_SOURCE
+            and not ignored(f"{inside / name}/")
+            and not os.path.exists(Path(parent, name, "results.db"))  # A tournament played in the bot's folder.
+        ]
+        found += [str(inside / name) for name in files if name not in _NEVER_SOURCE and not ignored(inside / name)]
+    return sorted(name for name in found if os.path.isfile(folder / name))
+
+
+def fingerprint(bot: Bot) -> str:
+    return digest_files(Path(bot.folder), source_files(bot))
+
+
+def digest_files(folder: Path, names: Iterable[str]) -> str:
+    digest = hashlib.sha256()
+    for name in names:
+        try:
+            with open(folder / name, "rb") as file:
+                content = hashlib.file_digest(file, "sha256").digest()
+        except (FileNotFoundError, PermissionError):
+            content = b""
+        digest.update(os.fsencode(name) + b"\0" + content)
+    return digest.hexdigest()
+
+
+def read_stamp(folder: Path) -> dict[str, Any]:
+    """What the last build recorded, if anything."""
+    try:
+        stamp = json.loads((folder / STAMP).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return stamp if isinstance(stamp, dict) else {}

@@ -1,0 +1,54 @@
+"""Leaving no process and no scratch folder behind."""
+
+import contextlib
+import os
+import shutil
+import signal
+import time
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from arena.system import host
+
+_PATIENCE = 5.0  # A process stuck in the kernel dies when it gets out, and we needn't wait for that.
+
+
+def prepare_child() -> None:
+    """Runs between fork and exec. The child keeps its own orphans, so its tree stays whole and countable."""
+    host.adopt_orphans()
+    host.die_with_parent()
+
+
+def signal_groups(groups: Iterable[int], number: int) -> None:
+    for group in groups:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+
+
+def kill_strays(spared: Collection[int] = ()) -> None:
+    """Kill and reap every child but the spared ones, and the orphans that we inherit as they die."""
+    deadline = time.monotonic() + _PATIENCE
+    while strays := [pid for pid in host.children(os.getpid()) if pid not in spared]:
+        for pid in strays:
+            with contextlib.suppress(ProcessLookupError, PermissionError, ChildProcessError):
+                # Killing a whole group at once is what outruns a fork bomb.
+                if (group := os.getpgid(pid)) != os.getpgrp():
+                    signal_groups([group], signal.SIGKILL)
+                os.kill(pid, signal.SIGKILL)
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(pid, os.WNOHANG)
+        if time.monotonic() > deadline:
+            return
+        time.sleep(0.001)
+
+
+def remove_folder(folder: Path) -> None:
+    """Remove it even if a program took away our right to list or change parts of it."""
+    with contextlib.suppress(OSError, RecursionError):
+        folder.chmod(0o700)
+        for parent, names, _ in os.walk(folder):
+            for inner in (Path(parent, name) for name in names):
+                if not inner.is_symlink():
+                    inner.chmod(0o700)
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,143 @@
+"""Processes and cores, through /proc and prctl."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import time
+from collections.abc import Iterable
+
+from arena.limits import MAX_TASKS
+from arena.system.usage import CoreUsage, TreeUsage
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+_TICK = 1 / os.sysconf("SC_CLK_TCK")
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+_libc = ctypes.CDLL(None)
+_prctl = _libc.prctl
+_prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
+
+
+def usable_cores() -> list[int]:
+    """Starts at the current core, so that two small runs seldom pick the same one."""
+    cores = sorted(os.sched_getaffinity(0))
+    current = _libc.sched_getcpu()
+    first = cores.index(current) if current in cores else 0
+    return cores[first:] + cores[:first]
+
+
+def pin(cores: Iterable[int]) -> None:
+    with contextlib.suppress(OSError):  # The core may have gone offline.
+        os.sched_setaffinity(0, cores)
+
+
+def adopt_orphans() -> None:
+    """Descendants that lose their parent become this process's children. It lasts through exec."""
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def die_with_parent() -> None:
+    """The parent is the thread that forked, so launch from the main thread."""
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+
+
+def children(pid: int) -> list[int]:
+    return [child for thread in _threads(pid) for child in _children_of_thread(pid, thread)]
+
+
+def measure(root: int) -> TreeUsage:
+    """Stops early on a tree that is over the task limit, so the cost is bounded."""
+    usage = TreeUsage()
+    waiting = [root]
+    while waiting and usage.tasks <= MAX_TASKS:
+        pid = waiting.pop()
+        stat = _stat(f"/proc/{pid}/stat")
+        if not stat:
+            continue
+        threads = int(stat[17])
+        usage.pids.append(pid)
+        usage.groups.add(int(stat[2]))
+        usage.tasks += threads
+        usage.cpu += _cpu_time(pid) + (int(stat[13]) + int(stat[14])) * _TICK
+        usage.resident += int(stat[21]) * _PAGE
+        usage.peak = max(usage.peak, _field(f"/proc/{pid}/status", b"VmHWM:") * 1024)
+        usage.hides_children |= bool(int(stat[30]) >> (signal.SIGCHLD - 1) & 1)
+        for thread in _threads(pid)[:MAX_TASKS] if threads > 1 else [pid]:
+            task = f"/proc/{pid}/task/{thread}"
+            usage.waits[thread] = _queued(task)
+            usage.runnable = usage.runnable or (stat if thread == pid else _stat(f"{task}/stat"))[:1] == [b"R"]
+            waiting += _children_of_thread(pid, thread)
+    return usage
+
+
+def memory_without_sharing(usage: TreeUsage) -> int:
+    """Slower than `resident`, but pages that forked processes share count once."""
+    total = 0
+    for pid in usage.pids:
+        # A process can hide its page map from an ordinary user, but not its size.
+        total += _field(f"/proc/{pid}/smaps_rollup", b"Pss:") or _field(f"/proc/{pid}/status", b"VmRSS:")
+    return total * 1024
+
+
+def core_usage() -> CoreUsage | None:
+    cores = os.sched_getaffinity(0)
+    for line in _read("/proc/stat").split(b"\n") if len(cores) == 1 else []:
+        if line.startswith(b"cpu%d " % min(cores)):
+            _, _, _, _, idle, io_wait, _, _, stolen, *_ = line.split()
+            return CoreUsage((int(idle) + int(io_wait)) * _TICK, int(stolen) * _TICK + _queued("/proc/self"))
+    return None
+
+
+def reads_a_pipe(usage: TreeUsage) -> bool:
+    """Whether some thread is blocked until input arrives."""
+    places = (_read(f"/proc/{thread}/wchan") for thread in usage.waits)
+    return any(b"pipe_read" in place or b"pipe_wait" in place for place in places)
+
+
+def out_of_memory_kills() -> int:
+    return _field("/proc/vmstat", b"oom_kill ")
+
+
+def _threads(pid: int) -> list[int]:
+    try:
+        return [int(name) for name in os.listdir(f"/proc/{pid}/task")]
+    except (FileNotFoundError, ProcessLookupError, PermissionError):
+        return []
+
+
+def _children_of_thread(pid: int, thread: int) -> list[int]:
+    return [int(child) for child in _read(f"/proc/{pid}/task/{thread}/children").split()]
+
+
+def _cpu_time(pid: int) -> float:
+    """To the nanosecond, and with threads that have ended. The id is clock_getcpuclockid's."""
+    try:
+        return time.clock_gettime(~pid << 3 | 2)
+    except OSError:
+        return 0.0
+
+
+def _queued(task: str) -> float:
+    fields = _read(f"{task}/schedstat").split()
+    return int(fields[1]) / 1e9 if fields else 0.0
+
+
+def _stat(path: str) -> list[bytes]:
+    """The fields after the program's name, which may hold anything."""
+    return _read(path).rpartition(b")")[2].split()
+
+
+def _field(path: str, label: bytes) -> int:
+    text = b"\n" + _read(path)
+    value = text.rpartition(b"\n" + label)
+    return int(value[2].split(maxsplit=1)[0]) if value[1] else 0
+
+
+def _read(path: str) -> bytes:
+    """Empty if the process has gone."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except (FileNotFoundError, ProcessLookupError, PermissionError):
+        return b""

@@ -1,0 +1,61 @@
+"""linux.py's functions for macOS and other Unix systems, as far as psutil can supply them."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+
+import psutil
+
+from arena.system.usage import CoreUsage, TreeUsage
+
+
+def usable_cores() -> list[int]:
+    return list(range(os.cpu_count() or 1))
+
+
+def pin(cores: Iterable[int]) -> None:
+    """Not possible here."""
+
+
+def adopt_orphans() -> None:
+    """Not possible here: a descendant that leaves both its parent and its group is lost."""
+
+
+def die_with_parent() -> None:
+    """Not possible here."""
+
+
+def children(pid: int) -> list[int]:
+    try:
+        return [child.pid for child in psutil.Process(pid).children()]
+    except psutil.Error:
+        return []
+
+
+def measure(root: int) -> TreeUsage:
+    usage = TreeUsage()
+    with contextlib.suppress(psutil.Error):
+        for process in [top := psutil.Process(root), *top.children(recursive=True)]:
+            with contextlib.suppress(psutil.Error, ProcessLookupError), process.oneshot():
+                usage.pids.append(process.pid)
+                usage.groups.add(os.getpgid(process.pid))
+                usage.tasks += process.num_threads()
+                usage.cpu += sum(process.cpu_times()[:4])
+                usage.resident += process.memory_info().rss
+    return usage
+
+
+def memory_without_sharing(usage: TreeUsage) -> int:
+    return usage.resident
+
+
+def core_usage() -> CoreUsage | None:
+    return None
+
+
+def reads_a_pipe(usage: TreeUsage) -> bool:
+    return False
+
+
+def out_of_memory_kills() -> int:
+    return 0
