@@ -1,0 +1,51 @@
+"""Internal. The `arena` command. Each command imports what it needs when it runs, so that --help is quick."""
+
+import io
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from arena.cli import playing, reading
+from arena.errors import ArenaError, describe
+from arena.text import printable_lines
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="domino-arena")
+def arena() -> None:
+    """Tournaments for dominoes bots written in any language. Try: arena run"""
+
+
+for command in (*playing.COMMANDS, *reading.COMMANDS):
+    arena.add_command(command)
+
+
+def main() -> None:
+    if sys.platform == "win32":
+        _fail("domino-arena needs Linux or macOS. On Windows, run it inside WSL: wsl --install", 1)
+    # The matrices are small, and the cores belong to the bots.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = arena.main(prog_name="arena", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("Interrupted.", 130)
+    except ArenaError as error:
+        _fail(str(error), error.exit_code)
+    except BrokenPipeError:
+        os._exit(1)  # The reader has gone, as with `| head`.
+    except OSError as error:
+        _fail(describe(error), 1)
+    sys.exit(status)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(printable_lines(message if status == 130 else f"Error: {message}"), file=sys.stderr)
+    sys.exit(status)

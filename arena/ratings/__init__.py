@@ -1,0 +1,1 @@
+"""Internal. Statistics: numbers in and numbers out, with no I/O."""

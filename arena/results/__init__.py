@@ -1,0 +1,1 @@
+"""Internal. A tournament's folder: the database, the logs, and reading them back."""

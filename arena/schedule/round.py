@@ -1,0 +1,93 @@
+"""A round is some tables with the same deals each. A tournament is one round, and a league is many."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from itertools import permutations
+from typing import Any
+
+from arena.dominoes import Deal
+from arena.limits import Limits
+from arena.schedule.tables import Table
+from arena.text import counted
+
+
+@dataclass(frozen=True)
+class Round:
+    """Each deal is played once for each side, in a *rotation* of its own.
+
+    Deal `index` of table `table` has the number `first_deal + table * deals + index`, and its
+    matches have the numbers `deal number * sides + rotation`.
+    """
+
+    seed: str
+    field: tuple[int, ...]  # The stored bots' ids, by place.
+    tables: tuple[Table, ...]
+    deals: int
+    limits: Limits
+    started: str
+    sandbox: bool = False
+    number: int = 1
+    first_deal: int = 0
+    afresh: bool = True  # Whether the standings start over with this round.
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Round":
+        fields["field"] = tuple(fields["field"])
+        fields["tables"] = tuple(map(tuple, fields["tables"]))
+        return cls(limits=Limits(**fields.pop("limits")), **fields)
+
+    @property
+    def sides(self) -> int:
+        return len(self.tables[0])
+
+    @property
+    def matches(self) -> range:
+        return range(self.first_deal * self.sides, self.deal_number(len(self.tables), 0) * self.sides)
+
+    def describe_size(self) -> str:
+        matches = counted(len(self.matches), "match", "matches")
+        tables = f"{counted(len(self.tables), 'table')} of {counted(self.deals, 'deal')}"
+        return f"{counted(len(self.field), 'bot')}, {tables}, {matches}."
+
+    def deal_number(self, table: int, index: int) -> int:
+        return self.first_deal + table * self.deals + index
+
+    def match_number(self, table: int, index: int, rotation: int) -> int:
+        return self.deal_number(table, index) * self.sides + rotation
+
+    def locate(self, match: int) -> tuple[int, int, int]:
+        """The table, the deal's index there, and the rotation."""
+        deal, rotation = divmod(match, self.sides)
+        table, index = divmod(deal - self.first_deal, self.deals)
+        return table, index, rotation
+
+    def deal(self, table: int, index: int) -> Deal:
+        return Deal.from_seed(self.seed, f"{','.join(map(str, self.tables[table]))}/{index}")
+
+    def seating(self, table: int, index: int, rotation: int) -> list[int]:
+        """The bots' ids by side."""
+        places = self.tables[table]
+        orders = _seatings(len(places), rotation)
+        return [self.field[places[at]] for at in orders[index % len(orders)]]
+
+
+@cache
+def _seatings(sides: int, rotation: int) -> list[tuple[int, ...]]:
+    """Every order round the table, with everyone moved `rotation` seats to the left."""
+    orders = [(0, *rest) for rest in permutations(range(1, sides))]
+    return [order[-rotation:] + order[:-rotation] for order in orders]
+
+
+def new_seed() -> str:
+    return secrets.token_hex(16)
+
+
+def seed_hash(seed: str) -> str:
+    return hashlib.sha256(seed.encode()).hexdigest()
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,0 +1,57 @@
+"""From settings to a new tournament's schedule and folder."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from arena.bot import Bot
+from arena.errors import InputError, suggest
+from arena.inputs.config import Settings
+from arena.schedule.round import Round, new_seed, timestamp
+from arena.schedule.tables import all_tables
+from arena.text import counted, slug
+
+_MOST_TABLES = 1_000_000
+
+
+def check_field(bots: Sequence[Bot], settings: Settings) -> None:
+    sides = settings.rules.sides
+    names = [bot.name for bot in bots]
+    if len(bots) < sides:
+        have = f"there {'is' if len(bots) == 1 else 'are'} {counted(len(bots), 'bot')}"
+        raise InputError(f"This game has {sides} sides, and {have}. Name {sides} or more; a bot may be repeated.")
+    if settings.gauntlet is not None and settings.gauntlet not in names:
+        raise InputError(
+            f"The gauntlet's bot, {settings.gauntlet!r}, isn't playing. {suggest(settings.gauntlet, names)}"
+        )
+    fixed = settings.gauntlet is not None
+    if (tables := math.comb(len(bots) - fixed, sides - fixed)) > _MOST_TABLES:
+        raise InputError(f"{len(bots)} bots make {tables:,} tables, which is too many.")
+
+
+def plan_round(bots: Sequence[Bot], ready: Sequence[int], settings: Settings) -> Round:
+    """`ready` holds the ids, which are places in `bots`, of those that will play."""
+    playing = [bots[bot] for bot in ready]
+    check_field(playing, settings)
+    gauntlet = None if settings.gauntlet is None else [bot.name for bot in playing].index(settings.gauntlet)
+    tables = all_tables(len(playing), settings.rules.sides, gauntlet)
+    seed = settings.seed or new_seed()
+    return Round(seed, tuple(ready), tuple(tables), settings.deals, settings.limits, timestamp())
+
+
+def make_folder(settings: Settings) -> Path:
+    if settings.out:
+        settings.out.mkdir(parents=True, exist_ok=True)
+        return settings.out
+    stem = f"{datetime.now():%Y-%m-%d-%H%M%S}" + (f"-{slug(settings.name)}" if settings.name else "")
+    for attempt in count(1):
+        folder = Path("leaderboards", stem if attempt == 1 else f"{stem}-{attempt}")
+        folder.parent.mkdir(exist_ok=True)
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
