@@ -13,6 +13,7 @@ from arena.text import printable
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
 @options.deals
 @click.option("--gauntlet", metavar="NAME", help="Play only the tables that hold this bot.")
+@click.option("--max-tables", metavar="N", help="Play an even sample of the tables, if there are more than N.")
 @options.switch("--skip-broken", "Play without the bots that don't start.")
 @options.new_tournament
 def run(config: Path | None, **flags: Any) -> None:

@@ -37,6 +37,7 @@ RUN_READERS: dict[str, values.Reader] = {
     "out": values.text,
     "seed": values.text,
     "gauntlet": values.name,
+    "max_tables": values.whole(1, 1_000_000),
     "skip_broken": values.truth,
     "dry_run": values.truth,
 }
@@ -55,6 +56,7 @@ class Settings:
     out: Path | None = None
     seed: str | None = None
     gauntlet: str | None = None
+    max_tables: int | None = None
     skip_broken: bool = False
     dry_run: bool = False
 

@@ -18,6 +18,8 @@ class Ratings(NamedTuple):
     rating: Floats
     low: Floats
     high: Floats
+    best_rank: Integers
+    worst_rank: Integers
 
 
 def fit_ratings(bots: int, places: Integers, ranks: Integers, deals: Integers) -> Ratings:
@@ -45,6 +47,15 @@ def fit_ratings(bots: int, places: Integers, ranks: Integers, deals: Integers) -
     # One deal's worth of the model's own variance keeps identical bots from an interval of no width.
     spread = by_deal.T @ by_deal + information / len(by_deal) + _PRIOR * np.eye(bots)
     inverse = (np.eye(bots) - 1 / bots) @ np.linalg.inv(information)
-    margin = 1.96 * ELO * np.sqrt(np.diag(inverse @ spread @ inverse.T))
+    covariance = inverse @ spread @ inverse.T
+    variance = np.diag(covariance)
+    margin = 1.96 * ELO * np.sqrt(variance)
+    gap_error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
+    above = strength[:, None] - strength > 1.96 * gap_error
     rating = 1500 + ELO * (strength - strength.mean())
-    return Ratings(rating, rating - margin, rating + margin)
+    return Ratings(rating, rating - margin, rating + margin, 1 + above.sum(axis=0), bots - above.sum(axis=1))
+
+
+def score_against(rank: Integers, other_rank: Integers) -> Floats:
+    """1 for ranking above, 0 for below and a half for level."""
+    return np.asarray((rank < other_rank) + (rank == other_rank) / 2, float)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from arena.dominoes import Rules
 from arena.faults import KINDS
-from arena.ratings.fit import fit_ratings
+from arena.ratings.fit import Integers, fit_ratings, score_against
 from arena.results.outcomes import Outcomes, load_outcomes
 from arena.results.store import Entry, Store
 from arena.schedule.round import Round
@@ -26,6 +28,12 @@ class Standing:
     matches: int
     wins: int
     faults: int
+    best_rank: int  # With worst_rank, the ranks that the matches leave possible.
+    worst_rank: int
+    win_rate: float  # From 0 to 1.
+    margin: float  # Its score less the mean of the other sides', in a mean match that nobody forfeited.
+    mean_ms: float
+    worst_ms: float
 
 
 @dataclass(frozen=True)
@@ -78,36 +86,58 @@ def rank(outcomes: Outcomes, field: Sequence[int], entries: Sequence[Entry]) -> 
         return [], []
     place_of = np.zeros(len(entries), np.int64)
     place_of[list(field)] = np.arange(size)
-    places, ranks, faults = place_of[outcomes.sides["bot"]], outcomes.sides["rank"], outcomes.sides["fault"]
-    rated = ~(faults == _BENCHED).any(axis=1)
-    fit = fit_ratings(size, places[rated], ranks[rated], outcomes.deal[rated])
+    sides = outcomes.sides
+    places = place_of[sides["bot"]]
+    rated = ~(sides["fault"] == _BENCHED).any(axis=1)
+    fit = fit_ratings(size, places[rated], sides["rank"][rated], outcomes.deal[rated])
     ratings = np.round(fit.rating, 1)
-    matches, wins, forfeits = (
-        np.bincount(p.ravel(), minlength=size) for p in (places, places[ranks == 1], places[faults > 0])
-    )
+    columns = {
+        "rank": 1 + (ratings > ratings[:, None]).sum(axis=1),
+        "rating": ratings,
+        "low": np.round(fit.low, 1),
+        "high": np.round(fit.high, 1),
+        "best_rank": fit.best_rank,
+        "worst_rank": fit.worst_rank,
+        **_tallies(size, places, sides),
+    }
     order = np.argsort(-ratings, kind="stable").tolist()
     names = [entries[bot].bot.name for bot in field]
-    standings = [
-        Standing(
-            1 + int(np.sum(ratings > ratings[at])),
-            names[at],
-            float(ratings[at]),
-            round(float(fit.low[at]), 1),
-            round(float(fit.high[at]), 1),
-            int(matches[at]),
-            int(wins[at]),
-            int(forfeits[at]),
-        )
-        for at in order
-    ]
-    met, above = np.zeros((size, size)), np.zeros((size, size))
-    for one, other in permutations(range(places.shape[1]), 2):
-        pair = (places[:, one], places[:, other])
-        np.add.at(met, pair, 1)
-        np.add.at(above, pair, (ranks[:, one] < ranks[:, other]) + (ranks[:, one] == ranks[:, other]) / 2)
+    standings = [Standing(bot=names[at], **{key: column[at].item() for key, column in columns.items()}) for at in order]
+    met, above = _head_to_head(size, places, sides["rank"])
     meetings = [
-        Meeting(names[a], names[b], int(met[a, b]), round(float(above[a, b] / met[a, b]), 4))
+        Meeting(names[a], names[b], met[a][b], round(above[a][b] / met[a][b], 4))
         for a, b in permutations(order, 2)
-        if met[a, b]
+        if met[a][b]
     ]
     return standings, meetings
+
+
+def _tallies(size: int, places: Integers, sides: NDArray[np.void]) -> dict[str, NDArray[Any]]:
+    def total(values: ArrayLike) -> NDArray[Any]:
+        return np.bincount(places.ravel(), np.broadcast_to(values, places.shape).ravel(), size)
+
+    matches, wins = total(1), total(sides["rank"] == 1)
+    whole = ~sides["fault"].any(axis=1, keepdims=True)
+    scores = sides["score"].astype(float)
+    leads = scores - (scores.sum(axis=1, keepdims=True) - scores) / (places.shape[1] - 1)
+    worst_ms = np.zeros(size)
+    np.maximum.at(worst_ms, places.ravel(), sides["worst_ms"].astype(float).ravel())
+    return {
+        "matches": matches.astype(int),
+        "wins": wins.astype(int),
+        "faults": total(sides["fault"] > 0).astype(int),
+        "win_rate": np.round(wins / np.maximum(matches, 1), 4),
+        "margin": np.round(total(leads * whole) / np.maximum(total(whole), 1), 1) + 0.0,  # Never -0.0.
+        "mean_ms": np.round(total(sides["total_ms"]) / np.maximum(total(sides["moves"]), 1), 3),
+        "worst_ms": np.round(worst_ms, 3),
+    }
+
+
+def _head_to_head(size: int, places: Integers, ranks: Integers) -> tuple[list[list[int]], list[list[float]]]:
+    """How often each bot met each other, and how often it ranked above it."""
+    met, above = np.zeros(size * size, np.int64), np.zeros(size * size)
+    for one, other in permutations(range(places.shape[1]), 2):
+        pair = places[:, one] * size + places[:, other]
+        met += np.bincount(pair, minlength=size * size)
+        above += np.bincount(pair, score_against(ranks[:, one], ranks[:, other]), size * size)
+    return met.reshape(size, size).tolist(), above.reshape(size, size).tolist()

@@ -89,6 +89,12 @@ class Store:
         with explained(self.folder / DATABASE), self._db:
             self._db.executemany("INSERT INTO matches VALUES (?, ?, ?, ?)", rows)
 
+    def cut_short(self, plan: Round) -> None:
+        """Replace the last round with `plan`, which has fewer deals, and drop the matches beyond it, in one step."""
+        with explained(self.folder / DATABASE), self._db:
+            self._db.execute("DELETE FROM matches WHERE match >= ?", [plan.matches.stop])
+            self.put(rounds=[plan])  # Its commit covers the deletion.
+
     def about(self, key: str) -> Any:
         row = self._db.execute("SELECT value FROM about WHERE key = ?", [key]).fetchone()
         return json.loads(row[0]) if row else None
