@@ -1,0 +1,120 @@
+"""Stores filled by the real referee, with players that live in this process: many bots and any fault, cheaply."""
+
+import random
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import trio
+
+from arena.bot import Bot
+from arena.dominoes import Rules
+from arena.faults import Foul
+from arena.limits import Limits
+from arena.publish.tables import save_leaderboard
+from arena.results.store import Entry, Store
+from arena.schedule.round import Round
+from arena.schedule.tables import all_tables
+from arena.tournament.referee import Referee
+
+PRIVATE = "/home/organiser/private"  # Stands in every folder, command, setting and quoted log.
+
+
+@dataclass(frozen=True)
+class Character:
+    name: str
+    skill: float = 0.5  # How often it plays its heaviest tile, and not a random one.
+    fails: str = ""  # When it may fault: start, move or end.
+    failure_rate: float = 0.1
+    cause: str = "It failed on purpose"
+    note: str = ""
+    author: str = ""
+    version: int | None = None
+
+    def entry(self):
+        bot = Bot(self.name, PRIVATE, (f"{PRIVATE}/run",), (f"{PRIVATE}/make",), {"KEY": PRIVATE}, self.author)
+        submitted = self.version and f"2026-03-{self.version:02}T09:30:00+00:00"
+        return Entry(bot, random.Random(repr(self)).randbytes(32).hex(), self.version, submitted)
+
+
+class _Player:
+    def __init__(self, character):
+        self.character = character
+        self.note = character.note
+
+    async def begin_match(self, seat, seed):
+        self.dice = random.Random(f"{seed} {self.character.name}")
+        self._perhaps_fail("start", "start")
+
+    async def choose(self, hand, scores):
+        self._perhaps_fail("move", "timeout")
+        self.seconds = self.dice.lognormvariate(-9 + 5 * self.character.skill, 0.7)
+        return max(hand.moves, key=sum) if self.dice.random() < self.character.skill else self.dice.choice(hand.moves)
+
+    def tell(self, line):
+        pass
+
+    def end_match(self):
+        self._perhaps_fail("end", "memory")
+
+    def _perhaps_fail(self, moment, kind):
+        if self.character.fails == moment and self.dice.random() < self.character.failure_rate:
+            raise Foul(kind, self.character.cause, f"its log ends {PRIVATE}")
+
+
+def plan_round(field, rules, deals, **changes):
+    tables = tuple(all_tables(len(field), rules.sides))
+    plan = Round("seed-one", tuple(field), tables, deals, Limits(), "2026-03-01T20:00:00+00:00")
+    return replace(plan, **changes)
+
+
+def play_matches(characters, rules, plan, numbers):
+    async def play_all():
+        records = []
+        for number in numbers:
+            table, index, rotation = plan.locate(number)
+            bots = plan.seating(table, index, rotation)
+            players = [_Player(characters[bots[rules.side_of(seat)]]) for seat in range(rules.players)]
+            referee = Referee(rules, plan.deal(table, index), players)
+            await referee.play()
+            records.append(referee.record(number, bots))
+        return records
+
+    return trio.run(play_all)
+
+
+def make_store(folder, characters, rules, rounds, kind="tournament", name="Spring Cup", unplayed=()):
+    folder = Path(folder)
+    folder.mkdir()
+    Store.create(folder, {"kind": kind, "name": name, "rules": rules}, [c.entry() for c in characters], rounds)
+    with Store.open(folder, writing=True) as store:
+        for plan in rounds:
+            store.add_matches(play_matches(characters, rules, plan, [n for n in plan.matches if n not in unplayed]))
+    save_leaderboard(folder)
+    return folder
+
+
+def tournament(folder, characters, rules=None, deals=2, **options):
+    rules = rules or Rules()
+    return make_store(folder, characters, rules, [plan_round(range(len(characters)), rules, deals)], **options)
+
+
+def league(folder, deals=3, **options):
+    """Three rounds of 3, 2 and 3 tables: ann, bob and cy; then ann's second version; then dee joins."""
+    skills = [("ann", 0.1, 1), ("bob", 0.5, 1), ("cy", 0.7, 1), ("ann", 1.0, 2), ("dee", 0.3, 1)]
+    characters = [Character(name, skill, author=name.title(), version=version) for name, skill, version in skills]
+    rules = Rules()
+
+    def later(number, field, tables, tables_before):
+        facts = {"seed": f"seed-{number}", "started": f"2026-03-{number:02}T20:00:00+00:00", "afresh": False}
+        return plan_round(field, rules, deals, number=number, tables=tables, first_deal=tables_before * deals, **facts)
+
+    rounds = [
+        plan_round((0, 1, 2), rules, deals),
+        later(2, (3, 1, 2), ((0, 1), (0, 2)), 3),
+        later(3, (3, 1, 2, 4), ((0, 3), (1, 3), (2, 3)), 5),
+    ]
+    return make_store(folder, characters, rules, rounds, kind="league", **options)
+
+
+def field_of(size):
+    return [Character(f"bot-{place}", place / (size - 1)) for place in range(size)]
