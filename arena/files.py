@@ -3,14 +3,19 @@
 import contextlib
 import fcntl
 import os
+import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
 from arena.errors import InputError
 
 
+class Busy(InputError):
+    """Another arena holds the lock."""
+
+
 def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(8)}.tmp")  # Nobody can plant a link there.
     try:
         draft.write_bytes(content)
         draft.replace(path)
@@ -20,14 +25,14 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 @contextlib.contextmanager
-def locked(path: Path, refusal: str | None = None) -> Iterator[None]:
-    """Hold a file or folder against other arenas: wait for it, or raise `refusal`. It dies with the process."""
+def locked(path: Path, refusal: str = "") -> Iterator[None]:
+    """Hold a file or folder against other arenas, or raise Busy with `refusal`. The lock dies with the process."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (fcntl.LOCK_NB if refusal else 0))
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise InputError(refusal) from None
+            raise Busy(refusal) from None
         except OSError:
             pass  # Some network shares can't lock. SQLite still refuses to store a match twice.
         yield

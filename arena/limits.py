@@ -13,3 +13,4 @@ class Limits:
     bank_ms: int = 2000
     start_ms: int = 10_000
     memory_mb: int = 1024
+    build_ms: int = 600_000

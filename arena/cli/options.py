@@ -33,11 +33,13 @@ limits = together(
     click.option("--move-time", metavar="TIME", help="For each move, or none.  [default: 1s]"),
     click.option("--bank", metavar="TIME", help="Extra time for each match.  [default: 2s]"),
     click.option("--start-time", metavar="TIME", help="From launch to ready.  [default: 10s]"),
+    click.option("--build-time", metavar="TIME", help="For a bot's build.  [default: 10m]"),
     click.option("--memory", metavar="SIZE", help="For all of a bot's processes.  [default: 1G]"),
 )
 deals = click.option("--deals", metavar="N", help="For each table, each played once a side.  [default: 100]")
 name = click.option("--name", metavar="TEXT", help="The leaderboard's title.")
 seed = click.option("--seed", metavar="TEXT", help="Repeat the same deals.  [default: 128 random bits]")
+sandbox = switch("--sandbox", "Confine the bots and their builds. Needs bubblewrap.")
 workers = together(
     click.option("--jobs", metavar="N", help="Matches at once.  [default: one a core]"),
 )
@@ -49,5 +51,6 @@ new_tournament = together(
     seed,
     limits,
     workers,
+    sandbox,
     switch("--dry-run", "Launch each bot once, print the size of the job, and stop."),
 )

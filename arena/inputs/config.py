@@ -28,7 +28,9 @@ GAME_READERS: dict[str, values.Reader] = {
     "move_time": values.move_time,
     "bank": values.milliseconds(0),
     "start_time": values.milliseconds(1),
+    "build_time": values.milliseconds(1),
     "memory": values.megabytes,
+    "sandbox": values.truth,
     "jobs": values.whole(1, 1024),
 }
 RUN_READERS: dict[str, values.Reader] = {
@@ -41,7 +43,13 @@ RUN_READERS: dict[str, values.Reader] = {
     "skip_broken": values.truth,
     "dry_run": values.truth,
 }
-_LIMITS = {"move_time": "move_ms", "bank": "bank_ms", "start_time": "start_ms", "memory": "memory_mb"}
+_LIMITS = {
+    "move_time": "move_ms",
+    "bank": "bank_ms",
+    "start_time": "start_ms",
+    "build_time": "build_ms",
+    "memory": "memory_mb",
+}
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,7 @@ class Settings:
     max_tables: int | None = None
     skip_broken: bool = False
     dry_run: bool = False
+    sandbox: bool = False
 
 
 def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:

@@ -1,11 +1,16 @@
 """The bots that ship with the arena."""
 
+import contextlib
+import os
+import shutil
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from arena.bot import Bot
 from arena.errors import InputError, suggest
 from arena.players.manifest import MANIFEST, read_manifest
+from arena.players.sources import digest_files, source_files
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the bots inside the package, and a checkout beside it.
@@ -25,3 +30,27 @@ def house_bot(name: str) -> Bot:
     if name.lower() not in house_names():
         raise InputError(f"There is no house bot called {name!r}. {suggest(name, house_names())}")
     return replace(read_manifest(BOTS_FOLDER / name.lower()), house=name.lower())
+
+
+def installed(bot: Bot) -> Bot:
+    """Give a house bot its folder on this machine, since the one where it was stored or sent from may be gone.
+
+    One that needs building gets a copy in the user's cache, because the package may be read-only.
+    """
+    if not bot.house:
+        return bot
+    bot = replace(house_bot(bot.house), name=bot.name)
+    if not bot.build:
+        return bot
+    source, names = Path(bot.folder), source_files(bot)
+    cache = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "domino-arena")
+    copy = cache / f"{bot.house}-{digest_files(source, names)[:16]}"
+    if not copy.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=cache) as parent:
+            for name in names:
+                Path(parent, "bot", name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source / name, Path(parent, "bot", name))
+            with contextlib.suppress(OSError):  # Another worker got there first.
+                Path(parent, "bot").rename(copy)
+    return replace(bot, folder=str(copy))

@@ -14,6 +14,7 @@ from arena.faults import Foul
 from arena.players.connection import Connection, OutOfTime
 from arena.players.process import CantLaunch
 from arena.protocol.mistakes import name_mistake
+from arena.sandbox.bubblewrap import require_entered
 from arena.system import host
 from arena.system.cleanup import remove_folder
 from arena.text import duration, printable, quote
@@ -24,6 +25,7 @@ _OUT_OF_MEMORY = re.compile(
     rb"|memory allocation of \d+ bytes failed|runtime: out of memory",
     re.MULTILINE,
 )
+_SHELL_ERRORS = {126: errno.EACCES, 127: errno.ENOENT}
 _CRLF = "Its script has CRLF line ends, so its first line names no interpreter: save it with LF line ends"
 
 
@@ -54,7 +56,12 @@ async def exit_failure(bot: Bot, connection: Connection, kind: str) -> Foul:
         return connection.ward.breach
     if status == -signal.SIGKILL and connection.machine_ran_out_of_memory():
         raise ArenaError("The machine ran out of memory and killed a bot. Try fewer --jobs.")
-    _require_scratch_space(connection)
+    if connection.supervisor.sandbox and status is not None:
+        require_entered(connection.ward.scratch, connection.log.recent)
+        if kind == "start" and status in _SHELL_ERRORS and connection.log.recent.startswith(b"sandbox: "):
+            return launch_failure(bot, CantLaunch(OSError(_SHELL_ERRORS[status], "")))
+    else:
+        _require_scratch_space(connection)
     when = "before it said ready" if kind == "start" else "during a match"
     cause = f"It {_ending(status)} {when}"
     if _OUT_OF_MEMORY.search(connection.log.recent):

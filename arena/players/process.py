@@ -10,13 +10,16 @@ import subprocess
 import termios
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from arena.errors import ArenaError
+from arena.limits import MAX_TASKS
 from arena.system import host
 from arena.system.cleanup import prepare_child, signal_groups
 from arena.system.usage import TreeUsage
 
 READ_SIZE = 64 * 1024
+_TASKS_WORTH_COUNTING = 2 * MAX_TASKS
 _SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.ENOSPC, errno.EDQUOT, errno.EIO}
 
 
@@ -35,7 +38,7 @@ class ProcessTree:
         folder: str,
         env: Mapping[str, str],
         on_log: Callable[[bytes], None],
-        pass_fds: Sequence[int] = (),
+        confined: bool = False,
     ) -> None:
         try:
             # trio's open_process forks in a short-lived thread, whose end would trigger die_with_parent.
@@ -47,9 +50,8 @@ class ProcessTree:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 bufsize=0,
-                pass_fds=pass_fds,
                 start_new_session=True,
-                preexec_fn=prepare_child,
+                preexec_fn=partial(prepare_child, confined),
             )
         except OSError as error:
             if error.errno in _SHORTAGES:
@@ -68,6 +70,7 @@ class ProcessTree:
         self.cpu = 0.0  # This and `queued` only ever grow, though threads and children come and go.
         self.queued = 0.0
         self._on_log = on_log
+        self._confined = confined
 
     def write(self, data: bytes) -> bytes:
         """Returns what didn't fit in the pipe."""
@@ -102,7 +105,7 @@ class ProcessTree:
         self._pipes[0].close()
 
     def measure(self) -> TreeUsage:
-        before, self.usage = self.usage, host.measure(self.pid)
+        before, self.usage = self.usage, host.measure(self.pid, _TASKS_WORTH_COUNTING)
         self.usage.groups.add(self.pid)
         self.cpu += max(0.0, self.usage.cpu - before.cpu)
         self.queued += sum(max(0.0, wait - before.waits.get(task, 0.0)) for task, wait in self.usage.waits.items())
@@ -117,7 +120,10 @@ class ProcessTree:
         self.paused = False
 
     def exit_status(self) -> int | None:
-        return self._root.poll()
+        """Negative for a signal."""
+        status = self._root.poll()
+        # bubblewrap reports a signal as a shell does.
+        return 128 - status if self._confined and status and 128 < status < 128 + signal.NSIG else status
 
     def kill(self) -> None:
         """Descendants that slip through become the caller's orphans, for `kill_strays`."""

@@ -27,7 +27,8 @@ def list_files(folder: Path, obey_gitignore: bool) -> list[str]:
     import pathspec
 
     gitignore = folder / ".gitignore"
-    patterns = gitignore.read_text("utf-8-sig", "replace") if obey_gitignore and gitignore.is_file() else ""
+    usable = obey_gitignore and gitignore.is_file() and not gitignore.is_symlink()  # git doesn't follow it either.
+    patterns = gitignore.read_text("utf-8-sig", "replace") if usable else ""
     try:
         ignored = pathspec.GitIgnoreSpec.from_lines(patterns.splitlines()).match_file
     except ValueError:  # git passes over a bad pattern, and too many sources only cost a rebuild.

@@ -1,19 +1,18 @@
 """Launches bots, keeps them within their limits, and sees that none is left behind."""
 
 import os
-import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 from types import TracebackType
 
-from arena.bot import Bot, expand
-from arena.errors import ArenaError
+from arena.bot import Bot
 from arena.faults import Foul
 from arena.limits import MAX_TASKS, NO_LIMIT_MS, Limits
+from arena.players.launch import launch
 from arena.players.log import LogBuffer
 from arena.players.process import ProcessTree
+from arena.sandbox.bubblewrap import OWN_TASKS, Sandbox
 from arena.system import host
 from arena.system.cleanup import kill_strays, remove_folder
 
@@ -41,12 +40,13 @@ class Ward:
 class Supervisor:
     """Use it in a `with` block, on the main thread of a process that launches nothing else meanwhile."""
 
-    def __init__(self, limits: Limits, scratch_parent: str | None = None) -> None:
+    def __init__(self, limits: Limits, sandbox: Sandbox | None = None, scratch_parent: str | None = None) -> None:
         self.limits = limits
+        self.sandbox = sandbox
+        self.scratch_parent = scratch_parent
         self.patrol_due = 0.0
         self.turns = 0  # Since the last patrol.
         self._may_pause = limits.move_ms != NO_LIMIT_MS  # Signals would get in a debugger's way.
-        self._scratch_parent = scratch_parent
         self._wards: list[Ward] = []
         self._elders: list[int] = []
 
@@ -61,17 +61,7 @@ class Supervisor:
         self.sweep()
 
     def launch(self, bot: Bot, log: LogBuffer) -> Ward:
-        try:
-            scratch = Path(tempfile.mkdtemp(prefix="arena-", dir=self._scratch_parent))
-        except OSError as error:
-            raise ArenaError(f"Can't make a scratch folder for a bot: {error.strerror or error}.") from None
-        # A fixed hash seed lets a Python bot that loops over a set of strings repeat its moves.
-        env = {"PYTHONHASHSEED": "0", **os.environ, **bot.env, "TMPDIR": str(scratch)}
-        try:
-            tree = ProcessTree(locate(bot.run, bot.folder, env), bot.folder, env, log.write)
-        except BaseException:
-            remove_folder(scratch)
-            raise
+        tree, scratch = launch(bot, self.sandbox, self.scratch_parent, log.write, building=False)
         self._wards.append(Ward(tree, scratch, monotonic(), self._may_pause))
         return self._wards[-1]
 
@@ -110,8 +100,11 @@ class Supervisor:
             ward.restless_until = now + _RESTLESS_SECONDS
         ward.inspected, ward.in_turn = now, 0.0
         limit = self.limits.memory_mb * 2**20
-        memory = max(usage.peak, host.memory_without_sharing(usage) if usage.resident > limit else 0)
-        if usage.tasks > MAX_TASKS:
+        scratch = host.private_scratch(usage) if self.sandbox else 0  # It lives in memory.
+        memory = usage.peak
+        if usage.resident + scratch > limit:
+            memory = max(memory, host.memory_without_sharing(usage) + scratch)
+        if usage.tasks > MAX_TASKS + (OWN_TASKS if self.sandbox else 0):
             ward.breach = Foul("memory", f"It ran more than {MAX_TASKS} processes and threads at once")
         elif memory > limit:
             used = f"It used {memory / 2**20:,.0f} MiB of memory"
@@ -120,11 +113,3 @@ class Supervisor:
             ward.tree.kill()
             self.sweep()
         return unexplained
-
-
-def locate(command: tuple[str, ...], folder: str, env: dict[str, str]) -> list[str]:
-    """The command to execute. A bare name that isn't on the PATH may be a file in the folder."""
-    program, *arguments = expand(command)
-    if "/" not in program and not shutil.which(program, path=env.get("PATH")):
-        program = f"./{program}" if os.path.isfile(os.path.join(folder, program)) else program
-    return [program, *arguments]

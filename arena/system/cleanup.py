@@ -13,10 +13,12 @@ from arena.system import host
 _PATIENCE = 5.0  # A process stuck in the kernel dies when it gets out, and we needn't wait for that.
 
 
-def prepare_child() -> None:
+def prepare_child(confined: bool) -> None:
     """Runs between fork and exec. The child keeps its own orphans, so its tree stays whole and countable."""
     host.adopt_orphans()
     host.die_with_parent()
+    if confined:
+        host.protect_devices()
 
 
 def signal_groups(groups: Iterable[int], number: int) -> None:

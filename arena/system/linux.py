@@ -7,11 +7,13 @@ import signal
 import time
 from collections.abc import Iterable
 
-from arena.limits import MAX_TASKS
 from arena.system.usage import CoreUsage, TreeUsage
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_CLONE_NEWNS = 0x20000
+_MS_RDONLY, _MS_REMOUNT, _MS_BIND, _MS_REC, _MS_PRIVATE = 1, 32, 4096, 16384, 1 << 18
+_INODE_BYTES = 1024
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 _libc = ctypes.CDLL(None)
@@ -42,15 +44,23 @@ def die_with_parent() -> None:
     _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
 
 
+def protect_devices() -> None:
+    """Root owns /dev/null even in a sandbox, and could chmod it. Give this process a read-only /dev."""
+    if os.geteuid() != 0 or _libc.unshare(_CLONE_NEWNS) != 0:
+        return
+    if _libc.mount(None, b"/", None, ctypes.c_ulong(_MS_REC | _MS_PRIVATE), None) == 0:
+        _libc.mount(None, b"/dev", None, ctypes.c_ulong(_MS_REMOUNT | _MS_BIND | _MS_RDONLY), None)
+
+
 def children(pid: int) -> list[int]:
     return [child for thread in _threads(pid) for child in _children_of_thread(pid, thread)]
 
 
-def measure(root: int) -> TreeUsage:
-    """Stops early on a tree that is over the task limit, so the cost is bounded."""
+def measure(root: int, most_tasks: int) -> TreeUsage:
+    """Stops early on a tree of more than `most_tasks`, so the cost is bounded."""
     usage = TreeUsage()
     waiting = [root]
-    while waiting and usage.tasks <= MAX_TASKS:
+    while waiting and usage.tasks <= most_tasks:
         pid = waiting.pop()
         stat = _stat(f"/proc/{pid}/stat")
         if not stat:
@@ -63,7 +73,7 @@ def measure(root: int) -> TreeUsage:
         usage.resident += int(stat[21]) * _PAGE
         usage.peak = max(usage.peak, _field(f"/proc/{pid}/status", b"VmHWM:") * 1024)
         usage.hides_children |= bool(int(stat[30]) >> (signal.SIGCHLD - 1) & 1)
-        for thread in _threads(pid)[:MAX_TASKS] if threads > 1 else [pid]:
+        for thread in _threads(pid)[:most_tasks] if threads > 1 else [pid]:
             task = f"/proc/{pid}/task/{thread}"
             usage.waits[thread] = _queued(task)
             usage.runnable = usage.runnable or (stat if thread == pid else _stat(f"{task}/stat"))[:1] == [b"R"]
@@ -78,6 +88,17 @@ def memory_without_sharing(usage: TreeUsage) -> int:
         # A process can hide its page map from an ordinary user, but not its size.
         total += _field(f"/proc/{pid}/smaps_rollup", b"Pss:") or _field(f"/proc/{pid}/status", b"VmRSS:")
     return total * 1024
+
+
+def private_scratch(usage: TreeUsage) -> int:
+    """The bytes that a sandboxed tree keeps in its temporary file systems."""
+    total = 0
+    for inside in usage.pids[2:3]:  # The first two are bubblewrap's, which may not have moved in yet.
+        for folder in ("tmp", "dev/shm"):
+            with contextlib.suppress(OSError):
+                room = os.statvfs(f"/proc/{inside}/root/{folder}")
+                total += (room.f_blocks - room.f_bfree) * room.f_frsize + (room.f_files - room.f_ffree) * _INODE_BYTES
+    return total
 
 
 def core_usage() -> CoreUsage | None:

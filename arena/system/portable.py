@@ -25,6 +25,10 @@ def die_with_parent() -> None:
     """Not possible here."""
 
 
+def protect_devices() -> None:
+    """There is no sandbox here."""
+
+
 def children(pid: int) -> list[int]:
     try:
         return [child.pid for child in psutil.Process(pid).children()]
@@ -32,7 +36,7 @@ def children(pid: int) -> list[int]:
         return []
 
 
-def measure(root: int) -> TreeUsage:
+def measure(root: int, most_tasks: int) -> TreeUsage:
     usage = TreeUsage()
     with contextlib.suppress(psutil.Error):
         for process in [top := psutil.Process(root), *top.children(recursive=True)]:
@@ -47,6 +51,10 @@ def measure(root: int) -> TreeUsage:
 
 def memory_without_sharing(usage: TreeUsage) -> int:
     return usage.resident
+
+
+def private_scratch(usage: TreeUsage) -> int:
+    return 0
 
 
 def core_usage() -> CoreUsage | None:

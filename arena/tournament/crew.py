@@ -6,6 +6,8 @@ import trio
 
 from arena.dominoes import Deal
 from arena.faults import Foul
+from arena.players.build import BuildFailed, build_if_stale
+from arena.players.house import installed
 from arena.players.player import Player
 from arena.players.supervisor import Supervisor
 from arena.tournament.jobs import Pairing, Report, Setup
@@ -17,6 +19,7 @@ Role = tuple[int, int]  # A bot's id, and which of its side's seats.
 class Crew:
     def __init__(self, setup: Setup, supervisor: Supervisor, report: Callable[[], Report]) -> None:
         self._setup = setup
+        self._bots = {number: installed(bot) for number, bot in setup.bots.items()}
         self._supervisor = supervisor
         self._report = report
         self._players: dict[Role, Player] = {}
@@ -27,9 +30,10 @@ class Crew:
         player = self._player((bot, 0))
         player.log.mark("trial launch")
         try:
+            await build_if_stale(player.bot, self._supervisor, lambda text: self._report().notices.append(text))
             await player.start()
-        except Foul as foul:
-            self._report().broken[bot] = str(foul)
+        except (BuildFailed, Foul) as failure:
+            self._report().broken[bot] = str(failure)
         await self.dismiss()
 
     async def play(self, pairing: Pairing, benched: frozenset[int]) -> None:
@@ -67,5 +71,5 @@ class Crew:
 
     def _player(self, role: Role) -> Player:
         if role not in self._players:
-            self._players[role] = Player(self._setup.bots[role[0]], self._setup.rules, self._supervisor)
+            self._players[role] = Player(self._bots[role[0]], self._setup.rules, self._supervisor)
         return self._players[role]

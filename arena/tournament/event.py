@@ -8,6 +8,7 @@ from typing import Any
 from arena.bot import Bot
 from arena.errors import InputError
 from arena.inputs.config import Settings
+from arena.players.confinement import sandbox_for
 from arena.players.house import house_bot, ready_made_names
 from arena.players.naming import find_bots
 from arena.players.sources import fingerprint
@@ -40,16 +41,17 @@ def start_tournament(
     check_field(bots, settings)
     if settings.out:
         require_unused(settings.out)
+    sandbox = sandbox_for(bots, settings.out or Path("leaderboards")) if settings.sandbox else None
     made: Path | None = None
 
     async def work() -> Round:
         nonlocal made
-        setup = Setup(settings.rules, settings.limits, dict(enumerate(bots)))
+        setup = Setup(settings.rules, settings.limits, dict(enumerate(bots)), sandbox)
         async with open_pool(setup, settings.jobs, observer) as pool:
             plan = plan_round(bots, await ready_bots(pool, setup.bots, settings.skip_broken, observer), settings)
             if settings.dry_run:
                 return plan
-            entries = [Entry(bot, fingerprint(bot)) for bot in bots]
+            entries = [Entry(replace(bot, folder="") if bot.house else bot, _fingerprint(bot)) for bot in bots]
             folder = make_folder(settings)
             facts = {
                 "kind": "tournament",
@@ -78,16 +80,17 @@ def resume_tournament(
         if store.is_complete(plan):
             return
         entries = store.entries()
-        bots = {bot: _as_installed(entries[bot].bot) for bot in plan.field}
-        changed = [bot.name for number, bot in bots.items() if fingerprint(bot) != entries[number].sha256]
+        bots = {bot: entries[bot].bot for bot in plan.field}
+        changed = [bot.name for number, bot in bots.items() if _fingerprint(bot) != entries[number].sha256]
         if changed and not allow_changed:
             raise InputError(
                 f"The files of {', '.join(changed)} have changed since the tournament began, so it would mix two "
                 "versions. Put them back, or pass --allow-changed."
             )
+        sandbox = sandbox_for(bots.values(), folder) if plan.sandbox else None
 
         async def work() -> None:
-            async with open_pool(Setup(store.rules, plan.limits, bots), settings.jobs, observer) as pool:
+            async with open_pool(Setup(store.rules, plan.limits, bots, sandbox), settings.jobs, observer) as pool:
                 await ready_bots(pool, bots, False, observer)
                 await play(store, plan, pool, observer)
 
@@ -101,6 +104,5 @@ def _house_field(sides: int) -> list[str]:
     return [f"house:{names[place % len(names)]}" for place in range(max(sides, len(names)))]
 
 
-def _as_installed(bot: Bot) -> Bot:
-    """The arena may have moved since."""
-    return replace(house_bot(bot.house), name=bot.name) if bot.house else bot
+def _fingerprint(bot: Bot) -> str:
+    return fingerprint(house_bot(bot.house) if bot.house else bot)

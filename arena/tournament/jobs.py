@@ -8,6 +8,7 @@ from arena.bot import Bot
 from arena.dominoes import Rules
 from arena.limits import Limits
 from arena.record import Record
+from arena.sandbox.bubblewrap import Sandbox
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Setup:
     rules: Rules
     limits: Limits
     bots: dict[int, Bot]  # By id.
+    sandbox: Sandbox | None = None
 
 
 class Placement(NamedTuple):

@@ -38,7 +38,7 @@ def plan_round(bots: Sequence[Bot], ready: Sequence[int], settings: Settings) ->
     gauntlet = None if settings.gauntlet is None else [bot.name for bot in playing].index(settings.gauntlet)
     tables = all_tables(len(playing), settings.rules.sides, gauntlet)
     seed = settings.seed or new_seed()
-    return Round(seed, tuple(ready), tuple(tables), settings.deals, settings.limits, timestamp())
+    return Round(seed, tuple(ready), tuple(tables), settings.deals, settings.limits, timestamp(), settings.sandbox)
 
 
 def make_folder(settings: Settings) -> Path:

@@ -44,7 +44,7 @@ class Worker:
         assert isinstance(setup, Setup) and isinstance(placement, Placement)
         host.pin([placement.core])
         try:
-            with Supervisor(setup.limits, placement.scratch) as supervisor:
+            with Supervisor(setup.limits, setup.sandbox, placement.scratch) as supervisor:
                 crew = Crew(setup, supervisor, lambda: self._report)
                 try:
                     while isinstance(job := await inbox.receive(), Job):

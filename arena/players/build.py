@@ -1,0 +1,173 @@
+"""Running a bot's build when its sources have changed, and not otherwise."""
+
+import contextlib
+import errno
+import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import trio
+
+from arena.bot import Bot, expand
+from arena.errors import ArenaError
+from arena.files import Busy, locked, write_atomically
+from arena.players.launch import launch
+from arena.players.process import CantLaunch, ProcessTree
+from arena.players.sources import STAMP, digest_files, list_files, read_stamp, source_files
+from arena.players.supervisor import Supervisor
+from arena.sandbox.bubblewrap import require_entered
+from arena.system import host
+from arena.system.cleanup import remove_folder
+from arena.text import duration
+
+_OUTPUT_KEPT = 6000
+_COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
+_ALL_CORES = host.usable_cores()  # As the process began, before any pinning.
+_MOST_CORES = 4
+_MOST_TASKS = 2048
+_LEAST_MEMORY_MB = 4096
+_MOST_DISK = 8 * 2**30
+_LEAST_FREE_DISK = 100 * 2**20
+_TO_INSTALL = {
+    "cargo": "Rust, with rustup",
+    "go": "Go (Debian: golang)",
+    "npm": "Node.js and npm (Debian: nodejs npm)",
+    "node": "Node.js (Debian: nodejs)",
+    "mvn": "Maven and a JDK (Debian: maven default-jdk)",
+    "javac": "a JDK (Debian: default-jdk)",
+    "make": "make and a C compiler (Debian: build-essential)",
+    "cc": "a C compiler (Debian: build-essential)",
+    "gcc": "a C compiler (Debian: build-essential)",
+}
+
+
+class BuildFailed(Exception):
+    """Its text ends with the tool's own message."""
+
+
+async def build_if_stale(bot: Bot, supervisor: Supervisor, announce: Callable[[str], None]) -> bool:
+    """Returns whether it had to build."""
+    folder = Path(bot.folder)
+    while bot.build:
+        # Another worker may be building the same folder.
+        with contextlib.suppress(Busy), locked(folder):
+            if _is_fresh(bot):
+                break
+            announce(f"Building {bot.name}: {shlex.join(bot.build)}")
+            await _build_and_stamp(bot, supervisor)
+            return True
+        await trio.sleep(0.1)
+    return False
+
+
+def _is_fresh(bot: Bot) -> bool:
+    folder = Path(bot.folder)
+    stamp = read_stamp(folder)
+    unchanged = stamp.get("sources") == digest_files(folder, source_files(bot))
+    return unchanged and all(os.path.lexists(folder / name) for name in stamp["needed"])
+
+
+async def _build_and_stamp(bot: Bot, supervisor: Supervisor) -> None:
+    folder = Path(bot.folder)
+    sources = set(source_files(bot))
+    outside = _leading_outside(folder, sources)
+    outputs = set(os.listdir(folder)).intersection(read_stamp(folder).get("needed", ()))
+    present = set(os.listdir(folder)) - outputs
+    digest = None
+    try:
+        await _run_build(bot, supervisor)
+        if _leading_outside(folder, sources) - outside:
+            raise BuildFailed("Its build replaced a source file with a link that leads out of its folder.")
+        digest = digest_files(folder, [name for name in list_files(folder, True) if name in sources])
+    finally:
+        # Even a failed build's leavings are noted, so that they are never taken for sources.
+        made = [name for name in list_files(folder, obey_gitignore=True) if name not in sources]
+        named = [word for word in expand(bot.run) if not os.path.isabs(word) and os.path.exists(folder / word)]
+        needed = sorted({*os.listdir(folder), *named} - present - {STAMP})
+        with contextlib.suppress(PermissionError):
+            write_atomically(folder / STAMP, json.dumps({"sources": digest, "made": made, "needed": needed}).encode())
+
+
+def _leading_outside(folder: Path, names: set[str]) -> set[str]:
+    return {name for name in names if not Path(os.path.realpath(folder / name)).is_relative_to(folder.resolve())}
+
+
+async def _run_build(bot: Bot, supervisor: Supervisor) -> None:
+    output = bytearray()
+
+    def keep(data: bytes) -> None:
+        output[:] = (output + data)[-_OUTPUT_KEPT:]
+
+    try:
+        with _on_several_cores():
+            tree, scratch = launch(bot, supervisor.sandbox, supervisor.scratch_parent, keep, building=True)
+    except CantLaunch as failure:
+        raise BuildFailed(_cant_launch(bot, failure.errno == errno.ENOENT, failure.reason)) from None
+    try:
+        tree.close_input()
+        problem = await _follow(tree, supervisor, Path(bot.folder), scratch, keep)
+        if supervisor.sandbox and tree.exit_status():
+            require_entered(scratch, bytes(output))
+    finally:
+        tree.kill()
+        tree.close()
+        supervisor.sweep()
+        remove_folder(scratch)
+    said = _COLOURS.sub("", output.decode(errors="replace")).strip()
+    if problem and shutil.disk_usage(bot.folder).free < _LEAST_FREE_DISK:
+        raise ArenaError(f"The disk is too full to build {bot.name}.")
+    if problem and said.startswith("sandbox: ") and said.endswith("not found"):
+        raise BuildFailed(_cant_launch(bot, True, said))
+    if problem:
+        raise BuildFailed(f"Its build, {shlex.join(bot.build)}, {problem}" + (f":\n{said}" if said else "."))
+
+
+async def _follow(
+    tree: ProcessTree, supervisor: Supervisor, folder: Path, scratch: Path, keep: Callable[[bytes], None]
+) -> str | None:
+    """Wait for the build to end. Returns what went wrong, if anything."""
+    limits = supervisor.limits
+    memory_mb = max(_LEAST_MEMORY_MB, limits.memory_mb)
+    floors = {place: max(shutil.disk_usage(place).free - _MOST_DISK, _LEAST_FREE_DISK) for place in (folder, scratch)}
+    remaining = limits.build_ms / 1000
+    while remaining > 0:
+        status = tree.exit_status()
+        keep(tree.read() or b"")
+        tree.drain_log()
+        if status is not None:
+            return f"failed with status {status}" if status else None
+        usage = host.measure(tree.pid, _MOST_TASKS)
+        if usage.tasks > _MOST_TASKS:
+            return f"ran more than {_MOST_TASKS:,} processes and threads"
+        if usage.resident > memory_mb << 20 and host.memory_without_sharing(usage) > memory_mb << 20:
+            return f"used more than {memory_mb:,} MiB of memory"
+        if any(shutil.disk_usage(place).free < floor for place, floor in floors.items()):
+            return "used too much of the disk"
+        before = trio.current_time()
+        await trio.sleep(0.05)
+        remaining -= min(trio.current_time() - before, 1.0)  # A longer gap is a suspended machine.
+    return f"took more than {duration(limits.build_ms)} (see --build-time)"
+
+
+def _cant_launch(bot: Bot, missing: bool, reason: str | None) -> str:
+    program = bot.build[0]
+    if not missing:
+        return f"Its build command, {program}, can't be run: {reason}."
+    if "/" in program:
+        return f"Its build needs {program}, which is missing, or is a script with CRLF line ends or no interpreter."
+    return f"Its build needs {program}, which wasn't found. Install {_TO_INSTALL.get(program, 'it')}."
+
+
+@contextlib.contextmanager
+def _on_several_cores() -> Iterator[None]:
+    """A worker keeps to one core, but a compiler needn't."""
+    pinned = host.usable_cores()
+    host.pin(_ALL_CORES[:_MOST_CORES])
+    try:
+        yield
+    finally:
+        host.pin(pinned)
