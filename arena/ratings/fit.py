@@ -1,17 +1,17 @@
-"""Bradley-Terry ratings, with intervals that count each deal as one observation."""
+"""Bradley-Terry ratings, with intervals that count each deal as one observation. docs/ratings.md has the method."""
 
-import math
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import expit, stdtrit
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer[Any]]
+from arena.ratings.scale import ELO, Floats, Integers, score_against
 
-ELO = 400 / math.log(10)
-_PRIOR = (ELO / 1000) ** 2  # A normal prior with a deviation of 1000 Elo.
+MEAN = 1500
+_UNKNOWN = 1.96 * 2 * ELO  # The margin that the prior's one match leaves.
 
 
 class Ratings(NamedTuple):
@@ -23,39 +23,101 @@ class Ratings(NamedTuple):
 
 
 def fit_ratings(bots: int, places: Integers, ranks: Integers, deals: Integers) -> Ratings:
-    """`places` and `ranks` have one row a match and one column a side."""
-    columns = np.array(list(combinations(range(places.shape[1]), 2)))
-    one, other = places[:, columns[:, 0]].ravel(), places[:, columns[:, 1]].ravel()
-    won = (np.sign(ranks[:, columns[:, 1]].astype(int) - ranks[:, columns[:, 0]]).ravel() + 1) / 2
-    strength = np.zeros(bots)
-    for _ in range(100):
-        expected = 1 / (1 + np.exp(strength[other] - strength[one]))
-        weights = np.zeros((bots, bots))
-        np.add.at(weights, (one, other), expected * (1 - expected))
-        weights += weights.T
-        information = np.diag(weights.sum(axis=1) + _PRIOR) - weights
-        surprise = won - expected
-        slope = np.bincount(one, surprise, bots) - np.bincount(other, surprise, bots) - _PRIOR * strength
-        step = np.linalg.solve(information, slope)
-        strength += step
-        if np.abs(step).max() < 1e-9:
-            break
-    cluster = np.repeat(np.unique(deals, return_inverse=True)[1], len(columns))
-    by_deal = np.zeros((cluster.max(initial=0) + 1, bots))
-    np.add.at(by_deal, (cluster, one), surprise)
-    np.add.at(by_deal, (cluster, other), -surprise)
-    # One deal's worth of the model's own variance keeps identical bots from an interval of no width.
-    spread = by_deal.T @ by_deal + information / len(by_deal) + _PRIOR * np.eye(bots)
-    inverse = (np.eye(bots) - 1 / bots) @ np.linalg.inv(information)
-    covariance = inverse @ spread @ inverse.T
-    variance = np.diag(covariance)
-    margin = 1.96 * ELO * np.sqrt(variance)
-    gap_error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
-    above = strength[:, None] - strength > 1.96 * gap_error
-    rating = 1500 + ELO * (strength - strength.mean())
+    """`places` and `ranks` have one row a match and one column a side. `deals` has each match's deal."""
+    rating, margin = np.full(bots, float(MEAN)), np.full(bots, _UNKNOWN)
+    above = np.zeros((bots, bots), bool)
+    # A bot with no matches stays out, or its unknown strength would blur the mean that the rest are measured from.
+    playing = np.bincount(places.ravel(), minlength=bots) > 0
+    if size := int(playing.sum()):
+        places = (np.cumsum(playing) - 1)[places]
+        wins = pairwise_wins(size, places, ranks)
+        prior = (1 - np.eye(size)) / (2 * (size - 1))  # One level match for each bot, shared among the others.
+        strength = _most_likely(wins + prior)
+        by_deal = _surprises(strength, places, ranks, deals)
+        covariance = _covariance(strength, wins, prior, by_deal, places.shape[1])
+        freedom = _degrees_of_freedom(np.bincount(places.ravel()) / places.shape[1])
+        rating[playing] += ELO * strength
+        margin[playing] = ELO * stdtrit(freedom, 0.975) * np.sqrt(np.diag(covariance))
+        above[np.ix_(playing, playing)] = _surely_above(strength, covariance, freedom)
     return Ratings(rating, rating - margin, rating + margin, 1 + above.sum(axis=0), bots - above.sum(axis=1))
 
 
-def score_against(rank: Integers, other_rank: Integers) -> Floats:
-    """1 for ranking above, 0 for below and a half for level."""
-    return np.asarray((rank < other_rank) + (rank == other_rank) / 2, float)
+def pairwise_wins(bots: int, places: Integers, ranks: Integers) -> Floats:
+    """How often the row's bot ranked above the column's, with level ranks counting half."""
+    wins = np.zeros(bots * bots)
+    for one, other in combinations(range(places.shape[1]), 2):
+        won = score_against(ranks[:, one], ranks[:, other])
+        wins += np.bincount(places[:, one] * bots + places[:, other], won, bots * bots)
+        wins += np.bincount(places[:, other] * bots + places[:, one], 1 - won, bots * bots)
+    return wins.reshape(bots, bots)
+
+
+def _most_likely(wins: Floats) -> Floats:
+    """Strengths in log odds, with a mean of 0, by Newton's method."""
+
+    def misfit(strength: Floats) -> float:
+        return float(np.sum(wins * np.logaddexp(0, strength - strength[:, None])))
+
+    games = wins + wins.T
+    strength = np.zeros(len(wins))
+    for _ in range(200):
+        slope = (wins - games * expit(strength[:, None] - strength)).sum(axis=1)
+        step = _inverse(_information(strength, games)) @ slope
+        # A whole step can overshoot when the results are lopsided. The allowance is for rounding.
+        allowed = misfit(strength) * (1 + 1e-12)
+        while misfit(strength + step) > allowed:
+            step /= 2
+        strength += step
+        if np.abs(step).max() < 1e-7:
+            break
+    return strength
+
+
+def _information(strength: Floats, games: Floats) -> Floats:
+    chance = expit(strength[:, None] - strength)
+    weights = games * chance * chance.T
+    return np.asarray(np.diag(weights.sum(axis=1)) - weights)
+
+
+def _inverse(information: Floats) -> Floats:
+    """Only differences in strength are known, so this is the inverse among strengths with a mean of 0."""
+    mean = 1 / len(information)
+    return np.asarray(np.linalg.inv(information + mean) - mean)
+
+
+def _surprises(strength: Floats, places: Integers, ranks: Integers, deals: Integers) -> "csr_array[np.float64]":
+    """Pairwise wins less those expected, with one row a deal and one column a bot."""
+    surprises = np.zeros(places.shape)
+    for one, other in combinations(range(places.shape[1]), 2):
+        expected = expit(strength[places[:, one]] - strength[places[:, other]])
+        surprise = score_against(ranks[:, one], ranks[:, other]) - expected
+        surprises[:, one] += surprise
+        surprises[:, other] -= surprise
+    rows = np.unique(deals, return_inverse=True)[1].astype(np.int32).repeat(places.shape[1])
+    return csr_array((surprises.ravel(), (rows, places.astype(np.int32).ravel())))
+
+
+def _covariance(strength: Floats, wins: Floats, prior: Floats, by_deal: "csr_array[np.float64]", sides: int) -> Floats:
+    """The sandwich estimate, which takes the spread of results from the deals themselves and not from the model."""
+    games = wins + wins.T
+    # Fitting a bot uses up one deal's worth of spread, so the model's own is put back for it. That also keeps
+    # identical bots from an interval of no width. A deal whose result was all but certain counts for little.
+    telling_deals = np.diag(_information(strength, games)) * 4 / (sides * (sides - 1))
+    share = 1 / np.maximum(1, np.minimum.outer(telling_deals, telling_deals))
+    overlap = (sides + 1) / 3  # The pairs within one match vary together.
+    spread = (by_deal.T @ by_deal).toarray() + _information(strength, games * share * overlap + 2 * prior)
+    inverse = _inverse(_information(strength, games + 2 * prior))
+    return np.asarray(inverse @ spread @ inverse)
+
+
+def _degrees_of_freedom(deals: Floats) -> Floats:
+    """Satterthwaite's, for a variance of which one deal's share is known and the rest is estimated."""
+    return np.asarray(np.maximum(deals, 1) ** 2 / np.maximum(deals - 1, 0.01))
+
+
+def _surely_above(strength: Floats, covariance: Floats, freedom: Floats) -> NDArray[np.bool_]:
+    """Whether the row's bot is stronger than the column's. Each bot's comparisons share one 5% chance of error."""
+    variance = np.diag(covariance)
+    error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
+    critical = stdtrit(freedom, 1 - 0.025 / (len(strength) - 1))
+    return np.asarray(strength[:, None] - strength > np.maximum.outer(critical, critical) * error)

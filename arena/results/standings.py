@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from arena.dominoes import Rules
 from arena.faults import KINDS
-from arena.ratings.fit import Integers, fit_ratings, score_against
+from arena.ratings.fit import fit_ratings, pairwise_wins
+from arena.ratings.scale import Integers
 from arena.results.outcomes import Outcomes, load_outcomes
 from arena.results.store import Entry, Store
 from arena.schedule.round import Round
@@ -103,7 +104,8 @@ def rank(outcomes: Outcomes, field: Sequence[int], entries: Sequence[Entry]) -> 
     order = np.argsort(-ratings, kind="stable").tolist()
     names = [entries[bot].bot.name for bot in field]
     standings = [Standing(bot=names[at], **{key: column[at].item() for key, column in columns.items()}) for at in order]
-    met, above = _head_to_head(size, places, sides["rank"])
+    wins = pairwise_wins(size, places, sides["rank"])
+    met, above = (wins + wins.T).astype(int).tolist(), wins.tolist()
     meetings = [
         Meeting(names[a], names[b], met[a][b], round(above[a][b] / met[a][b], 4))
         for a, b in permutations(order, 2)
@@ -131,13 +133,3 @@ def _tallies(size: int, places: Integers, sides: NDArray[np.void]) -> dict[str, 
         "mean_ms": np.round(total(sides["total_ms"]) / np.maximum(total(sides["moves"]), 1), 3),
         "worst_ms": np.round(worst_ms, 3),
     }
-
-
-def _head_to_head(size: int, places: Integers, ranks: Integers) -> tuple[list[list[int]], list[list[float]]]:
-    """How often each bot met each other, and how often it ranked above it."""
-    met, above = np.zeros(size * size, np.int64), np.zeros(size * size)
-    for one, other in permutations(range(places.shape[1]), 2):
-        pair = places[:, one] * size + places[:, other]
-        met += np.bincount(pair, minlength=size * size)
-        above += np.bincount(pair, score_against(ranks[:, one], ranks[:, other]), size * size)
-    return met.reshape(size, size).tolist(), above.reshape(size, size).tolist()

@@ -10,7 +10,7 @@ from arena.bot import Bot
 from arena.errors import InputError, suggest
 from arena.inputs.config import Settings
 from arena.schedule.round import Round, new_seed, timestamp
-from arena.schedule.tables import all_tables
+from arena.schedule.tables import all_tables, fewest_tables
 from arena.text import counted, slug
 
 _MOST_TABLES = 1_000_000
@@ -27,8 +27,12 @@ def check_field(bots: Sequence[Bot], settings: Settings) -> None:
             f"The gauntlet's bot, {settings.gauntlet!r}, isn't playing. {suggest(settings.gauntlet, names)}"
         )
     fixed = settings.gauntlet is not None
-    if (tables := math.comb(len(bots) - fixed, sides - fixed)) > _MOST_TABLES:
-        raise InputError(f"{len(bots)} bots make {tables:,} tables, which is too many.")
+    if settings.max_tables is None and (tables := math.comb(len(bots) - fixed, sides - fixed)) > _MOST_TABLES:
+        raise InputError(f"{len(bots)} bots make {tables:,} tables, which is too many. Sample them with --max-tables.")
+    if settings.max_tables is not None and settings.max_tables < (fewest := fewest_tables(len(bots), sides)):
+        raise InputError(
+            f"--max-tables {settings.max_tables} can't link {len(bots)} bots in one ranking. Give {fewest} or more."
+        )
 
 
 def plan_round(bots: Sequence[Bot], ready: Sequence[int], settings: Settings) -> Round:
@@ -36,7 +40,12 @@ def plan_round(bots: Sequence[Bot], ready: Sequence[int], settings: Settings) ->
     playing = [bots[bot] for bot in ready]
     check_field(playing, settings)
     gauntlet = None if settings.gauntlet is None else [bot.name for bot in playing].index(settings.gauntlet)
-    tables = all_tables(len(playing), settings.rules.sides, gauntlet)
+    if settings.max_tables is None:
+        tables = all_tables(len(playing), settings.rules.sides, gauntlet)
+    else:
+        from arena.schedule.sampling import sample_tables  # It is slow to import.
+
+        tables = sample_tables(len(playing), settings.rules.sides, settings.max_tables, gauntlet)
     seed = settings.seed or new_seed()
     return Round(seed, tuple(ready), tuple(tables), settings.deals, settings.limits, timestamp(), settings.sandbox)
 
