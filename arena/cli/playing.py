@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from arena.cli import options
+from arena.cli import comparing, options
 from arena.text import printable
 
 
@@ -38,14 +38,20 @@ def run(config: Path | None, **flags: Any) -> None:
 @options.folder
 @options.workers
 @click.option("--allow-changed", is_flag=True, help="Go on although a bot's files have changed.")
-def resume(folder: Path, allow_changed: bool, **flags: Any) -> None:
-    """Play the matches that a tournament still lacks."""
+def resume(folder: Path, allow_changed: bool, **flags: Any) -> int:
+    """Play the matches that a tournament or a comparison still lacks."""
     from arena.cli.progress import Progress
     from arena.inputs.config import load_settings
+    from arena.results.store import Store
     from arena.tournament.event import resume_tournament
 
+    with Store.open(folder) as store:
+        kind = store.kind
+    if kind == "comparison":
+        return comparing.resume_comparison(folder, load_settings(flags), allow_changed)
     resume_tournament(folder, load_settings(flags), allow_changed, Progress())
     print_leaderboard(folder)
+    return 0
 
 
 def print_leaderboard(folder: Path) -> None:

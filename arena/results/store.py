@@ -89,11 +89,11 @@ class Store:
         with explained(self.folder / DATABASE), self._db:
             self._db.executemany("INSERT INTO matches VALUES (?, ?, ?, ?)", rows)
 
-    def cut_short(self, plan: Round) -> None:
+    def cut_short(self, plan: Round, about: dict[str, Any]) -> None:
         """Replace the last round with `plan`, which has fewer deals, and drop the matches beyond it, in one step."""
         with explained(self.folder / DATABASE), self._db:
             self._db.execute("DELETE FROM matches WHERE match >= ?", [plan.matches.stop])
-            self.put(rounds=[plan])  # Its commit covers the deletion.
+            self.put(about, rounds=[plan])  # Its commit covers the deletion.
 
     def about(self, key: str) -> Any:
         row = self._db.execute("SELECT value FROM about WHERE key = ?", [key]).fetchone()
