@@ -1,0 +1,1 @@
+"""Internal. `arena play`: a person takes a seat in the terminal."""
