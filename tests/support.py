@@ -5,12 +5,14 @@ import contextlib
 import json
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import msgpack
+import psutil
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -98,3 +100,17 @@ def needs(*programs):
 
 
 FIRST_MOVE_BOT = "from arena.sdk import run\nrun(lambda turn: turn.moves[0])\n"
+
+
+def marked_processes(mark):
+    """Those of this test, which put `mark` on their command lines."""
+    return [process for process in psutil.process_iter(["cmdline"]) if mark in (process.info["cmdline"] or ())]
+
+
+def stored_matches(folder):
+    with (
+        contextlib.suppress(sqlite3.Error),
+        contextlib.closing(sqlite3.connect(f"file:{folder}/results.db?mode=ro", uri=True)) as db,
+    ):
+        return db.execute("SELECT count(*) FROM matches").fetchone()[0]
+    return 0

@@ -1,0 +1,26 @@
+"""Ignores polite requests, leaves a daemon, and spends so long on each move. Its last argument marks it."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+from wire import before_each_move, fork
+
+
+def daemonise():
+    os.setsid()
+    fork(lambda: time.sleep(600))
+
+
+def think():
+    Path("thinking").touch()
+    time.sleep(float(sys.argv[1]))
+
+
+for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    signal.signal(number, signal.SIG_IGN)
+fork(daemonise)
+before_each_move(think)
+time.sleep(600)
