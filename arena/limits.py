@@ -14,3 +14,6 @@ class Limits:
     start_ms: int = 10_000
     memory_mb: int = 1024
     build_ms: int = 600_000
+
+    def bank_after(self, bank_ms: float, move_micros: int) -> float:
+        return max(0.0, bank_ms - max(0.0, move_micros / 1000 - self.move_ms))

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from arena.cli import comparing, playing, publishing, reading, starting
+from arena.cli import comparing, debugging, leagues, playing, publishing, reading, starting
 from arena.errors import ArenaError, describe
 from arena.text import printable_lines
 
@@ -18,8 +18,9 @@ def arena() -> None:
     """Tournaments for dominoes bots written in any language. Try: arena run"""
 
 
-for command in (*playing.COMMANDS, *comparing.COMMANDS, *reading.COMMANDS, *publishing.COMMANDS, *starting.COMMANDS):
-    arena.add_command(command)
+for group in (playing, comparing, reading, publishing, starting, debugging, leagues):
+    for command in group.COMMANDS:
+        arena.add_command(command)
 
 
 def main() -> None:

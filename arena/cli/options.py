@@ -42,6 +42,7 @@ seed = click.option("--seed", metavar="TEXT", help="Repeat the same deals.  [def
 sandbox = switch("--sandbox", "Confine the bots and their builds. Needs bubblewrap.")
 workers = together(
     click.option("--jobs", metavar="N", help="Matches at once.  [default: one a core]"),
+    click.option("--cluster", metavar="ADDRESS", help="Play on a Dask cluster, as in tcp://HOST:8786."),
 )
 new_tournament = together(
     click.option("--config", metavar="FILE", type=PATH, help="A TOML file of settings. Flags override it."),

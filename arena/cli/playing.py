@@ -39,9 +39,10 @@ def run(config: Path | None, **flags: Any) -> None:
 @options.workers
 @click.option("--allow-changed", is_flag=True, help="Go on although a bot's files have changed.")
 def resume(folder: Path, allow_changed: bool, **flags: Any) -> int:
-    """Play the matches that a tournament or a comparison still lacks."""
+    """Play the matches that a tournament, a comparison or a league's last round still lacks."""
     from arena.cli.progress import Progress
     from arena.inputs.config import load_settings
+    from arena.league.rounds import resume_league
     from arena.results.store import Store
     from arena.tournament.event import resume_tournament
 
@@ -49,7 +50,10 @@ def resume(folder: Path, allow_changed: bool, **flags: Any) -> int:
         kind = store.kind
     if kind == "comparison":
         return comparing.resume_comparison(folder, load_settings(flags), allow_changed)
-    resume_tournament(folder, load_settings(flags), allow_changed, Progress())
+    if kind == "league":
+        resume_league(folder, flags, Progress())
+    else:
+        resume_tournament(folder, load_settings(flags), allow_changed, Progress())
     print_leaderboard(folder)
     return 0
 

@@ -32,6 +32,7 @@ GAME_READERS: dict[str, values.Reader] = {
     "memory": values.megabytes,
     "sandbox": values.truth,
     "jobs": values.whole(1, 1024),
+    "cluster": values.text,
 }
 RUN_READERS: dict[str, values.Reader] = {
     **GAME_READERS,
@@ -59,6 +60,7 @@ class Settings:
     name: str | None = None
     deals: int = 100
     jobs: int | None = None
+    cluster: str | None = None
     bots: tuple[str, ...] = ()
     bots_folder: Path = Path()  # What the paths in `bots` are relative to.
     out: Path | None = None

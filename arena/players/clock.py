@@ -9,7 +9,6 @@ from arena.system.usage import CoreUsage
 
 _MAX_STRETCH = 10  # On a busy machine a bot may take this many times its limit.
 _TIMER_SLACK = 0.005
-_IDLE_RESOLUTION = 0.01
 
 
 class Reading(NamedTuple):
@@ -29,24 +28,26 @@ class Stopwatch:
         self._first = self._last = first
         self._tick = tick
         self._wall = 0.0
+        self._credit = 0.0
+        self._unclaimed = 0.0  # Time that other programs held the core, which the bot may have been waiting out.
 
     def charge(self, now: Reading, answered: bool) -> float:
-        gap = now.time - self._last.time
-        self._wall += min(gap, max(self._tick + _TIMER_SLACK, now.cpu - self._last.cpu))
-        self._last = now
-        cpu = now.cpu - self._first.cpu
-        return max(cpu, self._wall - self._held_by_others(now, cpu, answered), self._wall / _MAX_STRETCH)
-
-    def _held_by_others(self, now: Reading, cpu: float, answered: bool) -> float:
-        first = self._first
-        queued = now.queued - first.queued
-        if first.core is None or now.core is None:
-            return queued
+        last, self._last = self._last, now
+        cpu, queued, idle = now.cpu - last.cpu, now.queued - last.queued, 0.0
+        if now.core and last.core:
+            idle = now.core.idle - last.core.idle
+            queued += now.core.stolen - last.core.stolen
+            queued += now.core.arena_queued - last.core.arena_queued if answered else 0.0
+        wall = min(now.time - last.time, max(self._tick + _TIMER_SLACK, cpu))
+        self._wall += wall
         # Threads also queue behind each other, so credit no more than other programs really took.
-        others = max(0.0, now.time - first.time - (now.core.idle - first.core.idle) - cpu + _IDLE_RESOLUTION)
-        if now.runnable and not answered:
-            return others  # The kernel reports a wait only when it ends, so don't rule on one under way.
-        return min(queued + now.core.delayed - first.core.delayed, others)
+        self._unclaimed += max(0.0, wall - idle - cpu)
+        credit = min(queued, self._unclaimed)
+        self._credit += credit
+        # The kernel reports a wait only when it ends, so one that is under way has the benefit of the doubt.
+        self._unclaimed = self._unclaimed - credit if now.runnable and not answered else 0.0
+        waited = self._credit + self._unclaimed
+        return max(now.cpu - self._first.cpu, self._wall - waited, self._wall / _MAX_STRETCH)
 
 
 async def time_answer(done: trio.Event, read: Callable[[], Reading], allowed: float, tick: float) -> float:

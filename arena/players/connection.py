@@ -7,7 +7,6 @@ from time import monotonic
 import trio
 
 from arena.faults import Foul
-from arena.limits import EXIT_SECONDS
 from arena.players.clock import Reading, time_answer
 from arena.players.log import LogBuffer
 from arena.players.supervisor import PATROL_SECONDS, Supervisor, Ward
@@ -79,7 +78,7 @@ class Connection:
             raise ward.breach
         return reader.take()
 
-    async def finish(self, lines: bytes, seconds: float = EXIT_SECONDS) -> int | None:
+    async def finish(self, lines: bytes, seconds: float) -> int | None:
         """Send the last lines and close its input. Returns its exit status, if it exits in time."""
         self.tree.resume()
         with trio.move_on_after(seconds):
@@ -111,9 +110,8 @@ class Connection:
             self.supervisor.patrol(thinking=ward)
             if ward.breach or tree.exit_status() is not None:
                 done.set()  # A child may be holding the pipe open.
-            queued = 0.0 if tree.usage.hides_children else tree.queued
-            core = None if tree.usage.hides_children else host.core_usage()
-            return Reading(trio.current_time(), tree.cpu, queued, tree.usage.runnable, core)
+            runnable = tree.usage.runnable and not tree.usage.hides_children
+            return Reading(trio.current_time(), tree.cpu, tree.queued, runnable, host.core_usage())
 
         async def receive() -> None:
             try:

@@ -29,12 +29,12 @@ _READERS: dict[str, values.Reader] = {
 }
 
 
-def read_manifest(folder: Path) -> Bot:
+def read_manifest(folder: Path, default_name: str = "") -> Bot:
     path = folder / MANIFEST
     fields = values.read_table(read_toml(path), _READERS, str(path))
     if "run" not in fields:
         raise InputError(f'{path} has no run command. Add one, as in run = ["node", "bot.js"].')
-    fields["name"] = fields.get("name") or name_from_file(folder.resolve().name)
+    fields["name"] = fields.get("name") or default_name or name_from_file(folder.resolve().name)
     return Bot(folder=str(folder.resolve()), **fields)
 
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from arena.bot import Bot
 from arena.dominoes import Hand, Move, Rules
 from arena.faults import Foul
+from arena.limits import EXIT_SECONDS
 from arena.players import postmortem
 from arena.players.connection import Connection, Gone, OutOfTime
 from arena.players.log import LogBuffer
 from arena.players.process import CantLaunch
-from arena.players.supervisor import Supervisor
+from arena.players.supervisor import Supervisor, Ward
 from arena.protocol.answers import check_ready, read_move, read_note
 from arena.protocol.messages import hello_line, match_line, turn_line
 from arena.text import duration
@@ -19,8 +20,6 @@ _MOST_HELD = 1024  # Lines. A bot that is never asked would otherwise pile them 
 
 class Player:
     """Every method that waits raises Foul if the bot breaks a rule, having killed its processes."""
-
-    connect = Connection
 
     def __init__(self, bot: Bot, rules: Rules, supervisor: Supervisor) -> None:
         self.bot = bot
@@ -36,6 +35,9 @@ class Player:
         self._held: list[bytes] = []  # Lines that need no answer wait for the next turn.
         self._match_start: int | None = None  # Its place in `_held`, while an exit would be forgiven.
 
+    def connect(self, ward: Ward) -> Connection:
+        return Connection(self._supervisor, ward, self.log)
+
     async def start(self) -> None:
         limits = self._supervisor.limits
         try:
@@ -43,7 +45,7 @@ class Player:
         except CantLaunch as failure:
             raise postmortem.launch_failure(self.bot, failure) from None
         self.log.recent = b""
-        self.connection = self.connect(self._supervisor, ward, self.log)
+        self.connection = self.connect(ward)
         self._turn_id = 0
         self._match_start = None
         try:
@@ -76,7 +78,7 @@ class Player:
             move = read_move(answer, self._turn_id, hand.moves)
         except (Foul, Gone, OutOfTime) as failure:
             if isinstance(failure, Gone) and self._match_start is not None:
-                await self._start_again(held[self._match_start :])
+                await self.start_again(held[self._match_start :])
                 return await self.choose(hand, scores)
             allowance = f"its {duration(self._move_ms)} for the move and {duration(self._bank)} of bank"
             raise await self._rule_on(failure, "crash", "timeout", allowance) from None
@@ -85,7 +87,7 @@ class Player:
         self.seconds = connection.charged
         self.note = read_note(answer)
         if self.seconds * 1000 > self._move_ms:
-            self._bank = max(0.0, self._bank + self._move_ms - self.seconds * 1000)
+            self._bank = self._supervisor.limits.bank_after(self._bank, int(self.seconds * 1e6))
         return move
 
     def end_match(self) -> None:
@@ -101,11 +103,12 @@ class Player:
         if self.connection is None:
             return None
         try:
-            return await self.connection.finish(b"".join(self._held))
+            return await self.connection.finish(b"".join(self._held), EXIT_SECONDS)
         finally:
             self._kill()
 
-    async def _start_again(self, lines: list[bytes]) -> None:
+    async def start_again(self, lines: list[bytes]) -> None:
+        """After an exit between matches. `lines` are those of the match under way."""
         self._kill()
         await self.start()
         self._held = lines

@@ -108,7 +108,8 @@ class ProcessTree:
         before, self.usage = self.usage, host.measure(self.pid, _TASKS_WORTH_COUNTING)
         self.usage.groups.add(self.pid)
         self.cpu += max(0.0, self.usage.cpu - before.cpu)
-        self.queued += sum(max(0.0, wait - before.waits.get(task, 0.0)) for task, wait in self.usage.waits.items())
+        if not self.usage.hides_children:  # They would pass for other programs, and earn it time.
+            self.queued += sum(max(0.0, now - before.waits.get(task, 0.0)) for task, now in self.usage.waits.items())
         return self.usage
 
     def pause(self) -> None:

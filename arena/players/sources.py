@@ -3,15 +3,15 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from arena.bot import Bot
 
 STAMP = ".arena-build"
-_NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".DS_Store", ".venv", ".idea", ".vscode", STAMP}
-_NEVER_SOURCE |= {".mypy_cache", ".pytest_cache", ".ruff_cache"}
+NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".DS_Store", ".venv", ".idea", ".vscode", STAMP}
+NEVER_SOURCE |= {".mypy_cache", ".pytest_cache", ".ruff_cache"}
 
 
 def source_files(bot: Bot) -> list[str]:
@@ -24,6 +24,11 @@ def source_files(bot: Bot) -> list[str]:
 
 
 def list_files(folder: Path, obey_gitignore: bool) -> list[str]:
+    return sorted(name for name in walk(folder, obey_gitignore) if os.path.isfile(folder / name))
+
+
+def walk(folder: Path, obey_gitignore: bool) -> Iterator[str]:
+    """Everything but real folders, relative to `folder`."""
     import pathspec
 
     gitignore = folder / ".gitignore"
@@ -33,18 +38,18 @@ def list_files(folder: Path, obey_gitignore: bool) -> list[str]:
         ignored = pathspec.GitIgnoreSpec.from_lines(patterns.splitlines()).match_file
     except ValueError:  # git passes over a bad pattern, and too many sources only cost a rebuild.
         ignored = pathspec.GitIgnoreSpec.from_lines([]).match_file
-    found = []
     for parent, folders, files in os.walk(folder):
         inside = Path(parent).relative_to(folder)
         folders[:] = [
             name
             for name in folders
-            if name not in _NEVER_SOURCE
+            if name not in NEVER_SOURCE
             and not ignored(f"{inside / name}/")
             and not os.path.exists(Path(parent, name, "results.db"))  # A tournament played in the bot's folder.
         ]
-        found += [str(inside / name) for name in files if name not in _NEVER_SOURCE and not ignored(inside / name)]
-    return sorted(name for name in found if os.path.isfile(folder / name))
+        for name in (*files, *(name for name in folders if os.path.islink(Path(parent, name)))):
+            if name not in NEVER_SOURCE and not ignored(inside / name):
+                yield str(inside / name)
 
 
 def fingerprint(bot: Bot) -> str:

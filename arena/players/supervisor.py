@@ -34,6 +34,7 @@ class Ward:
     must_rest: bool  # Whether to pause it between its turns.
     in_turn: float = 0.0  # Seconds on its own turns since it was last inspected.
     restless_until: float = 0.0
+    memory: int = 0  # The most that it has been seen to hold.
     breach: Foul | None = None
 
 
@@ -101,9 +102,8 @@ class Supervisor:
         ward.inspected, ward.in_turn = now, 0.0
         limit = self.limits.memory_mb * 2**20
         scratch = host.private_scratch(usage) if self.sandbox else 0  # It lives in memory.
-        memory = usage.peak
-        if usage.resident + scratch > limit:
-            memory = max(memory, host.memory_without_sharing(usage) + scratch)
+        held = host.memory_without_sharing(usage) if usage.resident + scratch > limit else usage.resident
+        memory = ward.memory = max(ward.memory, usage.peak, held + scratch)
         if usage.tasks > MAX_TASKS + (OWN_TASKS if self.sandbox else 0):
             ward.breach = Foul("memory", f"It ran more than {MAX_TASKS} processes and threads at once")
         elif memory > limit:

@@ -47,10 +47,10 @@ def _likely_slip(tile: object, moves: tuple[Move, ...]) -> str:
     return ""
 
 
-def shown(value: object, depth: int = 2) -> str:
+def shown(value: object, depth: int = 2, width: int = 20) -> str:
     """A short picture of a value of any size or depth."""
     if type(value) is bytes:
-        return quote(value, 20)
+        return quote(value, width)
     if type(value) is tuple:
         items = [shown(item, depth - 1) for item in value[:4]] if depth else []
         return f"[{', '.join(items + ['...'] * (len(items) < len(value)))}]"

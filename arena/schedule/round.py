@@ -52,6 +52,10 @@ class Round:
         tables = f"{counted(len(self.tables), 'table')} of {counted(self.deals, 'deal')}"
         return f"{counted(len(self.field), 'bot')}, {tables}, {matches}."
 
+    def announcement(self) -> str:
+        """Said before play, so that anyone can later see that the seed wasn't changed."""
+        return f"{self.describe_size()}\nSHA-256 of the seed: {seed_hash(self.seed)}"
+
     def deal_number(self, table: int, index: int) -> int:
         return self.first_deal + table * self.deals + index
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import fcntl
 import os
 import signal
 import time
@@ -32,6 +33,18 @@ def usable_cores() -> list[int]:
 def pin(cores: Iterable[int]) -> None:
     with contextlib.suppress(OSError):  # The core may have gone offline.
         os.sched_setaffinity(0, cores)
+
+
+def claim_core(fallback: int) -> int:
+    """A core that no other arena's worker has, if there is one. The claim lasts as long as the process."""
+    for core in (fallback, *usable_cores()):
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            claim = os.open(f"/sys/devices/system/cpu/cpu{core}", os.O_RDONLY)
+            stack.callback(os.close, claim)
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            stack.pop_all()
+            return core
+    return fallback
 
 
 def adopt_orphans() -> None:
@@ -106,7 +119,7 @@ def core_usage() -> CoreUsage | None:
     for line in _read("/proc/stat").split(b"\n") if len(cores) == 1 else []:
         if line.startswith(b"cpu%d " % min(cores)):
             _, _, _, _, idle, io_wait, _, _, stolen, *_ = line.split()
-            return CoreUsage((int(idle) + int(io_wait)) * _TICK, int(stolen) * _TICK + _queued("/proc/self"))
+            return CoreUsage((int(idle) + int(io_wait)) * _TICK, int(stolen) * _TICK, _queued("/proc/self"))
     return None
 
 

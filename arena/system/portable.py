@@ -17,6 +17,10 @@ def pin(cores: Iterable[int]) -> None:
     """Not possible here."""
 
 
+def claim_core(fallback: int) -> int:
+    return fallback
+
+
 def adopt_orphans() -> None:
     """Not possible here: a descendant that leaves both its parent and its group is lost."""
 

@@ -21,4 +21,5 @@ class TreeUsage:
 
 class CoreUsage(NamedTuple):
     idle: float  # Seconds for which the arena's core has had nothing to do.
-    delayed: float  # Seconds for which the arena was kept from it, by the scheduler or a hypervisor.
+    stolen: float  # Seconds for which a hypervisor took it away.
+    arena_queued: float  # Seconds that the arena itself has waited for it.

@@ -57,9 +57,12 @@ class Dispatcher:
         first, last = (self._plan.locate(block.pairings[end].match)[1] for end in (0, -1))
         self._waiting[:0] = [Lane(lane.table, lane.rotation, range(first, last + 1)), lane]
 
-    def _lane_for(self, worker: object) -> Lane | None:
+    def release(self, worker: object) -> None:
         if lane := self._owned.pop(worker, None):
             self._waiting.insert(0, lane)
+
+    def _lane_for(self, worker: object) -> Lane | None:
+        self.release(worker)
         self._waiting = [lane for lane in self._waiting if lane.deals]
         lane = next(filter(self._can_start, self._waiting), None) or self._open_lane() or self._split_lane()
         if lane:

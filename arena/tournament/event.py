@@ -13,7 +13,7 @@ from arena.players.house import house_bot, ready_made_names
 from arena.players.naming import find_bots
 from arena.players.sources import fingerprint
 from arena.results.store import Entry, Store, claim, require_unused
-from arena.schedule.round import Round, seed_hash
+from arena.schedule.round import Round
 from arena.tournament.jobs import Setup
 from arena.tournament.lifecycle import open_pool, ready_bots, resumable, resume_command, run_interruptibly
 from arena.tournament.planning import check_field, make_folder, plan_round
@@ -47,7 +47,7 @@ def start_tournament(
     async def work() -> Round:
         nonlocal made
         setup = Setup(settings.rules, settings.limits, dict(enumerate(bots)), sandbox)
-        async with open_pool(setup, settings.jobs, observer) as pool:
+        async with open_pool(setup, settings, observer) as pool:
             plan = plan_round(bots, await ready_bots(pool, setup.bots, settings.skip_broken, observer), settings)
             if settings.dry_run:
                 return plan
@@ -61,12 +61,12 @@ def start_tournament(
             with claim(folder):
                 Store.create(folder, {**facts, **(about or {})}, entries, [plan])
                 made = folder
-                observer.warn(f"{plan.describe_size()}\nSHA-256 of the seed: {seed_hash(plan.seed)}")
+                observer.warn(plan.announcement())
                 with Store.open(folder, writing=True) as store:
                     await play(store, plan, pool, observer)
         return plan
 
-    with resumable(lambda: resume_command(made) if made else None):
+    with resumable(lambda: resume_command(made, settings) if made else None):
         plan = run_interruptibly(work)
     return made, plan
 
@@ -90,11 +90,11 @@ def resume_tournament(
         sandbox = sandbox_for(bots.values(), folder) if plan.sandbox else None
 
         async def work() -> None:
-            async with open_pool(Setup(store.rules, plan.limits, bots, sandbox), settings.jobs, observer) as pool:
+            async with open_pool(Setup(store.rules, plan.limits, bots, sandbox), settings, observer) as pool:
                 await ready_bots(pool, bots, False, observer)
                 await play(store, plan, pool, observer)
 
-        with resumable(lambda: resume_command(folder) + ["--allow-changed"] * allow_changed):
+        with resumable(lambda: resume_command(folder, settings) + ["--allow-changed"] * allow_changed):
             run_interruptibly(work)
 
 

@@ -10,7 +10,9 @@ from typing import TypeVar
 import trio
 
 from arena.bot import Bot
+from arena.cluster.pool import ClusterPool
 from arena.errors import ArenaError, InputError, Interrupted, describe, leaf_errors
+from arena.inputs.config import Settings
 from arena.tournament.jobs import Setup
 from arena.tournament.pool import LocalPool, Pool
 from arena.tournament.runner import Observer, audition
@@ -48,8 +50,12 @@ def run_interruptibly(work: Callable[[], Awaitable[T]]) -> T:
 
 
 @contextlib.asynccontextmanager
-async def open_pool(setup: Setup, jobs: int | None, observer: Observer) -> AsyncIterator[Pool]:
-    pool = LocalPool(setup, jobs, observer.warn)
+async def open_pool(setup: Setup, settings: Settings, observer: Observer) -> AsyncIterator[Pool]:
+    pool: Pool
+    if settings.cluster:
+        pool = await ClusterPool.connect(settings.cluster, setup, settings.jobs, observer.warn)
+    else:
+        pool = LocalPool(setup, settings.jobs, observer.warn)
     try:
         yield pool
     finally:
@@ -82,5 +88,5 @@ def resumable(command: Callable[[], list[str] | None]) -> Iterator[None]:
         ) from None
 
 
-def resume_command(folder: Path) -> list[str]:
-    return ["arena", "resume", str(folder)]
+def resume_command(folder: Path, settings: Settings, verb: str = "resume") -> list[str]:
+    return ["arena", *verb.split(), str(folder), *(["--cluster", settings.cluster] if settings.cluster else [])]

@@ -13,6 +13,7 @@ from typing import Protocol
 import trio
 
 from arena.errors import ArenaError
+from arena.sandbox.bubblewrap import require_sandbox
 from arena.system import host
 from arena.system.cleanup import kill_strays, remove_folder
 from arena.tournament.jobs import Job, Placement, Report, Setup, Unframer, frame
@@ -29,6 +30,10 @@ class Slot(Protocol):
     """Somewhere to do one job at a time."""
 
     block_seconds: float  # How long a block should take, to be worth the trip.
+
+    @property
+    def alive(self) -> bool:
+        """Whether it can take another job after losing one."""
 
     async def do(self, job: Job, receive: Callable[[Report], None]) -> None: ...
 
@@ -51,6 +56,7 @@ class LocalSlot:
     """Starts its worker when there is work, and again if it was lost."""
 
     block_seconds = 0.25
+    alive = True
 
     def __init__(self, setup: Setup, core: int, sweep: Callable[[], None]) -> None:
         self.process: subprocess.Popen[bytes] | None = None
@@ -107,6 +113,8 @@ class LocalSlot:
 
 class LocalPool:
     def __init__(self, setup: Setup, jobs: int | None, warn: Callable[[str], None]) -> None:
+        if setup.sandbox:
+            require_sandbox()
         cores = host.usable_cores()
         count = _affordable(jobs or len(cores), warn)
         host.adopt_orphans()  # If a worker is killed, its bots come to us.

@@ -39,7 +39,7 @@ async def audition(pool: Pool, bots: Iterable[int], observer: Observer) -> dict[
             observer.warn(notice)
 
     async def feed(slot: Slot) -> None:
-        while waiting:
+        while waiting and slot.alive:
             job = Audition(waiting.pop())
             try:
                 await slot.do(job, receive)
@@ -102,13 +102,19 @@ class Runner:
             self._save()
 
     async def _feed(self, slot: Slot) -> None:
-        while len(self._played) < len(self._plan.matches):
+        while len(self._played) < len(self._plan.matches) and slot.alive:
             if block := self._dispatcher.take(slot):
                 await self._play(slot, block)
-                self._news.set()
-                self._news = trio.Event()
+                self._announce()
             else:
                 await self._news.wait()
+        self._dispatcher.release(slot)
+        self._announce()
+
+    def _announce(self) -> None:
+        """Wake the slots that had nothing to do."""
+        self._news.set()
+        self._news = trio.Event()
 
     async def _play(self, slot: Slot, block: Block) -> None:
         started = trio.current_time()

@@ -42,7 +42,7 @@ class Worker:
     async def _work(self, inbox: trio.MemoryReceiveChannel[object]) -> None:
         setup, placement = await inbox.receive(), await inbox.receive()
         assert isinstance(setup, Setup) and isinstance(placement, Placement)
-        host.pin([placement.core])
+        host.pin([host.claim_core(placement.core)])
         try:
             with Supervisor(setup.limits, setup.sandbox, placement.scratch) as supervisor:
                 crew = Crew(setup, supervisor, lambda: self._report)

@@ -1,0 +1,1 @@
+"""Internal. A contest that runs for weeks: submissions, their versions, and rounds."""

@@ -1,0 +1,81 @@
+"""league.toml."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from arena.errors import InputError
+from arena.inputs import values
+from arena.inputs.config import GAME_READERS, Settings, merge, read_config, read_flags
+from arena.inputs.toml import read_toml
+from arena.limits import NO_LIMIT_MS
+
+CONFIG = "league.toml"
+NO_SEED = "A league takes no seed: each round draws its own, so that no author can have seen the tiles."
+_OWN_READERS: dict[str, values.Reader] = {
+    "build_network": values.truth,
+    "max_size": values.megabytes,
+    "max_files": values.whole(1, 10_000_000),
+}
+
+
+@dataclass(frozen=True)
+class LeagueConfig:
+    settings: Settings
+    build_network: bool = True
+    max_size: int = 200  # MiB, unpacked.
+    max_files: int = 20_000
+
+
+def load_config(folder: Path, flags: Mapping[str, Any]) -> LeagueConfig:
+    path = folder / CONFIG
+    if not path.is_file():
+        raise InputError(f"{folder} isn't a league: it has no {CONFIG}. Make one with: arena league init DIR")
+    table = read_toml(path)
+    if "seed" in map(str.lower, table):
+        raise InputError(f"{path}: {NO_SEED}")
+    layer = read_config(table, GAME_READERS | _OWN_READERS, path)
+    own = {key: layer.pop(key) for key in _OWN_READERS if key in layer}
+    return LeagueConfig(
+        _checked(merge([{"sandbox": True, "rules": {}}, layer, read_flags(flags, GAME_READERS)])), **own
+    )
+
+
+def config_text(settings: Settings, name: str) -> str:
+    limits, defaults = _checked(settings).limits, LeagueConfig(settings)
+    rules = "\n".join(f"{key} = {json.dumps(value)}" for key, value in asdict(settings.rules).items())
+    return f"""\
+name = {json.dumps(name, ensure_ascii=False)}
+deals = {settings.deals}  # For each table.
+
+move_time = "{_time(limits.move_ms)}"
+bank = "{_time(limits.bank_ms)}"
+start_time = "{_time(limits.start_ms)}"
+build_time = "{_time(limits.build_ms)}"
+memory = "{limits.memory_mb}M"
+
+# The most that a submission may hold, unpacked.
+max_size = "{defaults.max_size}M"
+max_files = {defaults.max_files}
+
+# With false, builds can't fetch packages, nor reach anything else on your network.
+build_network = true
+# With false, entrants' code runs with all your rights, and the leaderboard says so.
+sandbox = true
+
+# These can't change once a round has been played.
+[rules]
+{rules}
+"""
+
+
+def _checked(settings: Settings) -> Settings:
+    if settings.limits.move_ms == NO_LIMIT_MS:
+        raise InputError("A league needs a move time, or one entrant could stall it for ever. Try 1s.")
+    return settings
+
+
+def _time(ms: int) -> str:
+    return f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"

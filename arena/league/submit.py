@@ -1,0 +1,104 @@
+"""From a submission to an entrant's current version: copy, tidy, build, check, and only then accept."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from arena.bot import Bot
+from arena.checks.checklist import check_bot
+from arena.errors import ArenaError, InputError
+from arena.league.archives import take_path
+from arena.league.folder import BUILT, SOURCE, VERSIONS, League
+from arena.league.git import is_git_url, take_git
+from arena.league.intake import Intake
+from arena.league.tidy import tidy
+from arena.players.house import house_bot, house_names
+from arena.players.manifest import MANIFEST, name_from_file, read_manifest
+from arena.players.sources import digest_files, list_files
+from arena.results.store import Entry
+from arena.schedule.round import timestamp
+from arena.system.cleanup import remove_folder
+from arena.text import slug
+
+
+def submit(
+    league: League,
+    source: str,
+    name: str | None,
+    author: str | None,
+    report: Callable[[object], None],
+    announce: Callable[[str], None],
+) -> Entry:
+    sandbox, settings = league.sandbox(here=True), league.config.settings
+    workshop = Path(tempfile.mkdtemp(prefix=".incoming-", dir=league.folder / VERSIONS)).resolve()
+    version = workshop / "version"
+    try:
+        try:
+            bot, commit = _receive(league, source, workshop, version)
+        except InputError as error:
+            reason = str(error).replace(f"{version / SOURCE}/", "")
+            raise InputError(f"The submission is refused. {reason}") from None
+        bot = replace(bot, name=name or bot.name, author=author or bot.author)
+        _next_version(league.store.entries(), bot.name, replacing=name is not None)
+        sha256 = digest_files(version / SOURCE, list_files(version / SOURCE, obey_gitignore=False))
+        shutil.copytree(version / SOURCE, version / BUILT, symlinks=True)
+        playing = replace(bot, folder=str(version / BUILT))
+        if not check_bot(playing, {"the league's game": settings.rules}, settings.limits, sandbox, report, announce):
+            raise ArenaError(f"The submission is refused, because {bot.name} failed a check. The league is unchanged.")
+        return _accept(league, Entry(bot, sha256, submitted=timestamp(), commit=commit), version, name is not None)
+    finally:
+        remove_folder(workshop)
+
+
+def _receive(league: League, source: str, workshop: Path, version: Path) -> tuple[Bot, str | None]:
+    intake = Intake(workshop / "unpacked", league.config.max_size, league.config.max_files)
+    commit = None
+    if is_git_url(source):
+        commit = take_git(source, intake, workshop / "git")
+        label = re.split(r"[/:]", source.partition("#")[0].rstrip("/"))[-1]
+    else:
+        path = _local_path(source)
+        take_path(path, intake)
+        label = path.resolve().name
+    intake.finish()
+    root, suggested = tidy(intake.root)
+    version.mkdir()
+    root.rename(version / SOURCE)
+    label = re.sub(r"(?i)\.(git|zip|tgz|tar(\.\w+)?|py|[cm]?js|sh|pl|rb|jar)$", "", label)
+    return read_manifest(version / SOURCE, name_from_file(suggested or label)), commit
+
+
+def _local_path(source: str) -> Path:
+    if os.path.exists(source):
+        return Path(source).parent if Path(source).name == MANIFEST else Path(source)
+    if source.startswith("house:") or source in house_names():
+        return Path(house_bot(source.removeprefix("house:")).folder)
+    raise InputError(f"There is no file or folder called {source!r}, and it isn't a git URL.")
+
+
+def _accept(league: League, entry: Entry, version: Path, replacing: bool) -> Entry:
+    with league.changing_entrants():
+        entries = league.store.entries()
+        number = _next_version(entries, entry.bot.name, replacing)
+        earlier = [old.bot.author for old in entries if old.bot.name == entry.bot.name]
+        place = Path(VERSIONS, f"{len(entries):04}-{slug(entry.bot.name)}-v{number}")
+        bot = replace(entry.bot, folder=str(place), author=entry.bot.author or "".join(earlier[-1:]))
+        entry = replace(entry, bot=bot, version=number)
+        remove_folder(league.folder / place)  # Left by a submission that was killed before it was recorded.
+        version.rename(league.folder / place)
+        league.store.put(entries={len(entries): entry})
+    return entry
+
+
+def _next_version(entries: Sequence[Entry], name: str, replacing: bool) -> int:
+    taken = [entry.bot.name for entry in entries if entry.bot.name.casefold() == name.casefold()]
+    if taken and not (replacing and taken[0] == name):
+        raise InputError(
+            f"The name {taken[0]!r} is taken. To replace that entrant's bot, pass exactly that as --name. "
+            "For a new entrant, pass another."
+        )
+    return len(taken) + 1
