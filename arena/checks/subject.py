@@ -46,7 +46,7 @@ class Subject(Player):
         self.from_the_future = from_the_future
         self.exits: list[int | None] = []  # Of the processes that were started again.
         self.last_words = b""
-        self.moves: list[Move] = []
+        self.moves: list[object] = []
 
     def connect(self, ward: Ward) -> Connection:
         return _Tap(self._supervisor, ward, self.log, self)
@@ -56,10 +56,6 @@ class Subject(Player):
         self.exits.append(await self.connection.await_exit(EXIT_SECONDS))
         self.last_words = self.log.recent
         await super().start_again(lines)
-
-    async def choose(self, hand: Hand, scores: Sequence[int]) -> Move:
-        self.moves.append(await super().choose(hand, scores))
-        return self.moves[-1]
 
     async def play(self, deals: range) -> None:
         """One match a deal, moving round the seats. Raises Foul at its first fault."""
@@ -84,6 +80,8 @@ class _Tap(Connection):
             answer = await super().ask(self._outgoing(lines), allowed)
         finally:
             self._show_log()
+        if self.reader.wanted == b"play":
+            self._subject.moves.append(answer.get(b"tile"))
         if seen.trace:
             seen.trace(f"< {answer_as_text(answer)}")
         (seen.move_seconds if self.reader.wanted == b"play" else seen.start_seconds).append(self.charged)

@@ -142,9 +142,11 @@ def _has_crlf_first_line(bot: Bot) -> bool:
 
 
 def _first_line(bot: Bot) -> bytes:
-    path = Path(bot.folder, expand(bot.run)[0])
+    """Only from the bot's own files, or a manifest could learn something of others."""
+    program = expand(bot.run)[0]
+    path = Path(os.path.realpath(Path(bot.folder, program)))
     try:
-        if path.is_file():
+        if path.is_file() and (bot.files is not None or path.is_relative_to(os.path.realpath(bot.folder))):
             with path.open("rb") as file:
                 return file.readline(256)
     except OSError:
