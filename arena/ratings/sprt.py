@@ -45,13 +45,13 @@ class Tally:
         edge = 1 / (4 * deals + 2)  # Half a match, which keeps a sweep finite.
         mean = float(counts @ scores) / deals
         error = math.sqrt(float(counts @ (scores - mean) ** 2)) / deals
-        mean = min(max(mean, edge), 1 - edge)
+        mean = min(max(mean, 0), 1)
         # However alike the deals so far, this share of all deals could go the other way and not have come up yet.
         unseen = 1 - 0.025 ** (1 / deals)
         below, above = max(_Z * error, unseen * mean), max(_Z * error, unseen * (1 - mean))
         low, high = max(mean - below, edge / 10), min(mean + above, 1 - edge / 10)
         los = float(ndtr(_Z * (mean - 0.5) / (below if mean > 0.5 else above)))
-        return Estimate(elo_of(mean), elo_of(low), elo_of(high), los)
+        return Estimate(elo_of(min(max(mean, edge), 1 - edge)), elo_of(low), elo_of(high), los)
 
 
 class Sprt:

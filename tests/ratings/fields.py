@@ -1,0 +1,39 @@
+"""Tournaments between bots of known strength."""
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from arena.ratings.fit import MEAN, fit_ratings
+from arena.ratings.scale import ELO
+
+
+def simulate(dice, elos, tables, deals, shared=0.4, sticky=False):
+    """Places, ranks and deals, as `fit_ratings` takes them.
+
+    Each match is a Plackett-Luce draw, in which every pair's odds are Bradley-Terry's. A share of the luck is the
+    same for all of a deal's matches. It stays with the seat as tiles do, or if `sticky` with the bot.
+    """
+    tables = np.repeat(tables, deals, axis=0)
+    count, sides = tables.shape
+    turned = (np.arange(sides) - np.arange(sides)[:, None]) % sides
+    places = tables[:, turned]
+    of_deal = dice.standard_normal((count, sides))
+    of_deal = of_deal[:, turned] if sticky else of_deal[:, None, :]
+    normal = shared**0.5 * of_deal + (1 - shared) ** 0.5 * dice.standard_normal(places.shape)
+    form = np.asarray(elos)[places] / ELO - np.log(-log_ndtr(normal))
+    ranks = 1 + (form[:, :, None, :] > form[:, :, :, None]).sum(axis=3)
+    return places.reshape(-1, sides), ranks.reshape(-1, sides), np.arange(count).repeat(sides)
+
+
+def coverage(tables, deals, trials, spread=120, **luck):
+    """How often intervals hold the true rating, and rank ranges the true rank. Each trial has new strengths."""
+    dice = np.random.default_rng([len(tables), deals])
+    bots = np.max(tables) + 1
+    ratings_held, ranks_held = [], []
+    for _ in range(trials):
+        elos = dice.normal(0, spread, bots)
+        truth, rank = MEAN + elos - elos.mean(), 1 + (elos > elos[:, None]).sum(axis=1)
+        fit = fit_ratings(bots, *simulate(dice, elos, tables, deals, **luck))
+        ratings_held.append((fit.low <= truth) & (truth <= fit.high))
+        ranks_held.append((fit.best_rank <= rank) & (rank <= fit.worst_rank))
+    return np.mean(ratings_held), np.mean(ranks_held)
