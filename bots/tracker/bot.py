@@ -1,25 +1,57 @@
-"""Counts the tiles and remembers every pass, then looks one move ahead."""
+"""Counts the tiles and remembers every pass, to leave ends that suit it and not the next seat."""
 
-from arena.sdk import Move, Turn, run
+from arena.sdk import Move, Tile, Turn, run
+
+TILES = {(high, low) for high in range(7) for low in range(high + 1)}
+
+# What a move earns, in pips shed.
+FOR_A_DOUBLE = 6  # It fits only one number, so it is the hardest tile to be rid of.
+FOR_EACH_TILE_OF_MINE_THAT_FITS = 2
+FOR_EACH_POSSIBLE_REPLY = -2
 
 
 def choose(turn: Turn) -> Move:
-    played = {frozenset(event.tile) for event in turn.events if event.act == "play" and event.tile}
-    seen = played | set(map(frozenset, turn.hand))
-    after = (turn.seat + 1) % turn.rules.players
-    lacks = {end for event in turn.events if event.seat == after for end in event.ends or ()}
-    possible = [{a, b} for a in range(7) for b in range(a + 1) if {a, b} not in seen and not {a, b} & lacks]
+    # Even with teams, the next seat is an opponent.
+    theirs = could_hold(turn, (turn.seat + 1) % turn.rules.players)
 
-    def merit(move: Move) -> float:
-        ends = list(turn.ends or move)
-        ends.remove(move[0]) if turn.ends else ends.pop()
-        opened = {*ends, move[1]}
-        mine = [tile for tile in turn.hand if set(tile) != set(move)]
-        fitting = sum(not opened.isdisjoint(tile) for tile in mine)
-        answers = sum(not opened.isdisjoint(tile) for tile in possible)
-        return 0.4 * sum(move) + 3 * (move[0] == move[1]) + 2 * fitting - answers
+    def merit(move: Move) -> int:
+        ends = ends_after(turn.ends, move)
+        mine = set(turn.hand) - {tile_of(move)}
+        return (
+            sum(move)
+            + FOR_A_DOUBLE * (move[0] == move[1])
+            + FOR_EACH_TILE_OF_MINE_THAT_FITS * len(fitting(mine, ends))
+            + FOR_EACH_POSSIBLE_REPLY * len(fitting(theirs, ends))
+        )
 
     return max(turn.moves, key=merit)
+
+
+def could_hold(turn: Turn, seat: int) -> set[Tile]:
+    """The tiles that haven't been seen, less those that the seat has shown it lacks."""
+    unseen = TILES - set(turn.hand)
+    lacks: set[int] = set()
+    for event in turn.events:
+        if event.act == "play" and event.tile:
+            unseen.discard(tile_of(event.tile))
+        elif event.seat == seat and event.ends:
+            if event.act == "draw":
+                lacks.clear()  # The new tile may show a number that the seat used to lack.
+            lacks.update(event.ends)
+    return unseen - fitting(unseen, lacks)
+
+
+def fitting(tiles: set[Tile], numbers: set[int]) -> set[Tile]:
+    return {tile for tile in tiles if not numbers.isdisjoint(tile)}
+
+
+def ends_after(ends: tuple[int, ...], move: Move) -> set[int]:
+    against, opened = move
+    return {sum(ends) - against, opened} if ends else {against, opened}
+
+
+def tile_of(move: Move) -> Tile:
+    return max(move), min(move)
 
 
 if __name__ == "__main__":
