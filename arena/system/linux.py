@@ -133,6 +133,13 @@ def out_of_memory_kills() -> int:
     return _field("/proc/vmstat", b"oom_kill ")
 
 
+def exchange(one: os.PathLike[str], other: os.PathLike[str]) -> bool:
+    """Swap two folders in one step. False if the system or the disk can't."""
+    here, swap = -100, 2  # AT_FDCWD and RENAME_EXCHANGE.
+    rename = getattr(_libc, "renameat2", None)
+    return rename is not None and rename(here, os.fsencode(one), here, os.fsencode(other), swap) == 0
+
+
 def _threads(pid: int) -> list[int]:
     try:
         return [int(name) for name in os.listdir(f"/proc/{pid}/task")]

@@ -1,6 +1,7 @@
 """linux.py's functions for macOS and other Unix systems, as far as psutil can supply them."""
 
 import contextlib
+import ctypes
 import os
 from collections.abc import Iterable
 
@@ -71,3 +72,10 @@ def reads_a_pipe(usage: TreeUsage) -> bool:
 
 def out_of_memory_kills() -> int:
     return 0
+
+
+def exchange(one: os.PathLike[str], other: os.PathLike[str]) -> bool:
+    """Possible only on macOS."""
+    swap = 2  # RENAME_SWAP.
+    rename = getattr(ctypes.CDLL(None), "renamex_np", None)
+    return rename is not None and rename(os.fsencode(one), os.fsencode(other), swap) == 0
