@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: .venv/has-arena
 	$(BIN)/arena run
@@ -14,6 +14,10 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
+
+# make bench FASTCHESS=path/to/fastchess measures that too.
+bench: .venv/has-arena
+	$(BIN)/python tests/benchmark/speed.py $(if $(FASTCHESS),--fastchess "$(FASTCHESS)")
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

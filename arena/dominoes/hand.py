@@ -4,19 +4,20 @@ import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from arena.dominoes.ends import NO_ENDS, ends_of
 from arena.dominoes.rules import Rules
 from arena.dominoes.scoring import Result, score_block, score_domino
 from arena.dominoes.tiles import (
-    BIT,
     BITS,
-    MOVES_AT,
+    HALF,
+    LOWER_HALF,
+    LOWER_PIPS,
     NUMBER,
-    SUIT,
     TILES,
+    UPPER_PIPS,
     Move,
     Tile,
     mask_of,
-    pips_in,
     tiles_in,
 )
 
@@ -33,14 +34,16 @@ class Event(NamedTuple):
 
 
 # Looking an event up is several times faster than making one.
-_PLAYS = [[[Event(seat, "play", (a, b)) for b in range(7)] for a in range(7)] for seat in range(4)]
-_PASSES = [{ends: Event(seat, "pass", None, ends) for ends in TILES} for seat in range(4)]
+_PLAYS = [{move: (Event(seat, "play", move), BITS[number]) for move, number in NUMBER.items()} for seat in range(4)]
+_PASSES: list[dict[tuple[int, ...], Event]] = [
+    {ends: Event(seat, "pass", None, ends) for ends in TILES} for seat in range(4)
+]
 
 
 class Hand:
     """Draws and passes happen by themselves, so `moves` is empty only when the hand is over."""
 
-    __slots__ = ("deck", "ends", "events", "leader", "masks", "moves", "result", "rules", "seat", "stock")
+    __slots__ = ("_line", "deck", "ends", "events", "leader", "masks", "moves", "result", "rules", "seat", "stock")
 
     def __init__(self, rules: Rules, deck: bytes, leader: int) -> None:
         """Internal: hands come from `Match.next_hand` and `Hand.from_position`."""
@@ -52,6 +55,7 @@ class Hand:
         self.stock = deck[dealt:]
         self.leader = self.seat = leader
         self.ends: tuple[int, ...] = ()
+        self._line = NO_ENDS
         self.events: list[Event] = []
         self.moves: tuple[Move, ...] = tiles_in(self.masks[leader])
         self.result: Result | None = None
@@ -81,9 +85,10 @@ class Hand:
         hand.seat = seat
         hand.moves = hand.tiles(seat)
         if ends:
-            high, low = hand.ends = max(ends), min(ends)
+            hand._line = ends_of(*ends)
+            hand.ends = hand._line.numbers
             hand.seat = (seat - 1) % rules.players
-            hand._pass_turn(high, low)
+            hand._find_mover(seat)
         return hand
 
     def tiles(self, seat: int) -> tuple[Tile, ...]:
@@ -102,42 +107,41 @@ class Hand:
     def play(self, move: Move) -> None:
         if move not in self.moves:
             raise IllegalMove(f"{move!r} isn't one of the legal moves {self.moves}")
-        against, opened = move
-        seat = self.seat
-        self.events.append(_PLAYS[seat][against][opened])
-        high, low = self.ends or move
-        kept = against if not self.ends else low if against == high else high
-        high, low = self.ends = (kept, opened) if kept > opened else (opened, kept)
-        self.masks[seat] ^= BIT[against][opened]
-        if self.masks[seat]:
-            self._pass_turn(high, low)
-        else:
+        seat, masks = self.seat, self.masks
+        event, bit = _PLAYS[seat][move]
+        self.events.append(event)
+        line = self._line = self._line.after[move]
+        self.ends = line.numbers
+        masks[seat] ^= bit
+        if not masks[seat]:
             self.moves = ()
             self.result = score_domino(self.rules, self.pips(), seat)
+            return
+        seat = (seat + 1) % len(masks)
+        if fitting := masks[seat] & line.fitting:
+            self.seat = seat
+            self.moves = line.moves.get(fitting) or line.list_moves(fitting)
+        else:
+            self._find_mover(seat)
 
     def pips(self) -> list[int]:
         """The pips still held, by seat."""
-        return list(map(pips_in, self.masks))
+        return [LOWER_PIPS[mask & LOWER_HALF] + UPPER_PIPS[mask >> HALF] for mask in self.masks]
 
-    def _pass_turn(self, high: int, low: int) -> None:
-        """Go on from the seat that laid the last tile to the next one with a move."""
-        masks = self.masks
-        fitting = SUIT[high] | SUIT[low]
-        seat = (self.seat + 1) % len(masks)
-        while not masks[seat] & fitting:
+    def _find_mover(self, seat: int) -> None:
+        """Draw and pass from `seat` on, until one has a move. `self.seat` laid the last tile."""
+        masks, line = self.masks, self._line
+        while not (fitting := masks[seat] & line.fitting):
             if self.stock and self.rules.game == "draw":
                 number, self.stock = self.stock[0], self.stock[1:]
                 masks[seat] |= BITS[number]
                 self.events.append(Event(seat, "draw", TILES[number], self.ends))
-            elif sum(masks) & fitting:
-                self.events.append(_PASSES[seat][high, low])
+            elif sum(masks) & line.fitting:
+                self.events.append(_PASSES[seat][self.ends])
                 seat = (seat + 1) % len(masks)
             else:
                 self.moves = ()
                 self.result = score_block(self.rules, self.pips(), self.leader, self.seat)
                 return
         self.seat = seat
-        held = masks[seat]
-        self.moves = MOVES_AT[high][held & SUIT[high]]
-        if low != high:
-            self.moves += MOVES_AT[low][held & SUIT[low]]
+        self.moves = line.moves.get(fitting) or line.list_moves(fitting)

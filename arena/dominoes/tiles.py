@@ -14,7 +14,7 @@ BITS = [1 << number for number in range(len(TILES))]
 BIT = [[BITS[NUMBER[a, b]] for b in range(7)] for a in range(7)]
 SUIT = [sum(row) for row in BIT]
 
-# A table over whole masks would have 2^28 rows, so such tables come in two halves.
+# A table over whole masks would have 2^28 rows, so such tables come in parts.
 HALF = 14
 LOWER_HALF = (1 << HALF) - 1
 
@@ -25,12 +25,18 @@ def mask_of(tiles: Iterable[Tile]) -> int:
 
 def tiles_in(mask: int) -> tuple[Tile, ...]:
     """The tiles, highest first."""
-    tiles = []
-    while mask:
-        number = mask.bit_length() - 1
-        tiles.append(TILES[number])
-        mask ^= BITS[number]
-    return tuple(tiles)
+    first, second, third, fourth = _QUARTERS
+    return fourth[mask >> 21] + third[mask >> 14 & 127] + second[mask >> 7 & 127] + first[mask & 127]
+
+
+def _tile_table(tiles: tuple[Tile, ...]) -> list[tuple[Tile, ...]]:
+    table: list[tuple[Tile, ...]] = [()]
+    for tile in tiles:
+        table += [(tile, *lower) for lower in table]
+    return table
+
+
+_QUARTERS = [_tile_table(TILES[start : start + 7]) for start in range(0, len(TILES), 7)]
 
 
 def _pip_table(tiles: tuple[Tile, ...]) -> list[int]:
@@ -40,19 +46,4 @@ def _pip_table(tiles: tuple[Tile, ...]) -> list[int]:
     return table
 
 
-_LOWER_PIPS, _UPPER_PIPS = _pip_table(TILES[:HALF]), _pip_table(TILES[HALF:])
-
-
-def pips_in(mask: int) -> int:
-    return _LOWER_PIPS[mask & LOWER_HALF] + _UPPER_PIPS[mask >> HALF]
-
-
-def _move_table(end: int) -> dict[int, tuple[Move, ...]]:
-    table: dict[int, tuple[Move, ...]] = {0: ()}
-    for other in range(7):
-        table |= {mask | BIT[end][other]: ((end, other), *moves) for mask, moves in table.items()}
-    return table
-
-
-# MOVES_AT[end][mask & SUIT[end]] holds the moves against that end, descending.
-MOVES_AT = [_move_table(end) for end in range(7)]
+LOWER_PIPS, UPPER_PIPS = _pip_table(TILES[:HALF]), _pip_table(TILES[HALF:])

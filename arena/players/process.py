@@ -1,6 +1,5 @@
 """A bot's running processes and the pipes to them. Knows nothing of the protocol."""
 
-import contextlib
 import errno
 import fcntl
 import os
@@ -90,10 +89,12 @@ class ProcessTree:
 
     def drain_log(self) -> None:
         if self.log_open:
-            with contextlib.suppress(BlockingIOError):
+            try:
                 data = os.read(self.log, READ_SIZE)
-                self.log_open = bool(data)
-                self._on_log(data)
+            except BlockingIOError:
+                return
+            self.log_open = bool(data)
+            self._on_log(data)
 
     def unread_input(self) -> int:
         try:

@@ -37,18 +37,23 @@ def match_end_line(scores: Sequence[int], ranks: Sequence[int]) -> bytes:
 
 
 def turn_line(turn_id: int, hand: Hand, scores: Sequence[int], move_ms: int, bank_ms: int) -> bytes:
-    seat = hand.seat
+    seat, masks, events = hand.seat, hand.masks, hand.events
+    mask = masks[seat]
+    # A number below 128 is its own byte in msgpack, and %c writes that.
     return b2a_base64(
         _TURN
         % (
             _pack(turn_id),
-            _pack(seat),
-            _packed_tiles(hand.masks[seat]),
+            seat,
+            _ARRAY_OF[mask.bit_count()],
+            _UPPER_TILES[mask >> HALF],
+            _LOWER_TILES[mask & LOWER_HALF],
             _pack(hand.ends),
             _pack(hand.moves),
-            _packed_events(hand.events, seat),
-            _pack(list(map(int.bit_count, hand.masks))),
-            _pack(len(hand.stock)),
+            _ARRAY_OF[len(events)],
+            b"".join(map(_SEEN_BY[seat], events)),
+            _pack([held.bit_count() for held in masks]),
+            len(hand.stock),
             _pack(scores),
             _pack(move_ms),
             _pack(bank_ms),
@@ -66,32 +71,47 @@ def hand_end_lines(hand: Hand, scores: Sequence[int]) -> list[bytes]:
 
 def _hand_end_line(hand: Hand, scores: Sequence[int], seat: int) -> bytes:
     assert hand.result is not None
-    left = _ARRAY_OF[len(hand.masks)] + b"".join(map(_packed_tiles, hand.masks))
-    events = _packed_events(hand.events, seat)
-    return b2a_base64(_HAND_END % (*map(_pack, hand.result), left, events, _pack(scores)))
+    end, winner, points = hand.result
+    left = [
+        _ARRAY_OF[mask.bit_count()] + _UPPER_TILES[mask >> HALF] + _LOWER_TILES[mask & LOWER_HALF]
+        for mask in hand.masks
+    ]
+    return b2a_base64(
+        _HAND_END
+        % (
+            _pack(end),
+            _pack(winner),
+            _pack(points),
+            _ARRAY_OF[len(left)],
+            b"".join(left),
+            _ARRAY_OF[len(hand.events)],
+            b"".join(map(_SEEN_BY[seat], hand.events)),
+            _pack(scores),
+        )
+    )
 
 
-def _template(kind: str, *keys: str) -> bytes:
-    """A packed message with a %b in place of each value."""
-    start = _packer.pack_map_header(len(keys) + 1) + _pack("type") + _pack(kind)
-    return start + b"".join(_pack(key) + b"%b" for key in keys)
+def _template(kind: str, **blanks: bytes) -> bytes:
+    """A packed message with blanks in place of its values."""
+    start = _packer.pack_map_header(len(blanks) + 1) + _pack("type") + _pack(kind)
+    return start + b"".join(_pack(key) + blank for key, blank in blanks.items())
 
 
 _TURN = _template(
     "turn",
-    "id",
-    "seat",
-    "hand",
-    "ends",
-    "moves",
-    "events",
-    "counts",
-    "boneyard",
-    "scores",
-    "move_ms",
-    "bank_ms",
+    id=b"%b",
+    seat=b"%c",
+    hand=b"%b%b%b",
+    ends=b"%b",
+    moves=b"%b",
+    events=b"%b%b",
+    counts=b"%b",
+    boneyard=b"%c",
+    scores=b"%b",
+    move_ms=b"%b",
+    bank_ms=b"%b",
 )
-_HAND_END = _template("hand_end", "end", "winner", "points", "left", "events", "scores")
+_HAND_END = _template("hand_end", end=b"%b", winner=b"%b", points=b"%b", left=b"%b%b", events=b"%b%b", scores=b"%b")
 
 
 def _tile_table(tiles: tuple[Tile, ...]) -> list[bytes]:
@@ -102,10 +122,6 @@ def _tile_table(tiles: tuple[Tile, ...]) -> list[bytes]:
 
 
 _LOWER_TILES, _UPPER_TILES = _tile_table(TILES[:HALF]), _tile_table(TILES[HALF:])
-
-
-def _packed_tiles(mask: int) -> bytes:
-    return _ARRAY_OF[mask.bit_count()] + _UPPER_TILES[mask >> HALF] + _LOWER_TILES[mask & LOWER_HALF]
 
 
 class _EventsSeenBy(dict[Event, bytes]):
@@ -127,7 +143,3 @@ class _EventsSeenBy(dict[Event, bytes]):
 
 
 _SEEN_BY = [_EventsSeenBy(seat).__getitem__ for seat in range(4)]
-
-
-def _packed_events(events: list[Event], viewer: int) -> bytes:
-    return _ARRAY_OF[len(events)] + b"".join(map(_SEEN_BY[viewer], events))

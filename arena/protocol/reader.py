@@ -70,11 +70,8 @@ class AnswerReader:
     def feed(self, data: bytes) -> None:
         lines = (self.partial + data).split(b"\n")
         self.received += len(data)
-        if len(self.partial) + len(data) > MAX_LINE and max(map(len, lines)) > MAX_LINE:
-            raise Foul.quoting("protocol", "It wrote a line of over 64 KiB", max(lines, key=len))
-        if self.received > MAX_TURN_OUTPUT:
-            cause = "It wrote over 1 MiB to standard output in one turn, so move debug text to standard error"
-            raise Foul.quoting("protocol", cause, self.ignored[-1] if self.ignored else data)
+        if self.received > MAX_LINE:
+            self._check_sizes(lines)
         self.partial = lines.pop()
         for line in lines:
             message = decode_line(line) if line else None
@@ -87,6 +84,13 @@ class AnswerReader:
 
     def take(self) -> Message:
         """The oldest answer, which ends the turn."""
-        self.received = 0
+        self.received = len(self.partial)
         self.ignored.clear()
         return self.answers.popleft()
+
+    def _check_sizes(self, lines: list[bytes]) -> None:
+        if len(longest := max(lines, key=len)) > MAX_LINE:
+            raise Foul.quoting("protocol", "It wrote a line of over 64 KiB", longest)
+        if self.received > MAX_TURN_OUTPUT:
+            cause = "It wrote over 1 MiB to standard output in one turn, so move debug text to standard error"
+            raise Foul.quoting("protocol", cause, self.ignored[-1] if self.ignored else longest)
