@@ -81,6 +81,11 @@ def test_every_starter_is_tested():
     assert {*languages(), "perl"} == set(TOOLCHAINS)
 
 
+@each_of(TOOLCHAINS)
+def test_it_passes_the_check(built, language):
+    arena("check", built(language))
+
+
 @each_of(languages())
 def test_git_ignores_all_that_the_build_makes(built, language):
     kit = ROOT / "bots" / "kits" / language
