@@ -21,7 +21,7 @@ RULE_READERS: dict[str, values.Reader] = {
     **{key: values.choice(choices) for key, choices in CHOICES.items()},
 }
 GAME_READERS: dict[str, values.Reader] = {
-    "name": values.name,
+    "name": values.optional(values.name),
     "preset": values.choice(PRESETS),
     "rules": values.table,
     "deals": values.whole(1, 1_000_000_000),

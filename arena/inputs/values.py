@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -52,10 +53,15 @@ def text(value: object) -> str:
 
 
 def name(value: object) -> str:
-    result = text(value).strip()
+    result = plain_name(text(value))
     if printable(result) != result or len(result) > MAX_NAME:
         raise ValueError(f"a name is printable text of up to {MAX_NAME} characters.")
     return result
+
+
+def plain_name(typed: str) -> str:
+    """Names that look the same are the same, whichever system or word processor they came through."""
+    return re.sub("[\u00a0\u202f]", " ", unicodedata.normalize("NFC", typed)).strip()
 
 
 def optional(reader: Reader) -> Reader:
@@ -71,7 +77,7 @@ def truth(value: object) -> bool:
 
 def choice(choices: Iterable[str]) -> Reader:
     def read(value: object) -> str:
-        word = re.sub(r"[_\s]+", "-", str(value).strip().lower())
+        word = re.sub(r"[_\s]+", "-", unicodedata.normalize("NFKC", str(value)).strip().lower())
         if word not in choices:
             raise ValueError(f"that isn't a choice. {suggest(word, choices)}")
         return word

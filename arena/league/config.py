@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from arena.dominoes.rules import PRESETS
 from arena.errors import InputError
 from arena.inputs import values
 from arena.inputs.config import GAME_READERS, Settings, merge, read_config, read_flags
@@ -45,7 +46,10 @@ def load_config(folder: Path, flags: Mapping[str, Any]) -> LeagueConfig:
 
 def config_text(settings: Settings, name: str) -> str:
     limits, defaults = _checked(settings).limits, LeagueConfig(settings)
-    rules = "\n".join(f"{key} = {json.dumps(value)}" for key, value in asdict(settings.rules).items())
+    options = asdict(settings.rules)
+    seats = options.pop("players"), options.pop("teams")
+    preset = next(name for name in PRESETS if PRESETS[name] == seats)
+    rules = "\n".join(f"{key} = {json.dumps(value)}" for key, value in options.items())
     return f"""\
 name = {json.dumps(name, ensure_ascii=False)}
 deals = {settings.deals}  # For each table.
@@ -65,7 +69,9 @@ build_network = true
 # With false, entrants' code runs with all your rights, and the leaderboard says so.
 sandbox = true
 
-# These can't change once a round has been played.
+# The game can't change once a round has been played.
+preset = "{preset}"
+
 [rules]
 {rules}
 """

@@ -10,6 +10,7 @@ from typing import Any
 from arena.errors import ArenaError, InputError, suggest
 from arena.files import Busy, locked, write_atomically
 from arena.inputs.config import Settings
+from arena.inputs.values import plain_name
 from arena.league.config import CONFIG, LeagueConfig, config_text, load_config
 from arena.players.manifest import name_from_file
 from arena.results.database import DATABASE
@@ -57,6 +58,7 @@ class League:
             yield
 
     def withdraw(self, name: str) -> None:
+        name = plain_name(name)
         with self.changing_entrants():
             names = [entry.bot.name for entry in self.current().values()]
             if name not in names:

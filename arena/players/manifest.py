@@ -39,4 +39,4 @@ def read_manifest(folder: Path, default_name: str = "") -> Bot:
 
 
 def name_from_file(file_name: str) -> str:
-    return printable(file_name).strip()[: values.MAX_NAME] or "bot"
+    return printable(values.plain_name(file_name))[: values.MAX_NAME] or "bot"

@@ -91,6 +91,11 @@ class Supervisor:
         self.turns = 0
         self.patrol_due = now + PATROL_SECONDS
 
+    def pause_all(self) -> None:
+        """For when nobody will be patrolling."""
+        for ward in self._wards if self._may_pause else ():
+            ward.tree.pause()
+
     def inspect(self, ward: Ward) -> float:
         """Kill it if it is over a limit. Returns the CPU time that it used outside its counted turns."""
         now = monotonic()

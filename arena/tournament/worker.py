@@ -49,6 +49,7 @@ class Worker:
                 try:
                     while isinstance(job := await inbox.receive(), Job):
                         await self._do(job, crew)
+                        supervisor.pause_all()
                         self._report.done = True
                         self._send()
                     await crew.dismiss()

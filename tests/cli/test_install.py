@@ -23,3 +23,15 @@ def test_the_wheel_holds_the_house_bots_and_plays_in_an_empty_folder(tmp_path):
     where = python("-c", "from arena.players.house import BOTS_FOLDER; print(BOTS_FOLDER)")
     assert where.strip() == str(tmp_path / "site" / "arena" / "bots")
     assert "heavy" in python("-m", "arena", "run", "--deals", "1")
+
+
+def test_help_imports_nothing_heavy_and_windows_is_told_to_use_wsl():
+    code = """
+import sys
+from arena.cli import main
+assert not {"trio", "numpy", "rich", "jinja2", "sqlite3", "fcntl", "resource", "termios"} & set(sys.modules)
+sys.platform = "win32"
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", code, "run"], capture_output=True, text=True)
+    assert done.returncode == 1 and "WSL" in done.stderr

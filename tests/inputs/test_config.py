@@ -45,6 +45,7 @@ def test_a_clean_file():
         CLEAN.encode("utf-16-be"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("é ", "e\u0301\u00a0").replace("teams", "ｔｅａｍｓ"),
         CLEAN.replace("move_time", "Move-Time").replace("[rules]", "[RULES]"),
         CLEAN.replace("teams", "Teams").replace("double-six", "DOUBLE_SIX"),
         CLEAN.replace("1000", '"1,000"').replace("150", '"150"').replace("true", '"Yes"'),
