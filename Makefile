@@ -7,7 +7,7 @@ run: .venv/has-arena
 	$(BIN)/arena run
 
 test: .venv/has-test
-	$(BIN)/pytest -q -n auto -m "not alone"
+	$(BIN)/pytest -q -n auto --dist loadgroup -m "not alone"
 	$(BIN)/pytest -q -m alone
 
 lint: .venv/has-test .venv/has-lint

@@ -22,7 +22,7 @@ from arena.players.sources import list_files
 from arena.players.supervisor import Supervisor
 from arena.tournament.referee import Referee
 from tests.kits.conversation import RULES, conversation, from_the_future, turns_of
-from tests.support import ROOT, arena, decode, encode, faults_of, needs, play
+from tests.support import ROOT, arena, decode, encode, exported, faults_of, needs, play
 
 pytestmark = pytest.mark.xdist_group("starters")
 
@@ -163,3 +163,16 @@ def test_the_c_starter_says_what_to_install(monkeypatch, tmp_path):
     monkeypatch.delenv("PKG_CONFIG_PATH", raising=False)
     arena("new", "c", "mine")
     assert "apt install libmsgpack-dev" in arena("run", "mine", "heavy", status=2).stderr
+
+
+@needs("bwrap")
+@each_of(languages())
+def test_it_builds_from_nothing_and_plays_in_the_sandbox(language):
+    if not available(language):
+        pytest.skip("needs msgpack-c")
+    arena("new", language, "mine")
+    arena("league", "init", "league", "--deals", 1)
+    for source in ("mine", "heavy"):
+        arena("submit", source, "--league", "league", timeout=900)
+    arena("league", "run", "league")
+    assert len(exported("league")) == 2 and not faults_of(exported("league"))

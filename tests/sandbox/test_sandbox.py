@@ -192,3 +192,14 @@ def test_it_works_for_an_ordinary_user():
         env = os.environ | {"HOME": home, "PATH": "/usr/bin:/bin"}
         matches = play("mine.py", "heavy", *SHORT, "--sandbox", out=f"{home}/out", prefix=prefix, cwd=home, env=env)
     assert notes(matches) == {"['mine.py']"}
+
+
+@pytest.mark.parametrize("place", [".tools/ruby-9/bin", "bin"])
+def test_a_toolchain_under_the_home_folder_is_shown_without_what_lies_beside_it(tmp_path, place):
+    write(f"home/{place}/ruby", '#!/bin/sh\nexec python3 "$@"').chmod(0o755)
+    secrets = [write(tmp_path / "home" / place / "../credentials", "x"), write(tmp_path / "home/lib/notes", "x")]
+    paths = list(map(os.path.normpath, secrets))
+    source = f"import os\nfrom arena.sdk import run\nseen = list(map(os.path.exists, {paths}))\n"
+    write("mine.rb", source + "run(lambda turn: (turn.moves[0], seen))")
+    env = os.environ | {"HOME": str(tmp_path / "home"), "PATH": f"{tmp_path}/home/{place}:{os.environ['PATH']}"}
+    assert notes(play("mine.rb", "heavy", *SHORT, "--sandbox", env=env)) == {"[False, False]"}
