@@ -66,7 +66,7 @@ def _receive(league: League, source: str, workshop: Path, version: Path) -> tupl
         label = path.resolve().name
     intake.finish()
     root, suggested = tidy(intake.root)
-    version.mkdir()
+    version.mkdir(mode=0o700)  # A build could leave a set-user-id program for other users to find.
     root.rename(version / SOURCE)
     label = re.sub(r"(?i)\.(git|zip|tgz|tar(\.\w+)?|py|[cm]?js|sh|pl|rb|jar)$", "", label)
     return read_manifest(version / SOURCE, name_from_file(suggested or label)), commit

@@ -10,7 +10,7 @@ class LogBuffer:
         self.recent = b""  # For quoting in a fault.
         self.first_stray = b""
         self._head = b""
-        self._tail = b""
+        self._tail = bytearray()
         self._cut = 0
 
     def write(self, data: bytes) -> None:
@@ -29,7 +29,8 @@ class LogBuffer:
     def take(self) -> bytes:
         """Everything since the last call, with the middle cut out if it was long."""
         text = self._head + (b"\n=== %d bytes cut ===\n" % self._cut if self._cut else b"") + self._tail
-        self._head, self._tail, self._cut = b"", b"", 0
+        self._head, self._cut = b"", 0
+        self._tail.clear()
         return text + b"\n" if text and not text.endswith(b"\n") else text
 
     def _keep(self, data: bytes) -> None:
@@ -37,6 +38,6 @@ class LogBuffer:
         if room:
             self._head += data[:room]
         if len(data) > room:
-            tail = self._tail + data[room:]
-            self._cut += max(0, len(tail) - _TAIL)
-            self._tail = tail[-_TAIL:]
+            self._tail += data[room:]
+            self._cut += max(0, len(self._tail) - _TAIL)
+            del self._tail[:-_TAIL]
