@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import cache
+from operator import getitem
 from typing import Any
 
 from arena.dominoes import TILES
@@ -21,8 +23,26 @@ def _event_text(seat: int, code: int) -> str:
 _EVENTS = [[_event_text(seat, code) for code in range(192)] for seat in range(4)]
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
+_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+@cache
+def _turns(leader: int, players: int) -> list[list[str]]:
+    """The events' texts for each turn of a hand without draws. Every round of turns lays a tile."""
+    return [_EVENTS[(leader + turn) % players] for turn in range(len(TILES) * players)]
+
+
+class _Times(dict[int, str]):
+    """Printing a float is slow, and quick moves take the same few times over and over."""
+
+    def __missing__(self, micros: int) -> str:
+        text = f',"ms":{micros / 1000}'
+        if micros < 100_000:
+            self[micros] = text
+        return text
+
+
+_TIMES = _Times()
 
 
 class Exporter:
@@ -72,22 +92,17 @@ class Exporter:
 
     def _hand(self, hand: StoredHand) -> str:
         size, players, deck = self._rules.hand_size, self._rules.players, hand.deck
-        drawn = size * players
+        taken = size * players
         dealt = "],[".join(
-            [",".join(map(_tile, sorted(deck[at : at + size], reverse=True))) for at in range(0, drawn, size)]
+            [",".join(map(_tile, sorted(deck[at : at + size], reverse=True))) for at in range(0, taken, size)]
         )
-        boneyard = ",".join(map(_tile, deck[drawn:]))
-        events = []
-        seat = hand.leader
-        for code in hand.events:
-            if code < _DRAW:
-                events.append(_EVENTS[seat][code])
-                seat = (seat + 1) % players
-            else:
-                events.append(f'{_EVENTS[seat][code]},"tile":{_tile(deck[drawn])}')
-                drawn += 1
+        boneyard = ",".join(map(_tile, deck[taken:]))
+        if self._rules.game == "draw":
+            events = self._events_with_draws(hand)
+        else:
+            events = list(map(getitem, _turns(hand.leader, players), hand.events))
         for place, micros in hand.micros.items():
-            events[place] += f',"ms":{micros / 1000}'
+            events[place] += _TIMES[micros]
         for place, note in hand.notes.items():
             events[place] += f',"note":{_json(note)}'
         winner = "null" if hand.winner is None else hand.winner
@@ -96,3 +111,16 @@ class Exporter:
             f'"events":[{"},".join(events)}{"}" * bool(events)}],'
             f'"end":"{ENDS[hand.end]}","winner":{winner},"points":{hand.points}}}'
         )
+
+    def _events_with_draws(self, hand: StoredHand) -> list[str]:
+        players = self._rules.players
+        stock = iter(hand.deck[self._rules.hand_size * players :])
+        events = []
+        seat = hand.leader
+        for code in hand.events:
+            if code < _DRAW:
+                events.append(_EVENTS[seat][code])
+                seat = (seat + 1) % players
+            else:
+                events.append(f'{_EVENTS[seat][code]},"tile":{_tile(next(stock))}')
+        return events
