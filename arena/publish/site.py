@@ -24,7 +24,7 @@ from arena.results.snapshot import Snapshot
 from arena.results.standings import counted_rounds
 from arena.results.store import Store
 
-_FAULTS_LISTED = 20
+_FAULTS_LISTED = 10
 _FEATURED = 4
 
 

@@ -101,10 +101,13 @@ def _verify_folder(folder: Path) -> list[str]:
 
 def _is_outdated(claim: dict[str, Any], stored: Snapshot) -> bool:
     """A folder's leaderboard is written when play stops, so later play leaves it behind."""
-    if claim.get("complete") is False:
-        return isinstance(claim.get("matches"), int) and claim["matches"] < len(stored.counted().match)
-    earlier = stored.league and len(stored.rounds) > 1 and stored.after(-1)
-    return bool(earlier and not claims.difference(claim, earlier.leaderboard()))
+    matches = claim.get("matches")
+    if claim.get("complete") is False and isinstance(matches, int) and matches < len(stored.counted().match):
+        return True
+    latest = len(stored.rounds)
+    moments = range(latest, -1, -1) if stored.league else ()
+    fitting = (rounds for rounds in moments if not claims.difference(claim, stored.after(rounds).leaderboard()))
+    return next(fitting, latest) < latest
 
 
 def _check_standings(folder: Path, claim: dict[str, Any] | None, snapshot: Snapshot) -> str:

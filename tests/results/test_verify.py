@@ -11,7 +11,7 @@ from arena.publish.tables import save_leaderboard
 from arena.results.exported import Mismatch
 from arena.results.verify import verify
 from tests.simulation import field_of, league, tournament
-from tests.support import arena, play, vice, write
+from tests.support import ROOT, arena, play, vice, write
 
 
 def alter(folder, statement):
@@ -117,3 +117,8 @@ def test_a_malformed_file_gets_a_clear_error(content, complaint):
 def test_a_path_with_nothing_to_verify():
     assert "doesn't exist" in arena("verify", "nowhere", status=2).stderr
     assert "neither" in arena("verify", ".", status=2).stderr
+
+
+def test_the_house_tournament_verifies():
+    said = " ".join(verify(ROOT / "leaderboards" / "house"))
+    assert "is whole: 300 matches" in said and "standings follow" in said

@@ -47,7 +47,7 @@ function drawSeats({ hand, done, step, ended }) {
       open: knows(seat) || (ended && hand.end !== "forfeit"),
       fresh: step?.act === "draw" ? step.tile : null,
     });
-    const lacks = last?.lacks.length ? `has no ${last.lacks.join(narrow.matches ? " " : ", ")}` : "";
+    const lacks = last?.lacks.length ? `has no ${last.lacks.join(narrow.matches ? "," : ", ")}` : "";
     const pips = `${hand.pips[seat]} ${hand.pips[seat] === 1 ? "pip" : "pips"}`;
     panel.querySelector(".lacks").textContent = ended && hand.end !== "forfeit" ? pips : lacks;
     panel.classList.toggle("acting", step?.seat === seat);
