@@ -1,7 +1,7 @@
 """How long does `arena publish` take for 100,000 matches among 100 bots? Run: python -m tests.benchmark.publishing
 
 To be quick to make, the store repeats 1,000 refereed matches under other bots' names. That is
-10 MB of JSON between repeats, far beyond what gzip remembers, so it is no easier to publish.
+10 MB of JSON between repeats, far beyond what gzip remembers, so it is no easier to compress.
 """
 
 import os

@@ -180,7 +180,7 @@ def test_any_line_of_28_tiles_is_laid_end_to_end_and_never_meets_itself(visit):
     page = visit(tournament("out", field_of(2), deals=1), "replays/0.html")
     dice = random.Random(1)
     lines = [whole_line(dice) for _ in range(60)]
-    for reach in (6, 10):
+    for reach in (7, 10):
         layouts = page.evaluate("([lines, reach]) => lines.map((line) => layLine(line, reach))", [lines, reach])
         for plays, layout in zip(lines, layouts, strict=True):
             squares = list(map(halves, layout))

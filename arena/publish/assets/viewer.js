@@ -57,7 +57,7 @@ function drawSeats({ hand, done, step, ended }) {
 function drawLine({ hand, done, step }) {
   // The whole hand is laid out, so that no tile moves once it is down.
   const isPlay = (any) => any.act === "play";
-  const reach = narrow.matches ? 6 : 10;
+  const reach = narrow.matches ? 7 : 10;
   const line = layLine(hand.steps.filter(isPlay), reach);
   const laid = line.slice(0, done.filter(isPlay).length);
   byId("line").setAttribute("viewBox", frameLine(line, 2 * reach + 2));
