@@ -14,6 +14,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
+	for source in bots/*/bot.py bots/kits/python/strategy.py; do $(BIN)/mypy --strict $$source || exit 1; done
 
 # make bench FASTCHESS=path/to/fastchess measures that too.
 bench: .venv/has-arena

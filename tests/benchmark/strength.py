@@ -1,4 +1,4 @@
-"""Measures the first bot of a tournament: `python -m tests.bots.measure` and then the words of `arena run`."""
+"""Measures the first bot of a tournament: `python -m tests.benchmark.strength` and then the words of `arena run`."""
 
 import contextlib
 import json
