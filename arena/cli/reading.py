@@ -15,7 +15,7 @@ def show(folder: Path, style: str) -> None:
     """Print a leaderboard, even during a run."""
     from arena.inputs import values
     from arena.publish.tables import FORMATS
-    from arena.results.standings import load_leaderboard
+    from arena.results.snapshot import load_leaderboard
     from arena.results.store import Store
 
     render = FORMATS[values.read_value(style, values.choice(FORMATS), "--format")]

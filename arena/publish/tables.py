@@ -15,7 +15,8 @@ from tabulate import tabulate
 from arena.files import write_atomically
 from arena.publish.wording import describe_rules
 from arena.record import FORMAT
-from arena.results.standings import Leaderboard, Standing, load_leaderboard
+from arena.results.snapshot import load_leaderboard
+from arena.results.standings import Leaderboard, Standing
 from arena.results.store import Store
 from arena.text import counted, duration, printable
 

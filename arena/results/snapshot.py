@@ -56,3 +56,7 @@ class Snapshot:
         complete = bool(self.rounds) and self.is_complete(self.rounds[-1])
         exposed = self.league and not all(plan.sandbox for plan in counted_rounds(self.rounds))
         return Leaderboard(self.name, self.rules, len(counted.match), complete, standings, meetings, exposed)
+
+
+def load_leaderboard(store: Store) -> Leaderboard:
+    return Snapshot.take(store).leaderboard()

@@ -12,8 +12,8 @@ from arena.dominoes import Rules
 from arena.faults import KINDS
 from arena.ratings.fit import fit_ratings, pairwise_wins
 from arena.ratings.scale import Integers
-from arena.results.outcomes import Outcomes, load_outcomes
-from arena.results.store import Entry, Store
+from arena.results.outcomes import Outcomes
+from arena.results.store import Entry
 from arena.schedule.round import Round
 
 _BENCHED = KINDS.index("benched") + 1
@@ -54,18 +54,6 @@ class Leaderboard:
     standings: list[Standing]
     head_to_head: list[Meeting]
     unsandboxed_league: bool = False
-
-
-def load_leaderboard(store: Store) -> Leaderboard:
-    # Rounds first, and matches last: a run that is under way may add to either between the reads.
-    rounds, entries = store.rounds(), store.entries()
-    outcomes = load_outcomes(store)
-    field = [bot for bot in rounds[-1].field if not entries[bot].withdrawn] if rounds else []
-    counted = counted_matches(outcomes, rounds, field)
-    standings, meetings = rank(counted, field, entries)
-    complete = bool(rounds) and int(np.sum(outcomes.match >= rounds[-1].matches.start)) == len(rounds[-1].matches)
-    exposed = store.kind == "league" and not all(plan.sandbox for plan in counted_rounds(rounds))
-    return Leaderboard(store.name, store.rules, len(counted.match), complete, standings, meetings, exposed)
 
 
 def counted_rounds(rounds: Sequence[Round]) -> Sequence[Round]:
