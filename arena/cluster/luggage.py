@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.bot import Bot
-from arena.players.sources import source_files, walk
+from arena.players.sources import build_outputs, own_files, walk
 
 
 @dataclass
@@ -17,14 +17,16 @@ class Luggage:
     links: dict[str, str] = field(default_factory=dict)  # To folders.
 
 
-def pack(bot: Bot) -> Luggage:
+def pack(bot: Bot, whole: bool) -> Luggage:
+    """`whole` says that its folder holds no build outputs to leave behind."""
     if bot.house:
         return Luggage(replace(bot, folder=""))  # Every arena has its own.
     folder = Path(bot.folder)
-    places = {name: _place_for(name, number) for number, name in enumerate(source_files(bot))}
+    sender = replace(bot, build=()) if whole else bot
+    places = {name: _place_for(name, number) for number, name in enumerate(own_files(sender))}
     luggage = Luggage(bot)
     if bot.files is None:
-        linked = [name for name in walk(folder, bool(bot.build)) if (folder / name).is_dir()]
+        linked = [name for name in walk(folder, build_outputs(sender)) if (folder / name).is_dir()]
         luggage.links = {name: os.readlink(folder / name) for name in linked}
     else:
         program = "{python}" if bot.run[0] == sys.executable else bot.run[0]

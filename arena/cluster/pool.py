@@ -23,8 +23,9 @@ _ROLL_CALL_SECONDS = 0.5
 
 class ClusterPool:
     def __init__(self, client: Any, setup: Setup, jobs: int | None, warn: Callable[[str], None]) -> None:
-        luggage = {number: pack(bot) for number, bot in setup.bots.items()}
+        luggage = {number: pack(bot, setup.submitted) for number, bot in setup.bots.items()}
         self.names = {number: bot.name for number, bot in setup.bots.items()}
+        self.bots_have_worked = setup.submitted
         self.remotes: dict[str, Remote] = {}
         self._shipment = Shipment(secrets.token_hex(8), agent.identity(), replace(setup, bots={}), luggage)
         self._client = client
@@ -131,7 +132,7 @@ class _RemoteSlot:
         await self._remote.do(self._number, job, receive)
 
     async def _audition_everywhere(self, bot: int, receive: Receive) -> None:
-        """A bot is broken only if it is so on every worker. Otherwise the trouble is a worker's."""
+        """A bot is broken only if it is so on every machine. Otherwise the trouble is a worker's."""
         problems: dict[Remote, str] = {}
         losses: list[WorkerLost] = []
 
@@ -147,11 +148,11 @@ class _RemoteSlot:
         if not problems:
             raise losses[0]
         remote, problem = max(problems.items(), key=lambda item: bool(item[1]))
-        if all(problems.values()):
+        if all(problems.values()) and not self._pool.bots_have_worked:
             receive(Report(broken={bot: f"On the worker {remote.address}: {problem}"}))
         elif problem:
             raise self._unfit(remote, bot, problem)
 
     def _unfit(self, remote: Remote, bot: int, problem: str) -> ArenaError:
         name = self._pool.names[bot]
-        return ArenaError(f"The worker {remote.address} can't run {name}, though another can. {problem}")
+        return ArenaError(f"The worker {remote.address} can't run {name}, though another machine can. {problem}")

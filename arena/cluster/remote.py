@@ -51,6 +51,10 @@ class Remote:
         broken: dict[int, str] = {}
 
         def listen(report: Report) -> None:
+            if report.lacking:
+                raise ArenaError(
+                    f"The worker {self.address} has no {report.lacking}, which a bot needs. Install it there."
+                )
             broken.update(report.broken)
             receive(Report(notices=[f"{self.address}: {notice}" for notice in report.notices]))
 

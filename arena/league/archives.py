@@ -16,7 +16,7 @@ from typing import IO, Any
 from arena.errors import InputError
 from arena.league.intake import Intake
 from arena.players.manifest import MANIFEST, read_manifest
-from arena.players.sources import walk
+from arena.players.sources import build_outputs, walk
 
 _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
@@ -27,8 +27,7 @@ _UTF8_NAMES = 0x800
 
 def take_path(source: Path, intake: Intake) -> None:
     if source.is_dir():
-        built = (source / MANIFEST).is_file() and bool(read_manifest(source).build)
-        for name in walk(source, obey_gitignore=built):
+        for name in walk(source, build_outputs(read_manifest(source)) if (source / MANIFEST).is_file() else None):
             _take_entry(source / name, name, intake)
     elif not source.is_file():
         raise InputError("It is neither a file nor a folder.")

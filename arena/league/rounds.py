@@ -42,7 +42,7 @@ async def _finish_round(league: League, plan: Round, observer: Observer) -> None
     bots = _playing_copies(league, plan.field)
     entries = league.store.entries()
     sandbox = league.sandbox(here=not league.config.settings.cluster, even_if_off=plan.sandbox)
-    setup = Setup(league.store.rules, plan.limits, bots, sandbox)
+    setup = Setup(league.store.rules, plan.limits, bots, sandbox, submitted=True)
     async with open_pool(setup, league.config.settings, observer) as pool:
         # Withdrawing an entrant that no longer starts lets the round end, with its forfeits.
         await ready_bots(pool, {bot: bots[bot] for bot in bots if not entries[bot].withdrawn}, False, observer)
@@ -57,7 +57,7 @@ async def _play_new_round(league: League, rounds: list[Round], afresh: bool, obs
     if earlier and (earlier[-1].limits, earlier[-1].deals) != (settings.limits, settings.deals):
         observer.warn("The limits or deals have changed. Earlier matches still count, until a round with --all.")
     met = {frozenset(plan.field[place] for place in table) for plan in earlier for table in plan.tables}
-    setup = Setup(settings.rules, settings.limits, bots, league.sandbox(here=not settings.cluster))
+    setup = Setup(settings.rules, settings.limits, bots, league.sandbox(here=not settings.cluster), submitted=True)
     async with open_pool(setup, settings, observer) as pool:
         field = await ready_bots(pool, bots, True, observer)
         _require_a_table(len(field), settings.rules.sides, "those that start are")
@@ -66,6 +66,8 @@ async def _play_new_round(league: League, rounds: list[Round], afresh: bool, obs
         if not lacking:
             observer.warn("Every table has been played with the current versions.")
             return
+        # One that sits this round out keeps its place in the standings, from the matches that it has.
+        field += [bot for bot in bots if bot not in field and any(bot in table for table in met)]
         first_deal = rounds[-1].deal_number(len(rounds[-1].tables), 0) if rounds else 0
         plan = Round(new_seed(), tuple(field), lacking, settings.deals, settings.limits, timestamp(), settings.sandbox)
         plan = replace(plan, number=len(rounds) + 1, first_deal=first_deal, afresh=afresh)

@@ -44,7 +44,7 @@ def submit(
             raise InputError(f"The submission is refused. {reason}") from None
         bot = replace(bot, name=name or bot.name, author=author or bot.author)
         _next_version(league.store.entries(), bot.name, replacing=name is not None)
-        sha256 = digest_files(version / SOURCE, list_files(version / SOURCE, obey_gitignore=False))
+        sha256 = digest_files(version / SOURCE, list_files(version / SOURCE))
         shutil.copytree(version / SOURCE, version / BUILT, symlinks=True)
         playing = replace(bot, folder=str(version / BUILT))
         if not check_bot(playing, {"the league's game": settings.rules}, settings.limits, sandbox, report, announce):

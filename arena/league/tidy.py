@@ -32,19 +32,23 @@ def tidy(unpacked: Path) -> tuple[Path, str]:
 
 
 def _find_root(folder: Path) -> Path:
-    """The shallowest folder with a manifest. With none, what is inside any wrappers."""
-    level = [folder]
-    while level:
-        found = [place for place in level if _manifests_in(place)]
-        if len(found) > 1:
-            names = ", ".join(str(place.relative_to(folder)) for place in found[:5])
-            raise InputError(f"It holds more than one bot: {names}. Submit one at a time.")
-        if found:
-            return found[0]
-        level = [inner for place in level for inner in sorted(place.iterdir()) if _is_real_folder(inner)]
-    while len(inside := list(folder.iterdir())) == 1 and _is_real_folder(inside[0]):
-        folder = inside[0]
+    """The shallowest folder with a manifest or, if there is none, with a script."""
+    for marks_a_bot in (_manifests_in, _scripts_in):
+        level = [folder]
+        while level:
+            found = [place for place in level if marks_a_bot(place)]
+            if len(found) > 1:
+                names = ", ".join(str(place.relative_to(folder)) for place in found[:5])
+                raise InputError(f"It holds more than one bot: {names}. Submit one, with a {MANIFEST} at its top.")
+            if found:
+                return found[0]
+            level = [inner for place in level for inner in sorted(place.iterdir()) if _is_real_folder(inner)]
     return folder
+
+
+def _scripts_in(folder: Path) -> list[Path]:
+    files = [path for path in sorted(folder.iterdir()) if os.path.isfile(path)]
+    return [path for path in files if path.suffix.lower() in SCRIPT_SUFFIXES or _is_program(path)]
 
 
 def _is_real_folder(path: Path) -> bool:
@@ -77,8 +81,7 @@ def _start_of(path: Path) -> bytes:
 
 
 def _lone_script(root: Path) -> Path:
-    files = [path for path in sorted(root.iterdir()) if os.path.isfile(path)]
-    scripts = [path for path in files if path.suffix.lower() in SCRIPT_SUFFIXES or _is_program(path)]
+    scripts = _scripts_in(root)
     mains = [path for path in scripts if path.stem.lower() in _MAIN_STEMS]
     for candidates in (scripts, mains):
         if len(candidates) == 1:

@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import trio
@@ -17,7 +17,7 @@ from arena.errors import ArenaError
 from arena.files import Busy, locked, write_atomically
 from arena.players.launch import launch
 from arena.players.process import CantLaunch, ProcessTree
-from arena.players.sources import STAMP, digest_files, list_files, read_stamp, source_files
+from arena.players.sources import STAMP, digest_files, git_ignores, list_files, modified_times, read_stamp, source_files
 from arena.players.supervisor import Supervisor
 from arena.sandbox.bubblewrap import require_entered
 from arena.system import host
@@ -72,27 +72,29 @@ def _is_fresh(bot: Bot) -> bool:
 
 
 async def _build_and_stamp(bot: Bot, supervisor: Supervisor) -> None:
-    folder = Path(bot.folder)
-    sources = set(source_files(bot))
-    outside = _leading_outside(folder, sources)
-    outputs = set(os.listdir(folder)).intersection(read_stamp(folder).get("needed", ()))
-    present = set(os.listdir(folder)) - outputs
-    digest = None
+    folder, earlier = Path(bot.folder), read_stamp(Path(bot.folder))
+    before = {name: digest_files(folder, [name]) for name in source_files(bot)}
+    outside = _leading_outside(folder, before)
+    present = set(os.listdir(folder)).difference(earlier.get("needed", ()))
+    stamp: dict[str, object] = {}
     try:
         await _run_build(bot, supervisor)
-        if _leading_outside(folder, sources) - outside:
+        if _leading_outside(folder, before) - outside:
             raise BuildFailed("Its build replaced a source file with a link that leads out of its folder.")
-        digest = digest_files(folder, [name for name in list_files(folder, True) if name in sources])
+        # A source that changed meanwhile was saved by its author, unless the same happened last time.
+        stamp["rewritten"] = rewritten = [name for name, old in before.items() if digest_files(folder, [name]) != old]
+        if set(rewritten) <= set(earlier.get("rewritten", ())):
+            stamp["sources"] = digest_files(folder, [name for name in before if os.path.isfile(folder / name)])
     finally:
         # Even a failed build's leavings are noted, so that they are never taken for sources.
-        made = [name for name in list_files(folder, obey_gitignore=True) if name not in sources]
+        stamp["made"] = modified_times(folder, set(list_files(folder, git_ignores(folder))) - before.keys())
         named = [word for word in expand(bot.run) if not os.path.isabs(word) and os.path.exists(folder / word)]
-        needed = sorted({*os.listdir(folder), *named} - present - {STAMP})
+        stamp["needed"] = sorted({*os.listdir(folder), *named} - present - {STAMP})
         with contextlib.suppress(PermissionError):
-            write_atomically(folder / STAMP, json.dumps({"sources": digest, "made": made, "needed": needed}).encode())
+            write_atomically(folder / STAMP, json.dumps(stamp).encode())
 
 
-def _leading_outside(folder: Path, names: set[str]) -> set[str]:
+def _leading_outside(folder: Path, names: Iterable[str]) -> set[str]:
     return {name for name in names if not Path(os.path.realpath(folder / name)).is_relative_to(folder.resolve())}
 
 

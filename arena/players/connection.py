@@ -41,6 +41,7 @@ class Connection:
         self._pipes = select.poll()
         self._pipes.register(self.tree.output, select.POLLIN)
         self._pipes.register(self.tree.log, select.POLLIN)
+        self._poll = self._pipes.poll
         self._oom_kills = host.out_of_memory_kills()
 
     async def ask(self, lines: bytes, allowed: float) -> Message:
@@ -49,30 +50,33 @@ class Connection:
         A trip through trio's scheduler costs more than a fast bot's whole turn, so the first few
         milliseconds are one blocking poll. Nothing else in this process is waiting on a bot meanwhile.
         """
-        tree, ward, reader = self.tree, self.ward, self.reader
+        tree, ward, reader, supervisor = self.tree, self.ward, self.reader, self.supervisor
         started = monotonic()
         unsent = tree.write(lines)
         if tree.paused:
             tree.resume()
         while True:
-            for pipe, _ in self._pipes.poll(0 if unsent or reader.answers else self._quick_ms):
+            for pipe, _ in self._poll(0 if unsent or reader.answers else self._quick_ms):
                 if pipe != tree.output:
                     self._drain_log()
-                else:
-                    self._read_output()
+                elif data := tree.read():
+                    reader.feed(data)
+                elif data is not None:
+                    raise ward.breach or Gone
             now = monotonic()
-            if unsent or now - started >= self._quick:
-                await self._wait(unsent, now - started, allowed)
+            elapsed = now - started
+            if unsent or elapsed >= self._quick:
+                await self._wait(unsent, elapsed, allowed)
                 break
             if reader.answers:
-                self.charged = now - started
-                ward.in_turn += now - started
+                self.charged = elapsed
+                ward.in_turn += elapsed
                 break
         if ward.must_rest:
             tree.pause()
-        self.supervisor.turns += 1
-        if now > self.supervisor.patrol_due:
-            self.supervisor.patrol()
+        supervisor.turns += 1
+        if now > supervisor.patrol_due:
+            supervisor.patrol()
             await trio.lowlevel.checkpoint()
         if ward.breach:
             raise ward.breach

@@ -6,7 +6,7 @@ from pathlib import Path
 from arena.errors import InputError, describe, suggest
 from arena.players.house import BOTS_FOLDER
 from arena.players.manifest import MANIFEST
-from arena.players.sources import list_files
+from arena.players.sources import git_ignores, list_files
 
 KITS_FOLDER = BOTS_FOLDER / "kits"
 
@@ -20,7 +20,7 @@ def copy_kit(language: str, folder: Path) -> Path:
     if language.lower() not in languages():
         raise InputError(f"There is no starter for {language!r}. {suggest(language, languages())}")
     kit = KITS_FOLDER / language.lower()
-    names = list_files(kit, obey_gitignore=True)
+    names = list_files(kit, git_ignores(kit))
     try:
         _require_room(folder, names)
         for name in names:

@@ -33,6 +33,11 @@ def launch(
         raise
 
 
+def missing_toolchain(bot: Bot) -> str:
+    programs = [_locate(command, bot)[0] for command in (bot.build, bot.run) if command]
+    return next((program for program in programs if "/" not in program and not shutil.which(program)), "")
+
+
 def _locate(command: tuple[str, ...], bot: Bot) -> list[str]:
     """A bare name that isn't on the PATH may be a file in the bot's folder."""
     program, *arguments = expand(command)

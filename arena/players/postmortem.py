@@ -20,9 +20,14 @@ from arena.system.cleanup import remove_folder
 from arena.text import duration, printable, quote
 
 _GRACE = 0.3
+# The dying words of Python, Java, C++, node, Rust and Go.
 _OUT_OF_MEMORY = re.compile(
-    rb"^MemoryError|_ArrayMemoryError|OutOfMemoryError|std::bad_alloc|heap out of memory"
-    rb"|memory allocation of \d+ bytes failed|runtime: out of memory",
+    rb"^[\w.]*MemoryError\b.*\s*\Z"
+    rb"|^(Exception in thread|Terminating due to) .*java\.lang\.OutOfMemoryError"
+    rb"|^terminate called .*std::bad_alloc"
+    rb"|^FATAL ERROR: .*heap out of memory"
+    rb"|^memory allocation of \d+ bytes failed"
+    rb"|^fatal error: .*out of memory",
     re.MULTILINE,
 )
 _SHELL_ERRORS = {126: errno.EACCES, 127: errno.ENOENT}
@@ -64,6 +69,8 @@ async def exit_failure(bot: Bot, connection: Connection, kind: str) -> Foul:
         _require_scratch_space(connection)
     when = "before it said ready" if kind == "start" else "during a match"
     cause = f"It {_ending(status)} {when}"
+    if connection.supervisor.sandbox and status and status < 0:
+        cause += f" (or exited with status {128 - status}, which looks the same in the sandbox)"
     if _OUT_OF_MEMORY.search(connection.log.recent):
         return Foul("memory", f"It ran out of memory and {_ending(status)}", _evidence(connection))
     if kind == "start" and _has_crlf_first_line(bot):

@@ -74,7 +74,7 @@ class ProcessTree:
     def write(self, data: bytes) -> bytes:
         """Returns what didn't fit in the pipe."""
         try:
-            return data[os.write(self.input, data) :] if data else b""
+            return b"" if not data or (sent := os.write(self.input, data)) == len(data) else data[sent:]
         except BlockingIOError:
             return data
         except BrokenPipeError:

@@ -1,6 +1,7 @@
 """The players that a worker keeps running from one match to the next."""
 
 from collections.abc import Callable, Iterable
+from time import monotonic
 
 import trio
 
@@ -8,6 +9,7 @@ from arena.dominoes import Deal
 from arena.faults import Foul
 from arena.players.build import BuildFailed, build_if_stale
 from arena.players.house import installed
+from arena.players.launch import missing_toolchain
 from arena.players.player import Player
 from arena.players.supervisor import Supervisor
 from arena.tournament.jobs import Pairing, Report, Setup
@@ -34,6 +36,7 @@ class Crew:
             await player.start()
         except (BuildFailed, Foul) as failure:
             self._report().broken[bot] = str(failure)
+            self._report().lacking = missing_toolchain(player.bot)
         await self.dismiss()
 
     async def play(self, pairing: Pairing, benched: frozenset[int]) -> None:
@@ -52,6 +55,10 @@ class Crew:
             players[fault.seat].log.mark(f"{fault.kind}: {fault.detail()}")
         self._report().records.append(referee.record(pairing.match, pairing.bots))
         self.collect_logs()
+        # Asking a bot lets trio run now and then, but a match may have asked nobody.
+        if monotonic() > self._supervisor.patrol_due:
+            self._supervisor.patrol()
+            await trio.lowlevel.checkpoint()
 
     async def dismiss(self, keep: Iterable[Role] = ()) -> None:
         if leaving := self._players.keys() - keep:

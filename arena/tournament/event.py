@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from arena.inputs.config import Settings
 from arena.players.confinement import sandbox_for
 from arena.players.house import house_bot, ready_made_names
 from arena.players.naming import find_bots
-from arena.players.sources import fingerprint
+from arena.players.sources import fingerprint, written_since
 from arena.results.store import Entry, Store, claim, require_unused
 from arena.schedule.round import Round
 from arena.tournament.jobs import Setup
@@ -81,11 +82,14 @@ def resume_tournament(
             return
         entries = store.entries()
         bots = {bot: entries[bot].bot for bot in plan.field}
-        changed = [bot.name for number, bot in bots.items() if _fingerprint(bot) != entries[number].sha256]
+        changed = [bot for number, bot in bots.items() if _fingerprint(bot) != entries[number].sha256]
         if changed and not allow_changed:
+            began = datetime.fromisoformat(plan.started).timestamp()
+            newer = [name for bot in changed if not bot.house for name in written_since(bot, began)]
             raise InputError(
-                f"The files of {', '.join(changed)} have changed since the tournament began, so it would mix two "
-                "versions. Put them back, or pass --allow-changed."
+                f"The files of {', '.join(bot.name for bot in changed)} have changed since the tournament began"
+                + (f" (see {', '.join(newer[:5])})" if newer else "")
+                + ", so it would mix two versions. Put them back, or pass --allow-changed."
             )
         sandbox = sandbox_for(bots.values(), folder) if plan.sandbox else None
 

@@ -19,6 +19,7 @@ class Setup:
     limits: Limits
     bots: dict[int, Bot]  # By id.
     sandbox: Sandbox | None = None
+    submitted: bool = False  # The bots are a league's: copied as they should be, and known to have worked.
 
 
 class Placement(NamedTuple):
@@ -56,6 +57,7 @@ class Report:
     logs: dict[int, bytearray] = field(default_factory=dict)  # By bot id, as are the next two.
     strays: dict[int, bytes] = field(default_factory=dict)
     broken: dict[int, str] = field(default_factory=dict)
+    lacking: str = ""  # A toolchain that a broken bot needs, and this machine doesn't have.
     notices: list[str] = field(default_factory=list)
     trouble: str = ""  # The arena's own. The worker then exits.
     done: bool = False

@@ -65,7 +65,6 @@ class Worker:
             case Block(pairings, benched):
                 for pairing in pairings:
                     await crew.play(pairing, benched)
-                    await trio.lowlevel.checkpoint()
 
     async def _listen(self, sender: trio.MemorySendChannel[object], scope: trio.CancelScope) -> None:
         unframer = Unframer()

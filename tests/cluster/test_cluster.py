@@ -67,7 +67,9 @@ def cluster(tmp_path_factory):
 
 def built_bot(build="cp bot.txt bot.py"):
     write("mine/bot.toml", f"build = ['sh', '-c', '{build}']\nrun = '{{python}} bot.py'")
-    write("mine/bot.txt", FIRST_MOVE_BOT)
+    write("mine/bot.txt", "open('weights.bin')\n" + FIRST_MOVE_BOT)
+    write("mine/.gitignore", "*.bin")
+    write("mine/weights.bin", "git ignores this, but the bot needs it")
     return "mine"
 
 
@@ -134,7 +136,9 @@ def test_a_worker_that_is_unfit_is_named_and_no_bot_is_blamed(cluster, tmp_path)
     cluster.add_worker()
     cluster.wait_for(2)
     said = arena(*words, status=1).stderr
-    assert "can't run mine, though another can" in said and "my-compiler" in said
+    assert "can't run mine, though another machine can" in said and "my-compiler" in said
+    said = arena("run", "x=no-such-runtime bot", "heavy", "random", *words[3:], status=1).stderr
+    assert "has no no-such-runtime" in said
 
     cluster.workers[1].kill()
     cluster.wait_for(1)

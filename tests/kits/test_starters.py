@@ -18,7 +18,7 @@ from arena.limits import Limits
 from arena.players.kits import languages
 from arena.players.naming import bot_at
 from arena.players.player import Player
-from arena.players.sources import list_files
+from arena.players.sources import git_ignores, list_files
 from arena.players.supervisor import Supervisor
 from arena.tournament.referee import Referee
 from tests.kits.conversation import RULES, conversation, from_the_future, turns_of
@@ -89,7 +89,7 @@ def test_it_passes_the_check(built, language):
 @each_of(languages())
 def test_git_ignores_all_that_the_build_makes(built, language):
     kit = ROOT / "bots" / "kits" / language
-    made = set(list_files(built(language), obey_gitignore=True)) - set(list_files(kit, obey_gitignore=True))
+    made = set(list_files(built(language), git_ignores(built(language)))) - set(list_files(kit, git_ignores(kit)))
     assert made <= {"Cargo.lock"}  # Its author will want to commit that.
 
 

@@ -90,6 +90,10 @@ def test_an_entrant_that_no_longer_starts_sits_the_round_out():
     Path("away.py").rename(script)
     arena("league", "run", "league")
     assert played() == dict.fromkeys("abc", 4)
+    script.rename("away.py")
+    enter("d")
+    arena("league", "run", "league")
+    assert played() == {"a": 6, "b": 6, "c": 4, "d": 4}
     config = Path("league/league.toml")
     config.write_text(config.read_text().replace("target = 5", "target = 6"))
     assert "target was 5" in arena("league", "run", "league", status=2).stderr

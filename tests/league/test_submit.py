@@ -93,8 +93,17 @@ def test_a_script_a_folder_and_a_tar():
             "t.tar.gz", *members, ("w/copy.py", tarfile.LNKTYPE, "w/real.py"), ("w/bot.py", tarfile.SYMTYPE, "copy.py")
         )
     )
-    assert [entry.bot.name for entry in entries()] == ["lone", "folder", "w"]
+    submit(zipped("z.zip", {"README.txt": "", "inner/bot.py": FIRST_MOVE_BOT}))
+    assert [entry.bot.name for entry in entries()] == ["lone", "folder", "w", "z"]
     assert not (kept(1) / ".git").exists()
+
+
+def test_a_folder_keeps_the_data_that_git_ignores_but_not_its_build_outputs():
+    files = {"bot.toml": MANIFEST + "build = 'true'", "bot.py": FIRST_MOVE_BOT, ".gitignore": "*.bin\ntarget/"}
+    for name, text in (files | {"weights.bin": "", "target/big": ""}).items():
+        write(f"folder/{name}", text)
+    submit("folder")
+    assert set(os.listdir(kept())) == {*files, "weights.bin"}
 
 
 @needs("git")

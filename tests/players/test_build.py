@@ -46,3 +46,22 @@ def test_a_build_has_a_time_limit_and_leaves_nothing_running(tmp_path):
     write("mine/bot.toml", f"build = ['sh', '-c', '(sleep 600; :) & sleep 600', '{tmp_path}']\nrun = './bot'")
     assert "took more than 500 ms" in arena("run", "mine", "heavy", "--build-time", "500ms", status=2).stderr
     assert not marked_processes(str(tmp_path))
+
+
+def test_a_file_saved_during_a_build_is_built_next_time():
+    # The build itself stands in for the author, the first time only.
+    edit = "[ -e late.txt ] || { echo >> bot.txt; echo > late.txt; }"
+    write("mine/bot.toml", f"""build = ["sh", "-c", "cp bot.txt bot.py; {edit}"]\nrun = "{{python}} bot.py" """)
+    write("mine/bot.txt", FIRST_MOVE_BOT)
+    for _ in range(2):
+        arena("run", "mine", "heavy", "--dry-run")
+    assert Path("mine/bot.py").read_text() == FIRST_MOVE_BOT + "\n" and builds() == 0
+    write("mine/late.txt", "edited")
+    assert [builds(), builds()] == [1, 0]
+
+
+def test_a_build_that_always_rewrites_a_source_settles():
+    write("mine/bot.toml", """build = "sh -c 'echo >> lock'"\nrun = "{python} bot.py" """)
+    write("mine/bot.py", FIRST_MOVE_BOT)
+    write("mine/lock", "")
+    assert builds() + builds() == 2 and builds() == 0

@@ -133,3 +133,8 @@ def test_node_and_the_jvm_start_under_the_memory_limit():
     write("Ready.java", f"class Ready {{ public static void main(String[] a) throws Exception {{ {main} }} }}")
     done = arena("run", "ready.js", "jvm=java Ready.java", "--memory", "256M", "--dry-run")
     assert done.stdout.startswith("2 bots")
+
+
+def test_merely_mentioning_memory_does_not_make_a_crash_a_memory_fault():
+    source = "from arena.sdk import run\nrun(lambda t: print('MemoryError -XX:+ExitOnOutOfMemoryError') or 1 / 0)"
+    assert {fault["kind"] for fault in faults_of(play(write("mine.py", source), "heavy", *PATIENT))} == {"crash"}

@@ -146,7 +146,9 @@ def test_resume_refuses_a_changed_bot_unless_told():
     with sqlite3.connect("mine/out/results.db") as db:
         db.execute("DELETE FROM matches WHERE match IN (1, 4)")
     write("mine/weights.txt", "new")
-    assert "mine have changed" in arena("resume", "mine/out", status=2).stderr
+    write("mine/run.log", "new")
+    refusal = arena("resume", "mine/out", status=2).stderr
+    assert "mine have changed" in refusal and "weights.txt" in refusal and "run.log" not in refusal
     arena("resume", "mine/out", "--allow-changed")
     assert without_times(exported("mine/out")) == whole
 
