@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from arena.dominoes import Hand, Move
+from arena.dominoes.events import split_event
 from arena.errors import InputError
 from arena.faults import Foul
 from arena.limits import Limits
 from arena.protocol.messages import hello_line, match_line, turn_line
-from arena.record import Record, split_event, unpack_hands
+from arena.record import Record, unpack_hands
 from arena.results.store import Store
 from arena.tournament.referee import Referee
 
@@ -49,7 +50,7 @@ class _Recalled:
     async def choose(self, hand: Hand, scores: Sequence[int]) -> Move:
         self._turns += 1
         self.lines.append(turn_line(self._turns, hand, scores, self._limits.move_ms, int(self._bank_ms)))
-        at = len(hand.events)
+        at = len(hand.codes)
         self._fail_if_due(at)
         stored = self._hands[self._hands_ended]
         self._bank_ms = self._limits.bank_after(self._bank_ms, stored.micros[at])

@@ -1,7 +1,8 @@
 """The rules engine: no I/O and no clock. docs/python.md lists the public names and attributes."""
 
 from arena.dominoes.deal import Deal
-from arena.dominoes.hand import Event, Hand, IllegalMove
+from arena.dominoes.events import Event
+from arena.dominoes.hand import Hand, IllegalMove
 from arena.dominoes.match import Match
 from arena.dominoes.rules import Rules
 from arena.dominoes.scoring import Result

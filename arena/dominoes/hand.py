@@ -2,9 +2,9 @@
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from arena.dominoes.ends import NO_ENDS, ends_of
+from arena.dominoes.events import Event, event_code, event_of
 from arena.dominoes.rules import Rules
 from arena.dominoes.scoring import Result, score_block, score_domino
 from arena.dominoes.tiles import (
@@ -26,24 +26,29 @@ class IllegalMove(ValueError):
     pass
 
 
-class Event(NamedTuple):
-    seat: int
-    act: str  # "play", "pass" or "draw"
-    tile: Tile | None = None  # A play's move, or the tile drawn.
-    ends: tuple[int, ...] | None = None  # What a seat that passed or drew couldn't match.
-
-
-# Looking an event up is several times faster than making one.
-_PLAYS = [{move: (Event(seat, "play", move), BITS[number]) for move, number in NUMBER.items()} for seat in range(4)]
-_PASSES: list[dict[tuple[int, ...], Event]] = [
-    {ends: Event(seat, "pass", None, ends) for ends in TILES} for seat in range(4)
+_PLAYS = [{move: (event_code(seat, "play", move), BITS[NUMBER[move]]) for move in NUMBER} for seat in range(4)]
+_PASSES: list[dict[tuple[int, ...], int]] = [
+    {ends: event_code(seat, "pass", ends) for ends in TILES} for seat in range(4)
 ]
 
 
 class Hand:
     """Draws and passes happen by themselves, so `moves` is empty only when the hand is over."""
 
-    __slots__ = ("_line", "deck", "ends", "events", "leader", "masks", "moves", "result", "rules", "seat", "stock")
+    __slots__ = (
+        "_line",
+        "codes",
+        "counts",
+        "deck",
+        "ends",
+        "leader",
+        "masks",
+        "moves",
+        "result",
+        "rules",
+        "seat",
+        "stock",
+    )
 
     def __init__(self, rules: Rules, deck: bytes, leader: int) -> None:
         """Internal: hands come from `Match.next_hand` and `Hand.from_position`."""
@@ -56,7 +61,8 @@ class Hand:
         self.leader = self.seat = leader
         self.ends: tuple[int, ...] = ()
         self._line = NO_ENDS
-        self.events: list[Event] = []
+        self.codes: list[int] = []
+        self.counts = [size] * rules.players
         self.moves: tuple[Move, ...] = tiles_in(self.masks[leader])
         self.result: Result | None = None
 
@@ -81,6 +87,7 @@ class Hand:
             raise ValueError("ends must be two numbers from 0 to 6, or empty before the lead")
         hand = cls(rules, b"", seat if leader is None else leader)
         hand.masks = [mask_of((a, b) for a, b in tiles) for tiles in hands]
+        hand.counts = list(map(len, hands))
         hand.stock = bytes(NUMBER[a, b] for a, b in boneyard)
         hand.seat = seat
         hand.moves = hand.tiles(seat)
@@ -98,18 +105,24 @@ class Hand:
     def boneyard(self) -> tuple[Tile, ...]:
         return tuple(TILES[number] for number in self.stock)
 
+    @property
+    def events(self) -> list[Event]:
+        return list(map(event_of, self.codes))
+
     def copy(self) -> "Hand":
         twin = copy.copy(self)
         twin.masks = self.masks.copy()
-        twin.events = self.events.copy()
+        twin.codes = self.codes.copy()
+        twin.counts = self.counts.copy()
         return twin
 
     def play(self, move: Move) -> None:
         if move not in self.moves:
             raise IllegalMove(f"{move!r} isn't one of the legal moves {self.moves}")
         seat, masks = self.seat, self.masks
-        event, bit = _PLAYS[seat][move]
-        self.events.append(event)
+        code, bit = _PLAYS[seat][move]
+        self.codes.append(code)
+        self.counts[seat] -= 1
         line = self._line = self._line.after[move]
         self.ends = line.numbers
         masks[seat] ^= bit
@@ -135,9 +148,10 @@ class Hand:
             if self.stock and self.rules.game == "draw":
                 number, self.stock = self.stock[0], self.stock[1:]
                 masks[seat] |= BITS[number]
-                self.events.append(Event(seat, "draw", TILES[number], self.ends))
+                self.counts[seat] += 1
+                self.codes.append(event_code(seat, "draw", self.ends, number))
             elif sum(masks) & line.fitting:
-                self.events.append(_PASSES[seat][self.ends])
+                self.codes.append(_PASSES[seat][self.ends])
                 seat = (seat + 1) % len(masks)
             else:
                 self.moves = ()

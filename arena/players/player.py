@@ -30,7 +30,8 @@ class Player:
         self._rules = rules
         self._supervisor = supervisor
         self._move_ms = supervisor.limits.move_ms
-        self._bank = 0.0
+        self._move_seconds = self._move_ms / 1000
+        self._set_bank(0)
         self._turn_id = 0
         self._held: list[bytes] = []  # Lines that need no answer wait for the next turn.
         self._match_start: int | None = None  # Its place in `_held`, while an exit would be forgiven.
@@ -62,7 +63,7 @@ class Player:
             await self.start()
         else:
             self._match_start = len(self._held)
-        self._bank = self._supervisor.limits.bank_ms
+        self._set_bank(self._supervisor.limits.bank_ms)
         self._held.append(match_line(seat, seed))
 
     def tell(self, line: bytes) -> None:
@@ -71,23 +72,24 @@ class Player:
     async def choose(self, hand: Hand, scores: Sequence[int]) -> Move:
         connection, held = self.connection, self._held
         assert connection is not None
-        self._turn_id += 1
-        turn = turn_line(self._turn_id, hand, scores, self._move_ms, int(self._bank))
+        self._turn_id = turn_id = self._turn_id + 1
+        lines = turn_line(turn_id, hand, scores, self._move_ms, self._bank_ms)
         try:
-            answer = await connection.ask(b"".join(held) + turn, (self._move_ms + self._bank) / 1000)
-            move = read_move(answer, self._turn_id, hand.moves)
+            answer = await connection.ask(b"".join(held) + lines if held else lines, self._allowed)
+            move = read_move(answer, turn_id, hand.moves)
         except (Foul, Gone, OutOfTime) as failure:
             if isinstance(failure, Gone) and self._match_start is not None:
                 await self.start_again(held[self._match_start :])
                 return await self.choose(hand, scores)
             allowance = f"its {duration(self._move_ms)} for the move and {duration(self._bank)} of bank"
             raise await self._rule_on(failure, "crash", "timeout", allowance) from None
-        held.clear()
-        self._match_start = None
+        if held:
+            held.clear()
+            self._match_start = None
         self.seconds = connection.charged
-        self.note = read_note(answer)
-        if self.seconds * 1000 > self._move_ms:
-            self._bank = self._supervisor.limits.bank_after(self._bank, int(self.seconds * 1e6))
+        self.note = read_note(answer) if b"note" in answer else ""
+        if self.seconds > self._move_seconds:
+            self._set_bank(self._supervisor.limits.bank_after(self._bank, int(self.seconds * 1e6)))
         return move
 
     def end_match(self) -> None:
@@ -123,6 +125,11 @@ class Player:
             return await postmortem.exit_failure(self.bot, self.connection, if_gone)
         finally:
             self._kill()
+
+    def _set_bank(self, ms: float) -> None:
+        self._bank = ms
+        self._bank_ms = int(ms)  # As the bot is told it.
+        self._allowed = (self._move_ms + ms) / 1000
 
     def _kill(self) -> None:
         if self.connection:

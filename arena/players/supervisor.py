@@ -63,6 +63,7 @@ class Supervisor:
 
     def launch(self, bot: Bot, log: LogBuffer) -> Ward:
         tree, scratch = launch(bot, self.sandbox, self.scratch_parent, log.write, building=False)
+        tree.measure()  # So that launching it doesn't count as running out of turn.
         self._wards.append(Ward(tree, scratch, monotonic(), self._may_pause))
         return self._wards[-1]
 

@@ -9,7 +9,8 @@ from dataclasses import asdict
 
 import msgpack
 
-from arena.dominoes import TILES, Event, Hand, Rules, Tile
+from arena.dominoes import TILES, Hand, Rules, Tile
+from arena.dominoes.events import event_of
 from arena.dominoes.tiles import HALF, LOWER_HALF
 from arena.limits import Limits
 from arena.protocol import VERSION
@@ -37,8 +38,8 @@ def match_end_line(scores: Sequence[int], ranks: Sequence[int]) -> bytes:
 
 
 def turn_line(turn_id: int, hand: Hand, scores: Sequence[int], move_ms: int, bank_ms: int) -> bytes:
-    seat, masks, events = hand.seat, hand.masks, hand.events
-    mask = masks[seat]
+    seat, events = hand.seat, hand.codes
+    mask = hand.masks[seat]
     # A number below 128 is its own byte in msgpack, and %c writes that.
     return b2a_base64(
         _TURN
@@ -52,7 +53,7 @@ def turn_line(turn_id: int, hand: Hand, scores: Sequence[int], move_ms: int, ban
             _pack(hand.moves),
             _ARRAY_OF[len(events)],
             b"".join(map(_SEEN_BY[seat], events)),
-            _pack([held.bit_count() for held in masks]),
+            _pack(hand.counts),
             len(hand.stock),
             _pack(scores),
             _pack(move_ms),
@@ -84,8 +85,8 @@ def _hand_end_line(hand: Hand, scores: Sequence[int], seat: int) -> bytes:
             _pack(points),
             _ARRAY_OF[len(left)],
             b"".join(left),
-            _ARRAY_OF[len(hand.events)],
-            b"".join(map(_SEEN_BY[seat], hand.events)),
+            _ARRAY_OF[len(hand.codes)],
+            b"".join(map(_SEEN_BY[seat], hand.codes)),
             _pack(scores),
         )
     )
@@ -124,13 +125,14 @@ def _tile_table(tiles: tuple[Tile, ...]) -> list[bytes]:
 _LOWER_TILES, _UPPER_TILES = _tile_table(TILES[:HALF]), _tile_table(TILES[HALF:])
 
 
-class _EventsSeenBy(dict[Event, bytes]):
+class _EventsSeenBy(dict[int, bytes]):
     """Events packed as one seat sees them: another's drawn tile stays face down."""
 
     def __init__(self, viewer: int) -> None:
         self.viewer = viewer
 
-    def __missing__(self, event: Event) -> bytes:
+    def __missing__(self, code: int) -> bytes:
+        event = event_of(code)
         hidden = event.act == "draw" and event.seat != self.viewer
         fields = {
             "seat": event.seat,
@@ -138,8 +140,8 @@ class _EventsSeenBy(dict[Event, bytes]):
             "ends": event.ends,
             "tile": None if hidden else event.tile,
         }
-        self[event] = _pack({key: value for key, value in fields.items() if value is not None})
-        return self[event]
+        self[code] = _pack({key: value for key, value in fields.items() if value is not None})
+        return self[code]
 
 
 _SEEN_BY = [_EventsSeenBy(seat).__getitem__ for seat in range(4)]

@@ -8,7 +8,8 @@ from operator import getitem
 from typing import Any
 
 from arena.dominoes import TILES
-from arena.record import ENDS, FORMAT, SIDE, Record, StoredHand, split_event, unpack_hands
+from arena.dominoes.events import split_event
+from arena.record import ENDS, FORMAT, SIDE, Record, StoredHand, unpack_hands
 from arena.results.store import Store
 
 _DRAW = 128  # Event codes from here up are draws.

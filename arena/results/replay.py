@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from arena.dominoes import TILES, Deal, Event, Hand, Match, Move
+from arena.dominoes.events import event_of
 from arena.dominoes.tiles import NUMBER
 from arena.faults import KINDS
 from arena.results.exported import ExportedEvent, ExportedFault, ExportedHand, ExportedMatch, Mismatch
@@ -81,7 +82,7 @@ class _Replay:
         hand = self._deal(number, record)
         options: dict[int, tuple[Move, ...]] = {}
         while moves := hand.moves:
-            at = len(hand.events)
+            at = len(hand.codes)
             fault = self._fault_at(number, at)
             if fault and fault.seat == hand.seat and len(moves) > 1:
                 self._take_fault()
@@ -89,10 +90,10 @@ class _Replay:
                     break
             options[at] = moves
             hand.play(self._recorded_move(number, record, hand))
-            for place in range(at + 1, len(hand.events)):
-                self._check_forced(number, record, place, hand.events[place])
-        if len(record.events) > len(hand.events):
-            self._fail("the hand was already over", number, len(hand.events))
+            for place in range(at + 1, len(hand.codes)):
+                self._check_forced(number, record, place, event_of(hand.codes[place]))
+        if len(record.events) > len(hand.codes):
+            self._fail("the hand was already over", number, len(hand.codes))
         due = tuple(self._match.score_hand()) if hand.result else ("forfeit", None, 0)
         if (claimed := (record.end, record.winner, record.points)) != due:
             self._fail(f"it ends in {_ending(*due)}, not {_ending(*claimed)}", number)
@@ -114,7 +115,7 @@ class _Replay:
         return hand
 
     def _recorded_move(self, number: int, record: ExportedHand, hand: Hand) -> Move:
-        at, moves = len(hand.events), hand.moves
+        at, moves = len(hand.codes), hand.moves
         event = record.events[at] if at < len(record.events) else None
         if not event or (event.seat, event.act, event.ends) != (hand.seat, "play", None) or event.tile not in moves:
             legal = " or ".join(map(_dashed, moves))

@@ -65,7 +65,7 @@ class Referee:
         return Record(number, sides, pack_hands(self._hands), tuple(self.faults))
 
     async def _play_hand(self, hand: Hand) -> None:
-        seats, scores, events = self._seats, self.match.scores, hand.events
+        seats, scores, events = self._seats, self.match.scores, hand.codes
         micros: dict[int, int] = {}
         notes: dict[int, str] = {}
         while moves := hand.moves:
