@@ -13,8 +13,6 @@ from arena.players.supervisor import PATROL_SECONDS, Supervisor, Ward
 from arena.protocol.reader import AnswerReader, Message
 from arena.system import host
 
-_LONGEST_QUICK_MS = 10
-
 
 class Gone(Exception):
     """The bot exited or closed its output."""
@@ -34,44 +32,42 @@ class Connection:
         self.log = log
         self.reader = AnswerReader(log.stray)
         self.charged = 0.0  # Seconds, for the last answer.
-        tenth_ms = supervisor.limits.move_ms // 10
-        self._quick_ms = max(1, min(_LONGEST_QUICK_MS, tenth_ms))
+        self._quick_ms = supervisor.quick_ms
         self._quick = self._quick_ms / 1000
-        self._tick = max(0.002, min(PATROL_SECONDS, tenth_ms / 1000))
+        self._tick = max(0.002, min(PATROL_SECONDS, supervisor.limits.move_ms / 10_000))
         self._pipes = select.poll()
         self._pipes.register(self.tree.output, select.POLLIN)
         self._pipes.register(self.tree.log, select.POLLIN)
-        self._poll = self._pipes.poll
         self._oom_kills = host.out_of_memory_kills()
 
     async def ask(self, lines: bytes, allowed: float) -> Message:
         """Raises Foul, Gone or OutOfTime if there is no good answer within `allowed` seconds.
 
         A trip through trio's scheduler costs more than a fast bot's whole turn, so the first few
-        milliseconds are one blocking poll. Nothing else in this process is waiting on a bot meanwhile.
+        milliseconds block. Nothing else in this process is waiting on a bot meanwhile.
         """
         tree, ward, reader, supervisor = self.tree, self.ward, self.reader, self.supervisor
+        answers = reader.answers
         started = monotonic()
         unsent = tree.write(lines)
         if tree.paused:
             tree.resume()
-        while True:
-            for pipe, _ in self._poll(0 if unsent or reader.answers else self._quick_ms):
-                if pipe != tree.output:
+        # While the alarm is running it cuts this read short, which spares us a poll.
+        if supervisor.alarm_running and not answers and (data := tree.read_until_alarm()):
+            reader.feed(data)
+        now = monotonic()
+        while not answers and not unsent and now - started < self._quick:
+            for pipe, _ in self._pipes.poll(self._quick_ms):
+                if pipe == tree.output:
+                    self._read_output()
+                else:
                     self._drain_log()
-                elif data := tree.read():
-                    reader.feed(data)
-                elif data is not None:
-                    raise ward.breach or Gone
             now = monotonic()
-            elapsed = now - started
-            if unsent or elapsed >= self._quick:
-                await self._wait(unsent, elapsed, allowed)
-                break
-            if reader.answers:
-                self.charged = elapsed
-                ward.in_turn += elapsed
-                break
+        self.charged = elapsed = now - started
+        if unsent or elapsed >= self._quick:
+            await self._wait(unsent, elapsed, allowed)
+        else:
+            ward.in_turn += elapsed
         if ward.must_rest:
             tree.pause()
         supervisor.turns += 1

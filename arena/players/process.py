@@ -68,6 +68,7 @@ class ProcessTree:
         self.usage = TreeUsage(groups={self.pid})
         self.cpu = 0.0  # This and `queued` only ever grow, though threads and children come and go.
         self.queued = 0.0
+        self._blocking = False
         self._on_log = on_log
         self._confined = confined
 
@@ -86,6 +87,21 @@ class ProcessTree:
             return os.read(self.output, READ_SIZE)
         except BlockingIOError:
             return None
+
+    def read_until_alarm(self) -> bytes | None:
+        """Like `read`, but waits. The caller must have a repeating signal whose handler calls `stop_blocking`."""
+        if not self._blocking:
+            self._blocking = True
+            os.set_blocking(self.output, True)
+        try:
+            return os.read(self.output, READ_SIZE)
+        except BlockingIOError:
+            return None
+
+    def stop_blocking(self) -> None:
+        """Python tries an interrupted read again after a signal's handler, and it will now fail at once."""
+        os.set_blocking(self.output, False)
+        self._blocking = False
 
     def drain_log(self) -> None:
         if self.log_open:

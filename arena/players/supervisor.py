@@ -1,6 +1,7 @@
 """Launches bots, keeps them within their limits, and sees that none is left behind."""
 
 import os
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -17,6 +18,7 @@ from arena.system import host
 from arena.system.cleanup import kill_strays, remove_folder
 
 PATROL_SECONDS = 0.05
+_LONGEST_QUICK_MS = 10
 # Pausing a bot between turns costs microseconds, so it is skipped only while turns are this quick
 # and the bot has been keeping still by itself.
 _QUICK_TURN = 0.0005
@@ -46,6 +48,8 @@ class Supervisor:
         self.sandbox = sandbox
         self.scratch_parent = scratch_parent
         self.patrol_due = 0.0
+        self.alarm_running = False  # It is while turns are quick, and rings every `quick_ms`.
+        self.quick_ms = max(1, min(_LONGEST_QUICK_MS, limits.move_ms // 10))  # How long an answer may go unwatched.
         self.turns = 0  # Since the last patrol.
         self._may_pause = limits.move_ms != NO_LIMIT_MS  # Signals would get in a debugger's way.
         self._wards: list[Ward] = []
@@ -54,9 +58,12 @@ class Supervisor:
     def __enter__(self) -> "Supervisor":
         host.adopt_orphans()
         self._elders = host.children(os.getpid())
+        self._old_handler = signal.signal(signal.SIGALRM, self._ring)
         return self
 
     def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        self._run_alarm(False)
+        signal.signal(signal.SIGALRM, self._old_handler)
         for ward in list(self._wards):
             self.release(ward)
         self.sweep()
@@ -89,11 +96,13 @@ class Supervisor:
             ward.must_rest = self._may_pause and (not quick or now < ward.restless_until)
             if ward.must_rest and ward is not thinking:
                 ward.tree.pause()
+        self._run_alarm(quick)
         self.turns = 0
         self.patrol_due = now + PATROL_SECONDS
 
     def pause_all(self) -> None:
         """For when nobody will be patrolling."""
+        self._run_alarm(False)
         for ward in self._wards if self._may_pause else ():
             ward.tree.pause()
 
@@ -119,3 +128,14 @@ class Supervisor:
             ward.tree.kill()
             self.sweep()
         return unexplained
+
+    def _run_alarm(self, running: bool) -> None:
+        if running != self.alarm_running:
+            self.alarm_running = running
+            seconds = self.quick_ms / 1000 if running else 0
+            signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+            self._ring()
+
+    def _ring(self, *signal_details: object) -> None:
+        for ward in self._wards:
+            ward.tree.stop_blocking()
