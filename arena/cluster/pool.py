@@ -1,9 +1,7 @@
 """A Dask cluster as a pool of slots: one for each thread of each worker, whenever it joins."""
 
 import contextlib
-import logging
 import secrets
-import warnings
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
@@ -11,13 +9,13 @@ from typing import Any
 import trio
 
 from arena.cluster import agent
+from arena.cluster.client import connect_client
 from arena.cluster.luggage import pack
 from arena.cluster.remote import Receive, Remote, Shipment, in_thread
-from arena.errors import ArenaError, InputError
+from arena.errors import ArenaError
 from arena.tournament.jobs import Audition, Job, Report, Setup
 from arena.tournament.pool import Slot, WorkerLost
 
-_CONNECT_SECONDS = 10
 _ROLL_CALL_SECONDS = 0.5
 
 
@@ -36,20 +34,7 @@ class ClusterPool:
 
     @classmethod
     async def connect(cls, address: str, setup: Setup, jobs: int | None, warn: Callable[[str], None]) -> "ClusterPool":
-        try:
-            from distributed import Client
-        except ImportError:
-            raise InputError('--cluster needs Dask. Install the extra, as with: pip install ".[cluster]"') from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its failures reach us as exceptions.
-        warnings.filterwarnings("ignore", "Sending large graph")  # The bots' files, once for each worker.
-        connect: Callable[..., Any] = Client
-        try:
-            client = await in_thread(lambda: connect(address, timeout=_CONNECT_SECONDS, set_as_default=False))
-        except (ValueError, TypeError, RuntimeError) as error:
-            raise InputError(f"Can't use {address!r} as a cluster: {error}. Write it as tcp://HOST:8786.") from None
-        except OSError:
-            raise ArenaError(f"No Dask scheduler answers at {address}. Check that it runs, and its address.") from None
-        return cls(client, setup, jobs, warn)
+        return cls(await in_thread(lambda: connect_client(address)), setup, jobs, warn)
 
     async def serve(self, feed: Callable[[Slot], Awaitable[None]]) -> None:
         working: set[_RemoteSlot] = set()

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import trustme
 
 from tests.support import (
     FIRST_MOVE_BOT,
@@ -33,7 +34,8 @@ distributed = pytest.importorskip("distributed")
 
 
 class Cluster:
-    def __init__(self, folder, stack):
+    def __init__(self, folder, stack, *flags):
+        self.flags = flags
         self.folder = folder
         self.stack = stack
         self.workers = []
@@ -44,7 +46,7 @@ class Cluster:
 
     def start(self, *words, **env):
         local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-        command = [sys.executable, "-m", "dask", *words, *local]
+        command = [sys.executable, "-m", "dask", *words, *local, *self.flags]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = self.stack.enter_context(subprocess.Popen(command, cwd=self.folder, env=os.environ | env, **quiet))
         self.stack.callback(process.kill)
@@ -166,6 +168,34 @@ def test_a_scheduler_that_does_not_answer():
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         assert f"No Dask scheduler answers at {address}" in arena("run", "--cluster", address, status=1).stderr
     assert not os.listdir()
+
+
+@pytest.mark.parametrize(("scheme", "beyond"), [("tcpp", 0), ("tls", 0), ("tcp", 2**16)])
+def test_an_unusable_address_is_refused_in_one_line(scheme, beyond):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"{scheme}://127.0.0.1:{reserved.getsockname()[1] + beyond}"
+        (said,) = arena("run", "--cluster", address, status=2).stderr.splitlines()
+    assert {"tcpp": "unknown address scheme", "tls": "needs your certificates", "tcp": "at most 65535"}[scheme] in said
+
+
+def test_a_cluster_behind_tls(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path("ca.pem")
+    for name, issuer in (("ours.pem", authority), ("theirs.pem", trustme.CA())):
+        issuer.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(name)
+
+    def holding(certificate):
+        settings = {"CA_FILE": "ca.pem", "CLIENT__CERT": certificate, "CLIENT__KEY": certificate}
+        return os.environ | {f"DASK_DISTRIBUTED__COMM__TLS__{key}": value for key, value in settings.items()}
+
+    with contextlib.ExitStack() as stack:
+        cluster = Cluster(tmp_path, stack, "--tls-ca-file", "ca.pem", "--tls-cert", "ours.pem", "--tls-key", "ours.pem")
+        cluster.add_worker()
+        words = ("heavy", "random", "--deals", 2, "--cluster", cluster.address)
+        assert cluster.address.startswith("tls://") and len(play(*words, env=holding("ours.pem"))) == 4
+        assert "Can't load the TLS files" in arena("run", *words, env=holding("absent.pem"), status=2).stderr
+        assert "and the certificates" in arena("run", *words, env=holding("theirs.pem"), status=1).stderr
 
 
 def test_local_play_needs_no_dask(tmp_path):
