@@ -78,7 +78,9 @@ def tournament(bots, matches, cores, *flags):
     started = time.perf_counter()
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, preexec_fn=on_cores(cores))
     descriptor = os.pidfd_open(process.pid)
-    while not select.select([descriptor], [], [], 0.5)[0]:
+    workers = []
+    # Rating the bots comes after the workers have gone, and its peak of memory is brief.
+    while not select.select([descriptor], [], [], 0.01 if samples and not workers else 0.25)[0]:
         with contextlib.suppress(psutil.Error, OSError, TypeError):
             workers = process.children()
             if workers and os.path.exists("out/results.db"):
