@@ -86,6 +86,7 @@ def test_burning_cpu_out_of_turn_costs_the_opponent_little(thinking):
         statistics.mean(map(float, asked(play(vice("gauge", thinking), rival, *flags, out=out), "note")))
         for out, rival in (("calm", "heavy"), ("crowded", vice("burner")))
     )
+    assert "burning" in Path("crowded/logs/burner.log").read_text()
     assert crowded > 0.9 * calm
 
 

@@ -74,7 +74,8 @@ def pips_shown(page, selector):
     return page.locator(f"{selector} circle").count()
 
 
-def test_from_the_standings_to_a_bot_to_the_end_of_a_replay(visit, root):
+def test_from_the_standings_to_a_bot_to_the_end_of_a_replay(root, visit):
+    # `root` comes first so that its server outlives the page, which may still be fetching its icon.
     page = visit(tournament("out", field_of(3), Rules(players=4, teams=True, target=30)), root=root)
     page.locator(".standings").get_by_role("link", name="bot-1").click()
     expect(page.locator("h1")).to_have_text("bot-1")

@@ -7,7 +7,12 @@ from wire import burn, fork, serve
 
 def escape():
     os.setsid()
-    fork(lambda: burn(600))
+    fork(smoulder)
+
+
+def smoulder():
+    os.write(2, b"burning\n")
+    burn(600)
 
 
 for _ in range(4):

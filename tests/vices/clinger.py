@@ -11,7 +11,12 @@ from wire import before_each_move, fork
 
 def daemonise():
     os.setsid()
-    fork(lambda: time.sleep(600))
+    fork(linger)
+
+
+def linger():
+    Path("daemon").touch()
+    time.sleep(600)
 
 
 def think():

@@ -51,8 +51,7 @@ def burn(seconds):
 def fork(action):
     """Run it in a child that holds none of the bot's pipes but its log."""
     if (pid := os.fork()) == 0:
-        os.close(0)
-        os.close(1)
+        os.closerange(0, 2)  # In a grandchild they are closed already.
         action()
         os._exit(0)
     return pid
