@@ -7,7 +7,6 @@ import signal
 import struct
 import subprocess
 import termios
-import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
@@ -62,7 +61,6 @@ class ProcessTree:
         for pipe in (self.input, self.output, self.log):
             os.set_blocking(pipe, False)
         self.pid = self._root.pid
-        self.launched = time.monotonic()
         self.paused = False
         self.log_open = True
         self.usage = TreeUsage(groups={self.pid})

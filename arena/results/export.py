@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cache
 from operator import getitem
-from typing import Any
 
 from arena.dominoes import TILES
 from arena.dominoes.events import split_event
@@ -59,9 +58,6 @@ class Exporter:
 
     def lines(self) -> Iterator[str]:
         return map(self.line, self._store.records())
-
-    def match(self, number: int) -> dict[str, Any]:
-        return dict(json.loads(self.line(self._store.record(number))))
 
     def line(self, record: Record) -> str:
         """With its newline."""

@@ -150,10 +150,9 @@ class Store:
             raise InputError(f"{self.folder} has no match {match}. {held}")
         return found[0]
 
-    def records(self, matches: range = range(2**62), faulty_only: bool = False) -> Iterator[Record]:
+    def records(self, matches: range = range(2**62)) -> Iterator[Record]:
         """In order of number."""
-        condition = "faults IS NOT NULL" if faulty_only else "TRUE"
-        for rows in self._batches("match", "match, sides, hands, faults", matches, condition):
+        for rows in self._batches("match", "match, sides, hands, faults", matches):
             for match, sides, hands, faults in rows:
                 yield Record(match, sides, hands, tuple(map(Fault._make, json.loads(faults))) if faults else ())
 

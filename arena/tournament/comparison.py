@@ -70,10 +70,9 @@ class _Hearing:
         self.judge = Judge(store.rules, store.about("elo0"), store.about("elo1"), plan.deals)
         self.receive(store.records())
 
-    def receive(self, records: Iterable[Record]) -> bool:
+    def receive(self, records: Iterable[Record]) -> None:
         self._waiting.update((record.match, record) for record in records)
         self._news.set()
-        return False
 
     async def wait(self) -> None:
         self._news = trio.Event()

@@ -53,10 +53,7 @@ async def audition(pool: Pool, bots: Iterable[int], observer: Observer) -> dict[
 
 
 class Runner:
-    """Plays whatever a round still lacks.
-
-    `on_records` sees each batch of new matches, and ends the round early by returning True.
-    """
+    """Plays whatever a round still lacks. `on_records` sees each batch of new matches."""
 
     def __init__(
         self,
@@ -64,7 +61,7 @@ class Runner:
         plan: Round,
         observer: Observer,
         lanes: Iterable[Lane] | None = None,
-        on_records: Callable[[list[Record]], bool] | None = None,
+        on_records: Callable[[list[Record]], None] | None = None,
     ) -> None:
         self._store = store
         self._plan = plan
@@ -82,13 +79,12 @@ class Runner:
         self._unsaved: list[Record] = []
         self._warned: set[tuple[int, str]] = set()
         self._news = trio.Event()
-        self._scope = trio.CancelScope()
 
     async def run(self, pool: Pool) -> None:
         """Closes the pool. What has finished is saved, however this ends."""
         gently = False
         try:
-            with self._scope, self._observer.counting(len(self._played), len(self._plan.matches)):
+            with self._observer.counting(len(self._played), len(self._plan.matches)):
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(self._save_often)
                     await pool.serve(self._feed)
@@ -140,8 +136,8 @@ class Runner:
         for notice in report.notices:
             self._observer.warn(notice)
         self._observer.advance(len(records))
-        if records and self._on_records and self._on_records(records):
-            self._scope.cancel()
+        if records and self._on_records:
+            self._on_records(records)
 
     def _note_faults(self, record: Record) -> None:
         faulted = []
