@@ -14,6 +14,11 @@ class Busy(InputError):
     """Another arena holds the lock."""
 
 
+def require_room_for_folder(folder: Path) -> None:
+    if not next(path for path in (folder, *folder.resolve().parents) if path.exists()).is_dir():
+        raise InputError(f"{folder} can't be a folder, because a file is in the way. Choose another.")
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(8)}.tmp")  # Nobody can plant a link there.
     try:

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import msgpack
 
 from arena.dominoes import Hand
+from arena.errors import InputError
 from arena.faults import KINDS, Fault
 
 FORMAT = 1
 # Bot id, score, rank, fault (0, or 1 + its place in KINDS), moves asked, total ms and worst ms.
 SIDE = Struct("<IIBBIff")
+BENCHED = 1 + KINDS.index("benched")
 ENDS = ("domino", "block", "forfeit")
 
 
@@ -31,6 +33,11 @@ class StoredHand(NamedTuple):
     end: int  # A place in ENDS.
     winner: int | None
     points: int
+
+
+def require_known_format(version: int, source: object) -> None:
+    if version > FORMAT:
+        raise InputError(f"{source} has format {version}, and this arena reads up to {FORMAT}. Upgrade domino-arena.")
 
 
 _pack = msgpack.Packer().pack

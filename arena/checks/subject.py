@@ -1,11 +1,8 @@
 """The bot under check, and the short matches that it is put through."""
 
 import random
-from binascii import a2b_base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-
-import msgpack
 
 from arena.bot import Bot
 from arena.checks.trace import answer_as_text, line_as_json
@@ -16,7 +13,7 @@ from arena.players.connection import Connection
 from arena.players.log import LogBuffer
 from arena.players.player import Player
 from arena.players.supervisor import Supervisor, Ward
-from arena.protocol.messages import encode_line
+from arena.protocol.messages import decode_own_line, encode_line
 from arena.protocol.reader import Message
 from arena.text import printable
 from arena.tournament.referee import Referee, Seat
@@ -111,7 +108,7 @@ class _Tap(Connection):
 
 
 def _with_news(line: bytes) -> bytes:
-    message = msgpack.unpackb(a2b_base64(line))
+    message = decode_own_line(line)
     inner = [message[key] for key in ("rules", "limits") if key in message]
     for part in (*inner, *message.get("events", ())):
         part["added_later"] = [1.5, "text"]

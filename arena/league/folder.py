@@ -29,7 +29,7 @@ class League:
 
     def current(self) -> dict[int, Entry]:
         """Each entrant's latest version, by id, without those who have withdrawn."""
-        latest = {entry.bot.name: (number, entry) for number, entry in enumerate(self.store.entries())}
+        latest = self.store.latest_entries()
         return {number: entry for number, entry in sorted(latest.values()) if not entry.withdrawn}
 
     def sandbox(self, here: bool, even_if_off: bool = False) -> Sandbox | None:

@@ -11,7 +11,7 @@ def roster(store: Store) -> str:
     require_league(store)
     rounds = store.rounds()
     playing = rounds[-1].field if rounds else ()
-    latest = {entry.bot.name: (number, entry) for number, entry in enumerate(store.entries())}
+    latest = store.latest_entries()
     rows = [
         [
             printable(name),

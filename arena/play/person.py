@@ -1,11 +1,8 @@
 """A person in a seat. All that they are shown comes from the lines that a bot there would be sent."""
 
-from binascii import a2b_base64
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
-
-import msgpack
 
 from arena.dominoes import Hand, Move, Rules
 from arena.faults import Fault
@@ -13,7 +10,7 @@ from arena.limits import NO_LIMIT_MS
 from arena.play.choices import menu, read_choice
 from arena.play.drawing import draw_hand, draw_line, lay_out, spell
 from arena.play.terminal import Terminal
-from arena.protocol.messages import turn_line
+from arena.protocol.messages import decode_own_line, turn_line
 from arena.text import counted
 
 YOU = "You"
@@ -39,7 +36,7 @@ class Person:
         self._seat = seat
 
     async def choose(self, hand: Hand, scores: Sequence[int]) -> Move:
-        turn, terminal = _decode(turn_line(0, hand, scores, NO_LIMIT_MS, 0)), self._terminal
+        turn, terminal = decode_own_line(turn_line(0, hand, scores, NO_LIMIT_MS, 0)), self._terminal
         if self._hands_over and self._events_told is None:
             await terminal.pause("Press Enter for the next hand. ")
         self._catch_up(turn["events"])
@@ -61,7 +58,7 @@ class Person:
                 return move
 
     def tell(self, line: bytes) -> None:
-        message = _decode(line)
+        message = decode_own_line(line)
         if message["type"] == "hand_end":
             self._end_hand(message)
         elif message["type"] == "match_end":
@@ -134,8 +131,3 @@ class Person:
 
     def _score(self, scores: Sequence[int]) -> str:
         return f"Score: {', '.join(f'{self._side(side)} {score}' for side, score in enumerate(scores))}."
-
-
-def _decode(line: bytes) -> Message:
-    message: Message = msgpack.unpackb(a2b_base64(line), use_list=False)
-    return message

@@ -3,9 +3,10 @@
 `turn` and `hand_end` are most of the arena's work, so they are put together from pieces packed in advance.
 """
 
-from binascii import b2a_base64
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 import msgpack
 
@@ -22,6 +23,12 @@ _ARRAY_OF = [_packer.pack_array_header(length) for length in range(256)]
 
 def encode_line(message: Mapping[str, object]) -> bytes:
     return b2a_base64(_pack(message))
+
+
+def decode_own_line(line: bytes) -> dict[str, Any]:
+    """A bot's lines can't be trusted, and go through reader.py."""
+    message: dict[str, Any] = msgpack.unpackb(a2b_base64(line), use_list=False)
+    return message
 
 
 def hello_line(rules: Rules, limits: Limits) -> bytes:

@@ -7,11 +7,10 @@ from itertools import chain, zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.faults import KINDS
+from arena.record import BENCHED
 from arena.results.outcomes import Outcomes
 
 PER_LIST = 5
-_BENCHED = KINDS.index("benched") + 1
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def find_highlights(own: Outcomes, bot: int) -> Highlights:
         closest=first(whole, abs(lead), PER_LIST),
         worst=first(whole & (lead < 0), lead, PER_LIST),
         best=first(whole & (lead > 0), -lead, PER_LIST),
-        forfeits=first(faults[mine] > 0, faults[mine] == _BENCHED, None),
+        forfeits=first(faults[mine] > 0, faults[mine] == BENCHED, None),
     )
 
 

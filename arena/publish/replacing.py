@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from arena.errors import InputError
-from arena.files import locked, write_atomically
+from arena.files import locked, require_room_for_folder, write_atomically
 from arena.system import host
 
 LEDGER = ".arena-files"  # What the arena wrote, one path a line.
@@ -20,8 +20,7 @@ _DRAFT = ".arena-draft"
 
 def replace_site(site: Path, files: Mapping[str, Iterable[bytes]]) -> None:
     """`files` holds the pieces of each file, by its path in the site."""
-    if not next(path for path in (site, *site.resolve().parents) if path.exists()).is_dir():
-        raise InputError(f"{site} can't be a folder, because a file is in the way. Choose another.")
+    require_room_for_folder(site)
     site = site.resolve()
     site.mkdir(parents=True, exist_ok=True)
     with locked(site, f"Another arena is publishing to {site}. Wait for it."):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena.errors import ArenaError, InputError
-from arena.record import FORMAT
+from arena.record import FORMAT, require_known_format
 
 DATABASE = "results.db"
 _APPLICATION_ID = int.from_bytes(b"domi")
@@ -71,5 +71,4 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
         raise InputError(f"{path} isn't a tournament's database.")
     (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > FORMAT:
-        raise InputError(f"{path} has format {version}, and this arena reads up to {FORMAT}. Upgrade domino-arena.")
+    require_known_format(version, path)

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from arena.dominoes import Rules, Tile
 from arena.errors import ArenaError, InputError
-from arena.record import FORMAT
+from arena.record import FORMAT, require_known_format
 
 Count = Annotated[int, Meta(ge=0, lt=2**53)]
 Shape = TypeVar("Shape")
@@ -82,6 +82,6 @@ def read_object(text: bytes | str, source: str) -> dict[str, Any]:
         fields = msgspec.json.decode(text, type=dict[str, Any])
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{source} isn't a JSON object: {error}.") from None
-    if isinstance(version := fields.get("format"), int) and version > FORMAT:
-        raise InputError(f"{source} has format {version}, and this arena reads up to {FORMAT}. Upgrade domino-arena.")
+    if isinstance(version := fields.get("format"), int):
+        require_known_format(version, source)
     return fields

@@ -9,14 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from arena.dominoes import Rules
-from arena.faults import KINDS
 from arena.ratings.fit import fit_ratings, pairwise_wins
 from arena.ratings.scale import Integers
+from arena.record import BENCHED
 from arena.results.outcomes import Outcomes
 from arena.results.store import Entry
 from arena.schedule.round import Round
-
-_BENCHED = KINDS.index("benched") + 1
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ def rank(outcomes: Outcomes, field: Sequence[int], entries: Sequence[Entry]) -> 
     place_of[list(field)] = np.arange(size)
     sides = outcomes.sides
     places = place_of[sides["bot"]]
-    rated = ~(sides["fault"] == _BENCHED).any(axis=1)
+    rated = ~(sides["fault"] == BENCHED).any(axis=1)
     fit = fit_ratings(size, places[rated], sides["rank"][rated], outcomes.deal[rated])
     ratings = np.round(fit.rating, 1)
     columns = {

@@ -13,7 +13,7 @@ from arena.bot import Bot
 from arena.dominoes import Rules
 from arena.errors import InputError
 from arena.faults import Fault
-from arena.files import locked
+from arena.files import locked, require_room_for_folder
 from arena.record import SIDE, Record
 from arena.results.database import DATABASE, SCHEMA, connect, explained
 from arena.results.played import Played
@@ -116,6 +116,10 @@ class Store:
         rows = self._db.execute("SELECT entry FROM bots ORDER BY id").fetchall()
         return [Entry.from_json(json.loads(entry)) for (entry,) in rows]
 
+    def latest_entries(self) -> dict[str, tuple[int, Entry]]:
+        """By name: the id and the entry of its latest version."""
+        return {entry.bot.name: (number, entry) for number, entry in enumerate(self.entries())}
+
     def rounds(self) -> list[Round]:
         rows = self._db.execute("SELECT plan FROM rounds ORDER BY number").fetchall()
         return [Round.from_json(json.loads(plan)) for (plan,) in rows]
@@ -175,8 +179,7 @@ def claim(folder: Path) -> contextlib.AbstractContextManager[None]:
 
 
 def require_unused(folder: Path) -> None:
-    if not next(path for path in (folder, *folder.resolve().parents) if path.exists()).is_dir():
-        raise InputError(f"{folder} can't be a folder, because a file is in the way. Choose another.")
+    require_room_for_folder(folder)
     if (folder / DATABASE).exists():
         mend = f"Choose another folder, or continue it with: arena resume {shlex.quote(str(folder))}"
         raise InputError(f"{folder} already holds a tournament. {mend}")
