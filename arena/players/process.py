@@ -144,7 +144,11 @@ class ProcessTree:
     def kill(self) -> None:
         """Descendants that slip through become the caller's orphans, for `kill_strays`."""
         if self._root.returncode is None:
-            self.pause()
+            if self._confined:
+                # That takes the whole namespace. Paused in its set-up, a sandbox wouldn't die with us.
+                signal_groups([self.pid], signal.SIGKILL)
+            else:
+                self.pause()
             signal_groups(self.measure().groups, signal.SIGKILL)
             self._root.kill()
             self._root.wait()

@@ -23,7 +23,8 @@ _PASSWD = "bot:x:1000:1000::/tmp:/bin/sh\n"  # The JVM takes its home folder fro
 # bubblewrap keeps its standard output open, which would hide a bot's closing it. So the real one
 # travels as descriptor 3. A line on descriptor 5 tells us that the sandbox itself came up.
 _OUTSIDE = 'exec "$@" 3>&1 >/dev/null 4<"$0/filter" 5>"$0/entered" 6<"$0/passwd"'
-_INSIDE = 'echo >&5; exec "$@" >&3 3>&- 5>&-'
+# --die-with-parent takes hold only after set-up. If we died meanwhile, writing a blank line to us fails.
+_INSIDE = 'echo >&5; echo >&3 && exec "$@" >&3 3>&- 5>&-'
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from arena.bot import Bot
+from arena.sandbox.bubblewrap import Sandbox
 from tests.support import (
     FIRST_MOVE_BOT,
     ROOT,
@@ -132,6 +134,17 @@ def test_a_manifest_cannot_reach_out_through_its_command_or_its_variables(tmp_pa
     write("private/tool", "#!/bin/sh\necho found >&2").chmod(0o755)
     write("mine/bot.toml", f'run = ["{tmp_path}/private/tool"]\nenv = {{ PATH = "{tmp_path}/private" }}')
     assert "wasn't found" in arena("check", "mine", "--sandbox", status=1).stdout
+
+
+@pytest.mark.parametrize("listening", [True, False])
+def test_a_sandbox_that_comes_up_after_its_worker_died_starts_no_bot(listening, tmp_path):
+    command = Sandbox().wrap(Bot("bot", os.sep, (), files=()), ["sh", "-c", "echo started >&2"], tmp_path)
+    reader, writer = os.pipe()
+    with open(reader) as worker, open(writer, "w") as output:
+        if not listening:
+            worker.close()
+        done = subprocess.run(command, env={}, stdout=output, stderr=subprocess.PIPE, text=True)
+    assert (tmp_path / "entered").read_text() and ("started" in done.stderr) == listening
 
 
 def test_nothing_survives_even_if_the_worker_is_killed_with_the_arena(tmp_path):
