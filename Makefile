@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test quick lint bench
 
 run: .venv/has-arena
 	$(BIN)/arena run
@@ -10,9 +10,13 @@ test: .venv/has-test
 	$(BIN)/pytest -q -n auto --dist loadgroup -m "not alone"
 	$(BIN)/pytest -q -m alone
 
+quick: .venv/has-test
+	$(BIN)/pytest -q -n auto -m quick
+
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --strict
 	for source in bots/*/bot.py bots/kits/python/strategy.py; do $(BIN)/mypy --strict $$source || exit 1; done
 

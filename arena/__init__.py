@@ -1,4 +1,4 @@
 """Tournaments for dominoes bots.
 
-`arena.sdk` and `arena.dominoes` are public. Every other module is internal and may change.
+docs/python.md lists the public names. Every module that it doesn't name is internal and may change.
 """

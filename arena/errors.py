@@ -1,23 +1,16 @@
-"""Errors that end a command with a message in place of a traceback."""
+"""Errors that come with a message for the user, in place of a traceback."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class ArenaError(Exception):
     """The work couldn't finish. Never a bot's fault."""
 
-    exit_code = 1
-
 
 class InputError(ArenaError):
-    """The user's flags or files are wrong."""
-
-    exit_code = 2
-
-
-class Interrupted(ArenaError):
-    exit_code = 130
+    """The user's settings or files are wrong."""
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
@@ -32,6 +25,18 @@ def leaf_errors(error: BaseException) -> list[BaseException]:
     if isinstance(error, BaseExceptionGroup):
         return [leaf for inner in error.exceptions for leaf in leaf_errors(inner)]
     return [error]
+
+
+@contextlib.contextmanager
+def ungrouped_errors() -> Iterator[None]:
+    """Put it round a nursery, so that a caller can catch the first error as itself. Bugs stay in their group."""
+    try:
+        yield
+    except BaseExceptionGroup as group:
+        errors = leaf_errors(group)
+        if len(errors) == 1 or all(isinstance(error, ArenaError | OSError) for error in errors):
+            raise errors[0] from errors[0].__cause__
+        raise
 
 
 def describe(error: BaseException) -> str:

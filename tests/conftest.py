@@ -11,6 +11,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+QUICK = ("dominoes/", "protocol/", "settings/", "records/", "pairing/test_round", "pairing/test_dispatch")
+QUICK += ("runtime/test_clock", "storage/test_store", "render/test_replacing", "test_sdk", "api/test_api")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(QUICK):
+            item.add_marker("quick")
+
+
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -6,15 +6,18 @@ from pathlib import Path
 
 import trio
 
-from arena.bot import Bot
 from arena.dominoes import Rules
-from arena.faults import Foul
-from arena.limits import Limits
-from arena.publish.tables import save_leaderboard
-from arena.results.store import Entry, Store
-from arena.schedule.round import Round
-from arena.schedule.tables import all_tables
-from arena.tournament.referee import Referee
+from arena.execution.local_pool import open_local_pool
+from arena.execution.referee import Referee
+from arena.pairing.round import Round
+from arena.pairing.tables import all_tables
+from arena.programs.bot import Bot
+from arena.protocol.faults import FaultError
+from arena.render.site import publish as publishing
+from arena.render.text.leaderboard import save_leaderboard
+from arena.settings.limits import Limits
+from arena.storage.rows import Entry, EventInfo
+from arena.storage.store import Store
 
 PRIVATE = "/home/organiser/private"  # Stands in every folder, command, setting and quoted log.
 
@@ -50,15 +53,18 @@ class _Player:
         self.seconds = self.dice.lognormvariate(-9 + 5 * self.character.skill, 0.7)
         return max(hand.moves, key=sum) if self.dice.random() < self.character.skill else self.dice.choice(hand.moves)
 
-    def tell(self, line):
+    def end_hand(self, hand, scores):
         pass
 
-    def end_match(self):
+    def end_match(self, scores, ranks):
+        pass
+
+    def check_limits(self):
         self._perhaps_fail("end", "memory")
 
     def _perhaps_fail(self, moment, kind):
         if self.character.fails == moment and self.dice.random() < self.character.failure_rate:
-            raise Foul(kind, self.character.cause, f"its log ends {PRIVATE}")
+            raise FaultError(kind, self.character.cause, f"its log ends {PRIVATE}")
 
 
 def plan_round(field, rules, deals, **changes):
@@ -85,10 +91,10 @@ def play_matches(characters, rules, plan, numbers):
 def make_store(folder, characters, rules, rounds, kind="tournament", name="Spring Cup", unplayed=()):
     folder = Path(folder)
     folder.mkdir()
-    Store.create(folder, {"kind": kind, "name": name, "rules": rules}, [c.entry() for c in characters], rounds)
-    with Store.open(folder, writing=True) as store:
+    with Store.creating(folder, EventInfo(kind, name, rules), [c.entry() for c in characters]) as store:
         for plan in rounds:
-            store.add_matches(play_matches(characters, rules, plan, [n for n in plan.matches if n not in unplayed]))
+            store.add_round(plan)
+            store.matches.add(play_matches(characters, rules, plan, [n for n in plan.matches if n not in unplayed]))
     save_leaderboard(folder)
     return folder
 
@@ -118,3 +124,11 @@ def league(folder, deals=3, **options):
 
 def field_of(size):
     return [Character(f"bot-{place}", place / (size - 1)) for place in range(size)]
+
+
+def publish(folder, site, replays):
+    async def main():
+        async with open_local_pool() as pool:
+            await publishing.publish(Path(folder), Path(site), replays, pool)
+
+    trio.run(main)

@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-VICES = ROOT / "tests" / "vices"
+FAULTY_BOTS = ROOT / "tests" / "faulty_bots"
 ARENA = [sys.executable, "-P", "-m", "arena"]
 
 
@@ -66,9 +66,9 @@ def faults_of(matches):
     return [fault for match in matches for fault in match["faults"]]
 
 
-def vice(name, *arguments, called=None):
+def faulty_bot(name, *arguments, called=None):
     """How to name one of the misbehaving bots."""
-    return f"{called or name}={shlex.join([sys.executable, str(VICES / f'{name}.py'), *map(str, arguments)])}"
+    return f"{called or name}={shlex.join([sys.executable, str(FAULTY_BOTS / f'{name}.py'), *map(str, arguments)])}"
 
 
 def decode(line):

@@ -7,8 +7,9 @@ from typing import NoReturn
 
 import click
 
-from arena.cli import comparing, debugging, leagues, playing, publishing, reading, starting
-from arena.errors import ArenaError, describe
+from arena.cli import exit_codes
+from arena.cli.options import add_commands
+from arena.errors import ArenaError, InputError, describe
 from arena.text import printable_lines
 
 
@@ -18,14 +19,12 @@ def arena() -> None:
     """Tournaments for dominoes bots written in any language. Try: arena run"""
 
 
-for group in (playing, comparing, reading, publishing, starting, debugging, leagues):
-    for command in group.COMMANDS:
-        arena.add_command(command)
+add_commands(arena, "arena.cli.commands")
 
 
 def main() -> None:
     if sys.platform == "win32":
-        _fail("domino-arena needs Linux or macOS. On Windows, run it inside WSL: wsl --install", 1)
+        _fail("domino-arena needs Linux or macOS. On Windows, run it inside WSL: wsl --install", exit_codes.FAILED)
     # The matrices are small, and the cores belong to the bots.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -37,16 +36,18 @@ def main() -> None:
         error.show()
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
-        _fail("Interrupted.", 130)
+        _fail("Interrupted.", exit_codes.INTERRUPTED)
+    except exit_codes.Interrupted as error:
+        _fail(str(error), exit_codes.INTERRUPTED)
     except ArenaError as error:
-        _fail(str(error), error.exit_code)
+        _fail(str(error), exit_codes.BAD_INPUT if isinstance(error, InputError) else exit_codes.FAILED)
     except BrokenPipeError:
-        os._exit(1)  # The reader has gone, as with `| head`.
+        os._exit(exit_codes.FAILED)  # The reader has gone, as with `| head`.
     except OSError as error:
-        _fail(describe(error), 1)
+        _fail(describe(error), exit_codes.FAILED)
     sys.exit(status)
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    print(printable_lines(message if status == 130 else f"Error: {message}"), file=sys.stderr)
+    print(printable_lines(message if status == exit_codes.INTERRUPTED else f"Error: {message}"), file=sys.stderr)
     sys.exit(status)

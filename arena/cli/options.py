@@ -1,5 +1,7 @@
 """Flags that several commands share. Values stay text, so that flags and config files have one reader."""
 
+import importlib
+import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,12 @@ import click
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
+
+
+def add_commands(group: click.Group, package: str) -> None:
+    """Each module of the package holds one."""
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        group.add_command(importlib.import_module(f"{package}.{module.name}").command)
 
 
 def together(*decorators: Decorator) -> Decorator:

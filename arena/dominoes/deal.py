@@ -17,8 +17,8 @@ class Deal:
         self.key = key
 
     @classmethod
-    def from_seed(cls, seed: str, label: str | int = 0) -> "Deal":
-        return cls(hmac.digest(seed.encode(), str(label).encode(), "sha256"))
+    def from_seed(cls, seed: str | int, label: str | int = 0) -> "Deal":
+        return cls(hmac.digest(str(seed).encode(), str(label).encode(), "sha256"))
 
     def deck(self, hand_number: int) -> bytes:
         """The tile numbers in dealing order: seat 0's tiles, seat 1's, and so on, then the boneyard."""

@@ -1,7 +1,8 @@
 """One hand, from the lead until a seat goes out or play is blocked."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import index
 
 from arena.dominoes.ends import NO_ENDS, ends_of
 from arena.dominoes.events import Event, event_code, event_of
@@ -81,17 +82,18 @@ class Hand:
         numbers = [NUMBER.get((a, b)) for tiles in (*hands, boneyard) for a, b in tiles]
         if None in numbers or len(set(numbers)) < len(numbers):
             raise ValueError("each tile must be from the double-six set, and appear only once")
-        if len(hands) != rules.players or not all(hands) or seat not in range(rules.players):
+        if len(hands) != rules.players or not all(map(len, hands)) or seat not in range(rules.players):
             raise ValueError(f"give each of the {rules.players} seats a tile or more, and one the turn")
-        if ends and tuple(ends) not in NUMBER:
+        if len(ends) and tuple(ends) not in NUMBER:
             raise ValueError("ends must be two numbers from 0 to 6, or empty before the lead")
-        hand = cls(rules, b"", seat if leader is None else leader)
+        seat = index(seat)
+        hand = cls(rules, b"", seat if leader is None else index(leader))
         hand.masks = [mask_of((a, b) for a, b in tiles) for tiles in hands]
         hand.counts = list(map(len, hands))
         hand.stock = bytes(NUMBER[a, b] for a, b in boneyard)
         hand.seat = seat
         hand.moves = hand.tiles(seat)
-        if ends:
+        if len(ends):
             hand._line = ends_of(*ends)
             hand.ends = hand._line.numbers
             hand.seat = (seat - 1) % rules.players
@@ -116,7 +118,9 @@ class Hand:
         twin.counts = self.counts.copy()
         return twin
 
-    def play(self, move: Move) -> None:
+    def play(self, move: Move | Iterable[int]) -> None:
+        if type(move) is not tuple and isinstance(move, Iterable):  # A list from JSON, or numpy's array.
+            move = tuple(move)
         if move not in self.moves:
             raise IllegalMove(f"{move!r} isn't one of the legal moves {self.moves}")
         seat, masks = self.seat, self.masks

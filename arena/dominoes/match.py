@@ -1,12 +1,15 @@
 """A series of hands to a target, and who leads each."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from operator import index
 from typing import Protocol
 
 from arena.dominoes.hand import Hand
 from arena.dominoes.rules import Rules
 from arena.dominoes.scoring import Result, rank_sides, seats_from
-from arena.dominoes.tiles import TILES
+from arena.dominoes.tiles import TILES, lead_priority
+from arena.dominoes.view import DEFAULT_BANK_MS, DEFAULT_MOVE_MS, view_turn
+from arena.sdk import Turn
 
 
 class Dealer(Protocol):
@@ -14,13 +17,16 @@ class Dealer(Protocol):
 
     def deck(self, hand_number: int) -> bytes: ...
     def drawn_leader(self, players: int) -> int: ...
+    def bot_seed(self, seat: int) -> int: ...
 
 
 class Match:
-    def __init__(self, rules: Rules, deal: Dealer) -> None:
+    def __init__(self, rules: Rules, deal: Dealer, scores: Iterable[int] | None = None) -> None:
         self.rules = rules
         self.deal = deal
-        self.scores = [0] * rules.sides
+        self.scores = [0] * rules.sides if scores is None else list(map(index, scores))
+        if len(self.scores) != rules.sides or min(self.scores) < 0 or max(self.scores) >= rules.target:
+            raise ValueError(f"give each of the {rules.sides} sides a score from 0 to {rules.target - 1}")
         self.hands: list[Hand] = []
         self.over = False
         self._leader: int | None = None
@@ -33,6 +39,12 @@ class Match:
         self._leader = None
         self.hands.append(hand)
         return hand
+
+    def turn(self, move_ms: int = DEFAULT_MOVE_MS, bank_ms: int = DEFAULT_BANK_MS) -> Turn:
+        """What the seat to move can see."""
+        if not self.hands or not self.hands[-1].moves:
+            raise ValueError("no seat is to move, so start the next hand first")
+        return view_turn(self.hands[-1], self.scores, move_ms, bank_ms)
 
     def score_hand(self) -> Result:
         """Add the hand just finished to the scores."""
@@ -53,7 +65,7 @@ class Match:
         if rules.first_lead == "drawn":
             return Hand(rules, deck, self.deal.drawn_leader(rules.players))
         dealt = [TILES[number] for number in deck[: rules.players * rules.hand_size]]
-        lead = max(dealt, key=lambda tile: (tile[0] == tile[1], sum(tile), tile))
+        lead = max(dealt, key=lead_priority)
         hand = Hand(rules, deck, dealt.index(lead) // rules.hand_size)
         hand.moves = (lead,)
         return hand

@@ -23,6 +23,11 @@ def mask_of(tiles: Iterable[Tile]) -> int:
     return sum(BIT[a][b] for a, b in tiles)
 
 
+def lead_priority(tile: Tile) -> tuple[bool, int, Tile]:
+    """Where the first lead is forced, the dealt tile with the highest is led."""
+    return tile[0] == tile[1], sum(tile), tile
+
+
 def tiles_in(mask: int) -> tuple[Tile, ...]:
     """The tiles, highest first."""
     first, second, third, fourth = _QUARTERS

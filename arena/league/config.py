@@ -8,10 +8,10 @@ from typing import Any
 
 from arena.dominoes.rules import PRESETS
 from arena.errors import InputError
-from arena.inputs import values
-from arena.inputs.config import GAME_READERS, Settings, merge, read_config, read_flags
-from arena.inputs.toml import read_toml
-from arena.limits import NO_LIMIT_MS
+from arena.settings import values
+from arena.settings.limits import NO_LIMIT_MS
+from arena.settings.toml import read_toml
+from arena.settings.tournament import GAME_READERS, Settings, merge, read_config, read_flags
 
 CONFIG = "league.toml"
 NO_SEED = "A league takes no seed: each round draws its own, so that no author can have seen the tiles."

@@ -2,20 +2,20 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from arena.errors import ArenaError, InputError, suggest
+from arena.errors import InputError, suggest
 from arena.files import Busy, locked, write_atomically
-from arena.inputs.config import Settings
-from arena.inputs.values import plain_name
 from arena.league.config import CONFIG, LeagueConfig, config_text, load_config
-from arena.players.manifest import name_from_file
-from arena.results.database import DATABASE
-from arena.results.store import Entry, Store, require_unused
-from arena.sandbox.bubblewrap import Sandbox, require_sandbox
+from arena.programs.manifest import name_from_file
+from arena.runtime.sandbox.bubblewrap import Sandbox
+from arena.settings.tournament import Settings
+from arena.settings.values import plain_name
+from arena.storage.database import DATABASE
+from arena.storage.rows import Entry, EventInfo
+from arena.storage.store import Store, require_unused
 
 VERSIONS = "versions"
 SOURCE, BUILT = "source", "built"  # In each version: as it was submitted, and the copy that plays.
@@ -27,24 +27,22 @@ class League:
     config: LeagueConfig
     store: Store
 
+    def __enter__(self) -> "League":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.store.database.close()
+
     def current(self) -> dict[int, Entry]:
         """Each entrant's latest version, by id, without those who have withdrawn."""
         latest = self.store.latest_entries()
         return {number: entry for number, entry in sorted(latest.values()) if not entry.withdrawn}
 
-    def sandbox(self, here: bool, even_if_off: bool = False) -> Sandbox | None:
-        """`here` says that bots will run on this machine, and not on a cluster."""
+    def sandbox(self, even_if_off: bool = False) -> Sandbox | None:
         if not (self.config.settings.sandbox or even_if_off):
             return None
-        try:
-            if here:
-                require_sandbox()
-        except ArenaError as error:
-            way_out = (
-                f"To run entrants' code with all your rights instead, set sandbox = false in {self.folder / CONFIG}."
-            )
-            raise ArenaError(f"{error}\n{way_out}") from None
-        return Sandbox((str(self.folder.resolve()),), self.config.build_network)
+        advice = f"To run entrants' code with all your rights instead, set sandbox = false in {self.folder / CONFIG}."
+        return Sandbox((str(self.folder.resolve()),), self.config.build_network, advice)
 
     @contextlib.contextmanager
     def changing_entrants(self) -> Iterator[None]:
@@ -63,8 +61,10 @@ class League:
             names = [entry.bot.name for entry in self.current().values()]
             if name not in names:
                 raise InputError(f"{name!r} isn't an entrant. {suggest(name, names) if names else 'There are none.'}")
-            entries = enumerate(self.store.entries())
-            self.store.put(entries={at: replace(e, withdrawn=True) for at, e in entries if e.bot.name == name})
+            with self.store.database.transaction():
+                for number, entry in enumerate(self.store.entries()):
+                    if entry.bot.name == name:
+                        self.store.put_entry(number, replace(entry, withdrawn=True))
 
 
 def create_league(folder: Path, settings: Settings) -> None:
@@ -78,30 +78,32 @@ def create_league(folder: Path, settings: Settings) -> None:
         pass
 
 
-@contextlib.contextmanager
-def open_league(folder: Path, flags: Mapping[str, Any] | None = None) -> Iterator[League]:
-    """For changing it. The database follows league.toml's name, and its rules until the first round."""
-    config = load_config(folder, flags or {})
-    settings = config.settings
-    about = {"kind": "league", "name": settings.name or name_from_file(folder.resolve().name), "rules": settings.rules}
+def open_league(folder: Path, config: LeagueConfig | None = None) -> League:
+    """To change it, in a `with` block. The database follows league.toml's name, and its rules until round 1."""
+    config = config or load_config(folder, {})
+    info = EventInfo("league", config.settings.name or name_from_file(folder.resolve().name), config.settings.rules)
     if not (folder / DATABASE).exists():
         if any((folder / VERSIONS).glob("[!.]*")):
             raise InputError(f"{folder} has submissions, but its {DATABASE} is gone. Put it back from a copy.")
-        Store.create(folder, about, [], [])
-    with Store.open(folder, writing=True) as store:
+        with Store.creating(folder, info):
+            pass
+    with contextlib.ExitStack() as on_error:
+        store = on_error.enter_context(Store.open(folder, writing=True))
         require_league(store)
         (folder / VERSIONS).mkdir(exist_ok=True)
-        if store.rules != settings.rules and store.rounds():
-            changed = [f"{key} was {old}" for key, old in vars(store.rules).items() if old != vars(settings.rules)[key]]
+        stored = store.info()
+        if stored.rules != info.rules and store.rounds():
+            changed = [f"{key} was {old}" for key, old in vars(stored.rules).items() if old != vars(info.rules)[key]]
             raise InputError(
                 f"The rules in {folder / CONFIG} have changed since the first round ({', '.join(changed)}). "
                 "Put them back, or start a new league."
             )
-        if (store.name, store.rules) != (about["name"], settings.rules):
-            store.put(about)
-        yield League(folder, config, store)
+        if stored != info:
+            store.put_info(info)
+        on_error.pop_all()
+    return League(folder, config, store)
 
 
 def require_league(store: Store) -> None:
-    if store.kind != "league":
-        raise InputError(f"{store.folder} holds a {store.kind}, not a league.")
+    if (kind := store.info().kind) != "league":
+        raise InputError(f"{store.folder} holds a {kind}, not a league.")

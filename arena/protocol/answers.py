@@ -1,8 +1,8 @@
 """Rulings on what a bot answered."""
 
 from arena.dominoes import Move
-from arena.faults import Foul
 from arena.protocol import VERSION
+from arena.protocol.faults import FaultError
 from arena.protocol.reader import Message
 from arena.text import quote
 
@@ -13,13 +13,13 @@ _NUMBERS = (int, float)  # Compared by exact type, because Python counts True as
 def check_ready(message: Message) -> None:
     version = message.get(b"protocol")
     if type(version) not in _NUMBERS or version != VERSION:
-        raise Foul("start", f'Its ready has "protocol": {shown(version)}, but the arena speaks {VERSION}')
+        raise FaultError("start", f'Its ready has "protocol": {shown(version)}, but the arena speaks {VERSION}')
 
 
 def read_move(message: Message, turn_id: int, moves: tuple[Move, ...]) -> Move:
     answered = message.get(b"id")
     if answered != turn_id or type(answered) not in _NUMBERS:
-        raise Foul(
+        raise FaultError(
             "protocol",
             f'It answered turn {turn_id} with "id": {shown(answered)}, so answer each turn once and copy its id',
         )
@@ -27,7 +27,7 @@ def read_move(message: Message, turn_id: int, moves: tuple[Move, ...]) -> Move:
     if tile in moves and type(tile[0]) in _NUMBERS and type(tile[1]) in _NUMBERS:
         return moves[moves.index(tile)]
     legal = ", ".join(map(shown, moves))
-    raise Foul("illegal", f"It played {shown(tile)} when its moves were {legal}{_likely_slip(tile, moves)}")
+    raise FaultError("illegal", f"It played {shown(tile)} when its moves were {legal}{_likely_slip(tile, moves)}")
 
 
 def read_note(message: Message) -> str:

@@ -1,20 +1,22 @@
 """The lines that the arena sends.
 
 `turn` and `hand_end` are most of the arena's work, so they are put together from pieces packed in advance.
+A test keeps them equal to the views in dominoes/view.py.
 """
 
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 import msgpack
 
 from arena.dominoes import TILES, Hand, Rules, Tile
-from arena.dominoes.events import event_of
 from arena.dominoes.tiles import HALF, LOWER_HALF
-from arena.limits import Limits
+from arena.dominoes.view import view_event
 from arena.protocol import VERSION
+from arena.settings.limits import Limits
 
 _packer = msgpack.Packer()
 _pack = _packer.pack
@@ -69,15 +71,12 @@ def turn_line(turn_id: int, hand: Hand, scores: Sequence[int], move_ms: int, ban
     )
 
 
-def hand_end_lines(hand: Hand, scores: Sequence[int]) -> list[bytes]:
-    """One line for each seat. They differ only in the draw game."""
-    players = hand.rules.players
-    if hand.rules.game == "draw":
-        return [_hand_end_line(hand, scores, seat) for seat in range(players)]
-    return [_hand_end_line(hand, scores, 0)] * players
+def hand_end_line(hand: Hand, scores: Sequence[int], seat: int) -> bytes:
+    return _hand_end_line(hand, tuple(scores), seat if hand.rules.game == "draw" else 0)
 
 
-def _hand_end_line(hand: Hand, scores: Sequence[int], seat: int) -> bytes:
+@lru_cache(maxsize=1)  # In the block game, every seat gets the same line.
+def _hand_end_line(hand: Hand, scores: tuple[int, ...], seat: int) -> bytes:
     assert hand.result is not None
     end, winner, points = hand.result
     left = [
@@ -133,20 +132,14 @@ _LOWER_TILES, _UPPER_TILES = _tile_table(TILES[:HALF]), _tile_table(TILES[HALF:]
 
 
 class _EventsSeenBy(dict[int, bytes]):
-    """Events packed as one seat sees them: another's drawn tile stays face down."""
+    """Events packed as one seat sees them."""
 
     def __init__(self, viewer: int) -> None:
         self.viewer = viewer
 
     def __missing__(self, code: int) -> bytes:
-        event = event_of(code)
-        hidden = event.act == "draw" and event.seat != self.viewer
-        fields = {
-            "seat": event.seat,
-            "act": event.act,
-            "ends": event.ends,
-            "tile": None if hidden else event.tile,
-        }
+        seat, act, tile, ends = view_event(code, self.viewer)
+        fields = {"seat": seat, "act": act, "ends": ends, "tile": tile}
         self[code] = _pack({key: value for key, value in fields.items() if value is not None})
         return self[code]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgpack
 
-from arena.faults import Foul
+from arena.protocol.faults import FaultError
 
 MAX_LINE = 64 * 1024
 MAX_TURN_OUTPUT = 1024 * 1024
@@ -90,7 +90,7 @@ class AnswerReader:
 
     def _check_sizes(self, lines: list[bytes]) -> None:
         if len(longest := max(lines, key=len)) > MAX_LINE:
-            raise Foul.quoting("protocol", "It wrote a line of over 64 KiB", longest)
+            raise FaultError.quoting("protocol", "It wrote a line of over 64 KiB", longest)
         if self.received > MAX_TURN_OUTPUT:
             cause = "It wrote over 1 MiB to standard output in one turn, so move debug text to standard error"
-            raise Foul.quoting("protocol", cause, self.ignored[-1] if self.ignored else longest)
+            raise FaultError.quoting("protocol", cause, self.ignored[-1] if self.ignored else longest)

@@ -1,14 +1,13 @@
 """Bradley-Terry ratings, with intervals that count each deal as one observation. docs/ratings.md has the method."""
 
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from scipy.special import expit, stdtrit
 
-from arena.ratings.scale import ELO, Floats, Integers, score_against
+from arena.ratings.scale import ELO, Floats, Integers
+from arena.ratings.totals import TableTotals
 
 MEAN = 1500
 _UNKNOWN = 1.96 * 2 * ELO  # The margin that the prior's one match leaves.
@@ -22,34 +21,23 @@ class Ratings(NamedTuple):
     worst_rank: Integers
 
 
-def fit_ratings(bots: int, places: Integers, ranks: Integers, deals: Integers) -> Ratings:
-    """`places` and `ranks` have one row a match and one column a side. `deals` has each match's deal."""
+def fit_ratings(bots: int, tables: TableTotals) -> Ratings:
+    """The bots in `tables` are numbered from 0."""
     rating, margin = np.full(bots, float(MEAN)), np.full(bots, _UNKNOWN)
     above = np.zeros((bots, bots), bool)
     # A bot with no matches stays out, or its unknown strength would blur the mean that the rest are measured from.
-    playing = np.bincount(places.ravel(), minlength=bots) > 0
+    playing = np.bincount(tables.bots.ravel(), minlength=bots) > 0
     if size := int(playing.sum()):
-        places = (np.cumsum(playing) - 1)[places]
-        wins = pairwise_wins(size, places, ranks)
+        tables = tables.renumbered(np.cumsum(playing) - 1)
+        wins = tables.pairwise(size, tables.above)
         prior = (1 - np.eye(size)) / (2 * (size - 1))  # One level match for each bot, shared among the others.
         strength = _most_likely(wins + prior)
-        by_deal = _surprises(strength, places, ranks, deals)
-        covariance = _covariance(strength, wins, prior, by_deal, places.shape[1])
-        freedom = _degrees_of_freedom(np.bincount(places.ravel()) / places.shape[1])
+        covariance = _covariance(strength, wins, prior, _surprise_products(strength, tables), tables.sides)
+        freedom = _degrees_of_freedom(tables.by_bot(size, tables.matches[:, None]) / tables.sides)
         rating[playing] += ELO * strength
         margin[playing] = ELO * stdtrit(freedom, 0.975) * np.sqrt(np.diag(covariance))
         above[np.ix_(playing, playing)] = _surely_above(strength, covariance, freedom)
     return Ratings(rating, rating - margin, rating + margin, 1 + above.sum(axis=0), bots - above.sum(axis=1))
-
-
-def pairwise_wins(bots: int, places: Integers, ranks: Integers) -> Floats:
-    """How often the row's bot ranked above the column's, with level ranks counting half."""
-    wins = np.zeros(bots * bots)
-    for one, other in combinations(range(places.shape[1]), 2):
-        won = score_against(ranks[:, one], ranks[:, other])
-        wins += np.bincount(places[:, one] * bots + places[:, other], won, bots * bots)
-        wins += np.bincount(places[:, other] * bots + places[:, one], 1 - won, bots * bots)
-    return wins.reshape(bots, bots)
 
 
 def _most_likely(wins: Floats) -> Floats:
@@ -85,19 +73,16 @@ def _inverse(information: Floats) -> Floats:
     return np.asarray(np.linalg.inv(information + mean) - mean)
 
 
-def _surprises(strength: Floats, places: Integers, ranks: Integers, deals: Integers) -> "csr_array[np.float64]":
-    """Pairwise wins less those expected, with one row a deal and one column a bot."""
-    surprises = np.zeros(places.shape)
-    for one, other in combinations(range(places.shape[1]), 2):
-        expected = expit(strength[places[:, one]] - strength[places[:, other]])
-        surprise = score_against(ranks[:, one], ranks[:, other]) - expected
-        surprises[:, one] += surprise
-        surprises[:, other] -= surprise
-    rows = np.unique(deals, return_inverse=True)[1].astype(np.int32).repeat(places.shape[1])
-    return csr_array((surprises.ravel(), (rows, places.astype(np.int32).ravel())))
+def _surprise_products(strength: Floats, tables: TableTotals) -> Floats:
+    """A bot's surprise in a deal is its pairwise wins less those expected. These are their products, over all deals."""
+    own = strength[tables.bots]
+    expected = (expit(own[:, :, None] - own[:, None, :]).sum(axis=2) - 0.5) * tables.seatings[:, None]
+    crossed = tables.above.sum(axis=2)[:, :, None] * expected[:, None, :]
+    squared = tables.deals[:, None, None] * expected[:, :, None] * expected[:, None, :]
+    return tables.pairwise(len(strength), tables.products - crossed - crossed.transpose(0, 2, 1) + squared)
 
 
-def _covariance(strength: Floats, wins: Floats, prior: Floats, by_deal: "csr_array[np.float64]", sides: int) -> Floats:
+def _covariance(strength: Floats, wins: Floats, prior: Floats, surprises: Floats, sides: int) -> Floats:
     """The sandwich estimate, which takes the spread of results from the deals themselves and not from the model."""
     games = wins + wins.T
     # Fitting a bot uses up one deal's worth of spread, so the model's own is put back for it. That also keeps
@@ -105,7 +90,7 @@ def _covariance(strength: Floats, wins: Floats, prior: Floats, by_deal: "csr_arr
     telling_deals = np.diag(_information(strength, games)) * 4 / (sides * (sides - 1))
     share = 1 / np.maximum(1, np.minimum.outer(telling_deals, telling_deals))
     overlap = (sides + 1) / 3  # The pairs within one match vary together.
-    spread = (by_deal.T @ by_deal).toarray() + _information(strength, games * share * overlap + 2 * prior)
+    spread = surprises + _information(strength, games * share * overlap + 2 * prior)
     inverse = _inverse(_information(strength, games + 2 * prior))
     return np.asarray(inverse @ spread @ inverse)
 

@@ -5,17 +5,19 @@ down. From that is taken the same for spare shuffles that nobody was dealt. A ha
 before it, so the two have the same mean whatever the bots do.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from arena.dominoes import Deal, Hand, Move, Rules
 from arena.dominoes.tiles import BIT, BITS, SUIT
 from arena.ratings.scale import Floats, Integers
+from arena.records.stored import Record, unpack_hands
 
+_erfc = np.vectorize(math.erfc, otypes=[float])  # Every worker would take half a second to import scipy's.
 _SPARES = 8
 _CAUTION = 0.2  # Shrinks the first coefficients toward 0. It weighs about as much as ten deals.
 
@@ -77,6 +79,19 @@ def luck(rules: Rules, deal: Deal, as_side_0: Sequence[Start], as_side_1: Sequen
     return np.asarray((favour[:first].sum(axis=0) - favour[first:].sum(axis=0)) / 2)
 
 
+def luck_of_deals(rules: Rules, deals: Sequence[tuple[Deal, Sequence[Record]]]) -> list[Floats]:
+    return [luck(rules, deal, *map(_starts, matches)) for deal, matches in deals]
+
+
+def _starts(record: Record) -> list[Start]:
+    starts, scores = [], [0, 0]
+    for hand in unpack_hands(record.hands):
+        starts.append(Start(hand.deck, hand.leader, tuple(scores)))
+        if hand.winner is not None:
+            scores[hand.winner] += hand.points
+    return starts
+
+
 def _play_out(rules: Rules, deck: bytes, leader: int) -> list[int]:
     """By policy: side 0's points, or minus side 1's."""
     points = []
@@ -93,11 +108,11 @@ def _chance(rules: Rules, needs: Integers, points: Integers) -> Floats:
     """Roughly, side 0's chance of the match after a hand. A poor guess would save less, but add no bias."""
     mine, theirs = needs[:, :1] - np.maximum(points, 0), needs[:, 1:] - np.maximum(-points, 0)
     stake = rules.players * rules.hand_size  # About what a hand is worth.
-    racing = ndtr((theirs - mine) / np.sqrt(stake * (np.maximum(mine + theirs, 0) + stake / 2)))
+    racing = _erfc((mine - theirs) / np.sqrt(2 * stake * (np.maximum(mine + theirs, 0) + stake / 2))) / 2
     return np.where(mine <= 0, 1, np.where(theirs <= 0, 0, racing))
 
 
-class Handicapper:
+class LuckAdjuster:
     """Learns by least squares how much of a deal's score its luck explains."""
 
     def __init__(self) -> None:

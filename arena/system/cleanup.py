@@ -27,11 +27,11 @@ def signal_groups(groups: Iterable[int], number: int) -> None:
             os.killpg(group, number)
 
 
-def kill_strays(spared: Collection[int] = ()) -> None:
+def kill_orphans(spared: Collection[int] = ()) -> None:
     """Kill and reap every child but the spared ones, and the orphans that we inherit as they die."""
     deadline = time.monotonic() + _PATIENCE
-    while strays := [pid for pid in host.children(os.getpid()) if pid not in spared]:
-        for pid in strays:
+    while orphans := [pid for pid in host.children(os.getpid()) if pid not in spared]:
+        for pid in orphans:
             with contextlib.suppress(ProcessLookupError, PermissionError, ChildProcessError):
                 # Killing a whole group at once is what outruns a fork bomb.
                 if (group := os.getpgid(pid)) != os.getpgrp():

@@ -30,6 +30,10 @@ def usable_cores() -> list[int]:
     return cores[first:] + cores[:first]
 
 
+def usable_memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * _PAGE
+
+
 def pin(cores: Iterable[int]) -> None:
     with contextlib.suppress(OSError):  # The core may have gone offline.
         os.sched_setaffinity(0, cores)
@@ -52,9 +56,9 @@ def adopt_orphans() -> None:
     _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def die_with_parent() -> None:
+def die_with_parent(by: int = signal.SIGKILL) -> None:
     """The parent is the thread that forked, so launch from the main thread."""
-    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+    _prctl(_PR_SET_PDEATHSIG, by, 0, 0, 0)
 
 
 def protect_devices() -> None:
@@ -92,6 +96,11 @@ def measure(root: int, most_tasks: int) -> TreeUsage:
             usage.runnable = usage.runnable or (stat if thread == pid else _stat(f"{task}/stat"))[:1] == [b"R"]
             waiting += _children_of_thread(pid, thread)
     return usage
+
+
+def own_cpu(pids: Iterable[int]) -> float:
+    """Far quicker than `measure`, and blind to children."""
+    return sum(map(_cpu_time, pids))
 
 
 def memory_without_sharing(usage: TreeUsage) -> int:

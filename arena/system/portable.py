@@ -14,6 +14,10 @@ def usable_cores() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
+def usable_memory() -> int:
+    return int(psutil.virtual_memory().total)
+
+
 def pin(cores: Iterable[int]) -> None:
     """Not possible here."""
 
@@ -26,7 +30,7 @@ def adopt_orphans() -> None:
     """Not possible here: a descendant that leaves both its parent and its group is lost."""
 
 
-def die_with_parent() -> None:
+def die_with_parent(by: int = 0) -> None:
     """Not possible here."""
 
 
@@ -52,6 +56,11 @@ def measure(root: int, most_tasks: int) -> TreeUsage:
                 usage.cpu += sum(process.cpu_times()[:4])
                 usage.resident += process.memory_info().rss
     return usage
+
+
+def own_cpu(pids: Iterable[int]) -> float:
+    """Too slow here."""
+    return 0.0
 
 
 def memory_without_sharing(usage: TreeUsage) -> int:

@@ -1,7 +1,7 @@
 """How often the ratings' intervals hold the truth: python -m tests.benchmark.calibration"""
 
-from arena.schedule.sampling import sample_tables
-from arena.schedule.tables import all_tables
+from arena.pairing.sampling import sample_tables
+from arena.pairing.tables import all_tables
 from tests.ratings.fields import coverage
 
 

@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 from arena.dominoes import Rules
-from arena.record import SIDE
-from arena.results.store import Store
+from arena.records.stored import SIDE
+from arena.storage.store import Store
 from tests.simulation import field_of, make_store, plan_round, play_matches
 from tests.support import arena
 
@@ -32,7 +32,7 @@ def fill(folder):
         return sample._replace(match=number, sides=b"".join(sides))
 
     with Store.open(folder, writing=True) as store:
-        store.add_matches(list(map(relabelled, plan.matches)))
+        store.matches.add(list(map(relabelled, plan.matches)))
     return len(plan.matches)
 
 

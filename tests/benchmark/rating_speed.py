@@ -1,25 +1,33 @@
-"""Time and memory of `arena show` for 100 bots and a million matches: python -m tests.benchmark.rating_speed"""
+"""The standings of 200 bots and a million matches, afresh and after 1,000 more.
+
+Run: python -m tests.benchmark.rating_speed
+"""
 
 import multiprocessing
 import os
+import statistics
 import subprocess
 import tempfile
 import time
+import timeit
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from arena.dominoes import Rules
-from arena.record import Record
-from arena.results.outcomes import SIDE_DTYPE
-from arena.results.store import Store
-from arena.schedule.sampling import sample_tables
+from arena.pairing.sampling import sample_tables
+from arena.records.outcomes import SIDE_DTYPE
+from arena.records.stored import Record
+from arena.storage.leaderboard import LiveLeaderboard
+from arena.storage.rows import EventInfo
+from arena.storage.store import Store
 from tests.ratings.fields import simulate
 from tests.simulation import field_of, plan_round, play_matches
 from tests.support import ARENA
 
-BOTS, TABLES, MATCHES = 100, 4950, 1_000_000
+BOTS, TABLES, MATCHES = 200, 19_900, 1_000_000
+NEW, UPDATES = 1000, 5
 
 
 def fill(folder, rules):
@@ -32,10 +40,22 @@ def fill(folder, rules):
     places, ranks, _ = simulate(dice, dice.normal(0, 200, BOTS), tables, plan.deals)
     sides = np.tile(np.frombuffer(sample.sides, SIDE_DTYPE), (len(places), 1))
     sides["bot"], sides["rank"] = places, ranks
-    Store.create(folder, {"kind": "tournament", "name": "Big", "rules": rules}, [c.entry() for c in characters], [plan])
-    with Store.open(folder, writing=True) as store:
-        for numbers in np.array_split(np.arange(len(sides)), 20):
-            store.add_matches([Record(match, sides[match].tobytes(), sample.hands, ()) for match in numbers.tolist()])
+    records = [Record(match, sides[match].tobytes(), sample.hands, ()) for match in range(len(sides))]
+    with Store.creating(folder, EventInfo("tournament", "Big", rules), [c.entry() for c in characters]) as store:
+        store.add_round(plan)
+        store.matches.add(records[: -NEW * UPDATES])
+    with Store.open(folder, writing=True) as running, Store.open(folder) as store:
+        live, seconds = LiveLeaderboard(store), []
+        live.update()
+        for start in range(len(records) - NEW * UPDATES, len(records), NEW):
+            running.matches.add(records[start : start + NEW])
+            started = time.perf_counter()
+            board = live.update()
+            seconds.append(time.perf_counter() - started)
+        assert board.matches == len(records)
+        pair = timeit.timeit(lambda: store.matches.numbers([7], [11]), number=1)
+    print(f"{rules.sides} sides, {len(records):,} matches: {NEW:,} more take {statistics.median(seconds):.3f} s")
+    print(f"Finding one pair's matches: {pair * 1000:.0f} ms", flush=True)
 
 
 def measure(rules):
@@ -49,7 +69,7 @@ def measure(rules):
         _, status, usage = os.wait4(process.pid, 0)
         wall, cpu = time.monotonic() - started, usage.ru_utime + usage.ru_stime
     assert status == 0
-    print(f"{rules.sides} sides: {cpu:.1f} s of CPU, {wall:.1f} s in all, {usage.ru_maxrss / 1024:.0f} MB")
+    print(f"arena show: {cpu:.1f} s of CPU, {wall:.1f} s in all, {usage.ru_maxrss / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

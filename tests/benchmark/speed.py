@@ -21,10 +21,9 @@ from typing import NamedTuple
 import psutil
 
 from arena.dominoes import Deal, Match, Rules
-from arena.players.manifest import read_manifest
+from arena.programs.manifest import read_manifest
 from arena.protocol.messages import turn_line
-from arena.results.outcomes import load_outcomes
-from arena.results.store import Store
+from arena.storage.store import Store
 
 ARENA = [sys.executable, "-P", "-m", "arena"]
 HERE = Path(__file__).resolve().parent
@@ -82,7 +81,7 @@ def tournament(bots, matches, cores, *flags):
     # Rating the bots comes after the workers have gone, and its peak of memory is brief.
     while not select.select([descriptor], [], [], 0.01 if samples and not workers else 0.25)[0]:
         with contextlib.suppress(psutil.Error, OSError, TypeError):
-            workers = process.children()
+            workers = [p for p in process.children(recursive=True) if "arena.execution.worker" in p.cmdline()]
             if workers and os.path.exists("out/results.db"):
                 samples.append((time.perf_counter(), sum(process.cpu_times()[:2])))
             for member in (process, *workers):
@@ -92,7 +91,7 @@ def tournament(bots, matches, cores, *flags):
     if process.wait():
         sys.exit(f"{command} failed")
     with Store.open(Path("out")) as store:
-        sides = load_outcomes(store).sides
+        sides = store.matches.outcomes(2).sides
     if len(sides) != matches or sides["fault"].any():
         sys.exit("A match is missing, or a bot faulted, so the figures would mean nothing.")
     (first, first_cpu), (last, last_cpu) = samples[0], samples[-1]

@@ -6,11 +6,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from arena.bot import expand
-from arena.players.kits import languages
-from arena.players.manifest import read_manifest
+from arena.programs.bot import expand
+from arena.programs.manifest import read_manifest
+from arena.programs.starters import languages
 from arena.system import host
-from tests.kits.conversation import conversation, turns_of
+from tests.starters.conversation import conversation, turns_of
 from tests.support import arena, encode
 
 TURNS = 20_000

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import arena, exported, running_arena, shown, vice, wait_until, write
+from tests.support import arena, exported, faulty_bot, running_arena, shown, wait_until, write
 
 QUICK = ["--elo1", 60, "--rule", "target=40", "--seed", "s"]
 # Moves only while the file "hold" is absent or it has made few moves, so that a test can stop it part way.
@@ -61,13 +61,13 @@ def test_running_out_of_deals_is_undecided_even_if_it_is_stopped_before_the_verd
     found = compare("heavy", "random", "--max-deals", 3, status=4)
     assert (found["verdict"], found["reason"], found["deals"]) == ("undecided", "max-deals", 3)
     with closing(sqlite3.connect("out/results.db")) as database, database:
-        assert database.execute("DELETE FROM about WHERE key = 'finding'").rowcount == 1
+        assert database.execute("UPDATE comparison SET result = NULL").rowcount == 1
     assert json.loads(arena("resume", "out", status=4).stdout) == found
 
 
 @pytest.mark.parametrize("faulty", ["new", "old"])
 def test_faults_are_reported_and_decide_nothing(faulty):
-    bots = {"new": "heavy", "old": "heavy", faulty: vice("illegal")}
+    bots = {"new": "heavy", "old": "heavy", faulty: faulty_bot("illegal")}
     done = arena("compare", bots["new"], bots["old"], *QUICK, status=4)
     assert "forfeits would decide" in done.stdout and "illegal forfeited" in done.stdout
     assert "10 illegal" in done.stdout

@@ -20,7 +20,7 @@ def test_the_wheel_holds_the_house_bots_and_plays_in_an_empty_folder(tmp_path):
         env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
         return subprocess.check_output([sys.executable, *words], cwd="empty", env=env, text=True)
 
-    where = python("-c", "from arena.players.house import BOTS_FOLDER; print(BOTS_FOLDER)")
+    where = python("-c", "from arena.programs.house import BOTS_FOLDER; print(BOTS_FOLDER)")
     assert where.strip() == str(tmp_path / "site" / "arena" / "bots")
     assert "heavy" in python("-m", "arena", "run", "--deals", "1")
 

@@ -19,9 +19,9 @@ from tests.support import (
     decode,
     exported,
     faults_of,
+    faulty_bot,
     play,
     shown,
-    vice,
     without_times,
     write,
 )
@@ -74,7 +74,7 @@ def test_a_seed_gives_the_same_matches_for_any_jobs_and_any_names():
 
 @pytest.mark.parametrize("preset", ["duel", "three", "teams"])
 def test_no_process_plays_a_deal_twice_or_is_shown_the_seed(preset):
-    spies = [vice("spy", "tapes", called=name) for name in "abc"]
+    spies = [faulty_bot("spy", "tapes", called=name) for name in "abc"]
     matches = play(*spies, "--preset", preset, "--deals", 12, "--seed", "top-secret-seed", "--rule", "target=25")
     deal_of = {}
     for match in matches:
@@ -162,3 +162,7 @@ def test_the_fallback_for_other_systems_plays_the_same_matches():
     words = ["heavy", "random", "--deals", 5, "--seed", "s"]
     portable = play(*words, out="portable", env=os.environ | {"ARENA_PORTABLE": "1"})
     assert without_times(portable) == without_times(play(*words))
+
+
+def test_the_leaderboard_can_be_printed_as_json():
+    assert json.loads(arena("run", "--deals", 1, "--format", "json", "--out", "out").stdout) == shown("out")

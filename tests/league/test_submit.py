@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.results.store import Store
+from arena.storage.store import Store
 from tests.support import FIRST_MOVE_BOT, arena, needs, write
 
 pytestmark = needs("bwrap")

@@ -4,14 +4,14 @@ import json
 import re
 from pathlib import Path
 
-from tests.support import ROOT, decode, play, vice, write
+from tests.support import ROOT, decode, faulty_bot, play, write
 
 PROTOCOL = (ROOT / "protocol.md").read_text()
 
 
 def test_the_transcript_is_what_a_bot_is_really_sent():
     flags = re.search(r"arena run BOT (.*)`", PROTOCOL)[1].split()
-    play(vice("spy", "tapes"), *flags)
+    play(faulty_bot("spy", "tapes"), *flags)
     wire, decoded = (block.splitlines() for block in re.findall(r"```transcript\n(.*?)```", PROTOCOL, re.S))
     assert wire in [path.read_text().splitlines() for path in Path("tapes").glob("*.wire")]
     assert [(line[0], decode(line[2:])) for line in wire] == [(line[0], json.loads(line[2:])) for line in decoded]

@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.dominoes import Deal, Match
-from arena.protocol.messages import hand_end_lines, turn_line
+from arena.dominoes.view import view_hand_end
+from arena.protocol.messages import hand_end_line, turn_line
 from tests.games import any_rules
-from tests.support import decode
+from tests.support import decode, encode
 
 
 def lists(tiles):
@@ -48,11 +49,33 @@ def test_a_seat_is_sent_all_that_it_can_see_and_nothing_else(rules, number):
             }
             hand.play(dice.choice(hand.moves))
         result = match.score_hand()
-        for seat, line in zip(seats, hand_end_lines(hand, match.scores), strict=True):
-            assert decode(line) == {
+        for seat in seats:
+            assert decode(hand_end_line(hand, match.scores, seat)) == {
                 "type": "hand_end",
                 **result._asdict(),
                 "left": [lists(hand.tiles(holder)) for holder in seats],
                 "events": events_seen(hand, seat),
                 "scores": match.scores,
             }
+
+
+def on_the_wire(view):
+    fields = {key: value for key, value in view._asdict().items() if key != "rules"}
+    events = [{key: value for key, value in event._asdict().items() if value is not None} for event in view.events]
+    return decode(encode(fields | {"events": events}))
+
+
+@settings(max_examples=100)
+@given(any_rules(), st.integers(0, 2**40))
+def test_the_quick_lines_hold_exactly_the_views(rules, number):
+    match, dice = Match(rules, Deal.from_seed(number)), random.Random(number)
+    while not match.over:
+        hand = match.next_hand()
+        while hand.moves:
+            due = {"type": "turn", "id": 7, **on_the_wire(match.turn(250, 70_000))}
+            assert decode(turn_line(7, hand, match.scores, 250, 70_000)) == due
+            hand.play(dice.choice(hand.moves))
+        match.score_hand()
+        for seat in range(rules.players):
+            due = {"type": "hand_end", **on_the_wire(view_hand_end(hand, match.scores, seat))}
+            assert decode(hand_end_line(hand, match.scores, seat)) == due

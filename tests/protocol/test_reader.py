@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.faults import Foul
 from arena.protocol.answers import read_move, read_note
+from arena.protocol.faults import FaultError
 from arena.protocol.mistakes import name_mistake
 from arena.protocol.reader import MAX_LINE, AnswerReader, decode_line
 from tests.support import encode
@@ -52,8 +52,8 @@ def test_any_play_is_a_legal_move_or_a_short_printable_fault(play, right_id):
     assert len(read_note(message).encode()) <= 800
     try:
         assert read_move(message, 1, MOVES) in MOVES
-    except Foul as foul:
-        assert foul.kind in ("illegal", "protocol") and len(str(foul)) < 2000 and "\x1b" not in str(foul)
+    except FaultError as error:
+        assert error.kind in ("illegal", "protocol") and len(str(error)) < 2000 and "\x1b" not in str(error)
 
 
 @pytest.mark.parametrize(
@@ -61,14 +61,14 @@ def test_any_play_is_a_legal_move_or_a_short_printable_fault(play, right_id):
     [({"id": 1, "tile": [True, False]}, "illegal"), ({"id": True, "tile": [1, 0]}, "protocol"), ({"id": 1}, "illegal")],
 )
 def test_booleans_are_not_numbers(play, kind):
-    with pytest.raises(Foul) as caught:
+    with pytest.raises(FaultError) as caught:
         read_move(decode_line(encode(play)), 1, MOVES)
     assert caught.value.kind == kind
 
 
 def test_a_deeply_nested_tile_is_merely_illegal():
     message = decode_line(base64.b64encode(b"\x82\xa2id\x01\xa4tile" + b"\x91" * 1000 + b"\x00"))
-    with pytest.raises(Foul, match=r"It played \[\[\[\.\.\.\]\]\]"):
+    with pytest.raises(FaultError, match=r"It played \[\[\[\.\.\.\]\]\]"):
         read_move(message, 1, MOVES)
 
 
@@ -82,5 +82,5 @@ def test_headers_that_promise_huge_arrays_reserve_nothing():
 
 def test_the_longest_line_is_64_kib():
     assert read(b"x" * MAX_LINE, b"\n")[1] == [b"x" * MAX_LINE]
-    with pytest.raises(Foul, match="64 KiB"):
+    with pytest.raises(FaultError, match="64 KiB"):
         read(b"x" * MAX_LINE, b"x")

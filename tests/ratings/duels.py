@@ -7,9 +7,8 @@ import numpy as np
 from scipy.optimize import root
 from scipy.special import softmax
 
-from arena import sdk
 from arena.dominoes import Deal, Match
-from arena.ratings.luck import Handicapper, Start, luck
+from arena.ratings.luck import LuckAdjuster, Start, luck
 from arena.ratings.scale import score_of
 from arena.ratings.sprt import Sprt
 from tests.support import ROOT
@@ -38,15 +37,9 @@ def play(rules, deal, by_side):
         hand = match.next_hand()
         starts.append(Start(hand.deck, hand.leader, tuple(match.scores)))
         while moves := hand.moves:
-            hand.play(by_side[rules.side_of(hand.seat)](_turn(match, hand)) if moves[1:] else moves[0])
+            hand.play(by_side[rules.side_of(hand.seat)](match.turn()) if moves[1:] else moves[0])
         match.score_hand()
     return match.ranks().index(1), starts
-
-
-def _turn(match, hand):
-    counts = tuple(mask.bit_count() for mask in hand.masks)
-    seen = (hand.tiles(hand.seat), hand.ends, hand.moves, hand.events, counts, len(hand.stock), match.scores)
-    return sdk.Turn(hand.seat, *seen, 1000, 0, match.rules)
 
 
 def duel(rules, new, old, deals, measure=luck):
@@ -62,7 +55,7 @@ def duel(rules, new, old, deals, measure=luck):
 
 
 def allowances(scores, figures):
-    return np.array(list(map(Handicapper().allowance, scores, figures)))
+    return np.array(list(map(LuckAdjuster().allowance, scores, figures)))
 
 
 def wrong_verdicts(scores, figures, elo0, elo1, trials):
@@ -76,9 +69,9 @@ def wrong_verdicts(scores, figures, elo0, elo1, trials):
         weights = _centring_weights(np.column_stack([scores - score_of(truth), figures]))
         wrong.append(0)
         for _ in range(trials):
-            test, handicapper, deals = Sprt(elo0, elo1), Handicapper(), 0
+            test, adjuster, deals = Sprt(elo0, elo1), LuckAdjuster(), 0
             for at in dice.choice(len(scores), 20_000, p=weights):
-                score = scores[at] - handicapper.allowance(scores[at], figures[at])
+                score = scores[at] - adjuster.allowance(scores[at], figures[at])
                 test.add(score, score, score)
                 deals += 1
                 if test.verdict:

@@ -3,8 +3,21 @@
 import numpy as np
 from scipy.special import log_ndtr
 
-from arena.ratings.fit import MEAN, fit_ratings
+from arena.ratings.fit import MEAN
+from arena.ratings.fit import fit_ratings as fit_totals
 from arena.ratings.scale import ELO
+from arena.ratings.totals import totals_of
+from arena.records.outcomes import SIDE_DTYPE, Outcomes
+
+
+def as_outcomes(places, ranks, deals):
+    sides = np.zeros(places.shape, SIDE_DTYPE)
+    sides["bot"], sides["rank"] = places, ranks
+    return Outcomes(deals * places.shape[1] + np.arange(len(deals)) % places.shape[1], sides)
+
+
+def fit_ratings(bots, places, ranks, deals):
+    return fit_totals(bots, totals_of(as_outcomes(places, ranks, deals)))
 
 
 def simulate(dice, elos, tables, deals, shared=0.4, sticky=False):

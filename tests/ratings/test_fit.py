@@ -4,11 +4,10 @@ import choix
 import numpy as np
 import pytest
 
-from arena.ratings.fit import fit_ratings
+from arena.pairing.sampling import sample_tables
+from arena.pairing.tables import all_tables
 from arena.ratings.scale import ELO
-from arena.schedule.sampling import sample_tables
-from arena.schedule.tables import all_tables
-from tests.ratings.fields import coverage, simulate
+from tests.ratings.fields import coverage, fit_ratings, simulate
 
 
 def duels(bots, *results):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from arena.dominoes import Rules
-from arena.ratings.luck import Handicapper
+from arena.ratings.luck import LuckAdjuster
 from tests.ratings import duels
 
 
@@ -31,8 +31,8 @@ def test_identical_play_has_no_luck():
 
 def test_a_deal_has_no_say_in_its_own_allowance():
     def last_allowance(score):
-        handicapper = Handicapper()
-        handicapper.allowance(1, np.array([0.3, 0.1, 0.2]))
-        return handicapper.allowance(score, np.array([0.2, 0.2, 0.1]))
+        adjuster = LuckAdjuster()
+        adjuster.allowance(1, np.array([0.3, 0.1, 0.2]))
+        return adjuster.allowance(score, np.array([0.2, 0.2, 0.1]))
 
     assert last_allowance(0) == last_allowance(1) > 0

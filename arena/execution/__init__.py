@@ -1,0 +1,1 @@
+"""Internal. Jobs, the worker processes that do them, and pools of workers."""

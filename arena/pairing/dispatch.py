@@ -1,0 +1,140 @@
+"""Which of a round's matches each worker plays next.
+
+A worker stays with one table in one rotation, because its bots can then play on with no restart. With none left,
+it takes the far half of the deals that another worker has ahead of it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from arena.pairing.benching import BenchingRule
+from arena.pairing.match_set import MatchSet
+from arena.pairing.round import Round
+from arena.records.stored import Side
+
+_LARGEST_BLOCK = 2000
+_WORTH_SPLITTING = 0.5  # Seconds of play. Less isn't worth starting new bots for.
+_FEWEST_IN_ORDER, _MOST_IN_ORDER = 16, 250  # Deals.
+
+
+class ScheduledMatch(NamedTuple):
+    number: int
+    key: bytes  # The deal's.
+    bots: list[int]  # By side.
+
+
+class Block(NamedTuple):
+    """Matches of one table and one rotation, in order."""
+
+    matches: list[ScheduledMatch]
+    benched: frozenset[int]
+
+
+@dataclass(eq=False)
+class _DealRange:
+    table: int
+    rotation: int
+    deals: range  # Indexes at the table, still to hand out.
+    block_size: int = 1
+    pace: float | None = None  # Seconds a match.
+    last_worker: object = None
+
+
+class Dispatcher:
+    def __init__(self, plan: Round, in_order_for: int | None = None) -> None:
+        """With `in_order_for` that many workers, early deals are played first."""
+        self.plan = plan
+        self.played = MatchSet()
+        self._benching = BenchingRule(plan)
+        self._unopened = _ranges_in_order(plan, in_order_for) if in_order_for else _whole_ranges(plan)
+        self._waiting: list[_DealRange] = []  # Opened, with no worker at them.
+        self._playing: dict[object, _DealRange] = {}
+
+    def add_result(self, match: int, sides: Sequence[Side]) -> bool:
+        """Whether it is new."""
+        if new := self.played.add(match):
+            self._benching.add_result(match, [side.bot for side in sides if side.fault])
+        return new
+
+    def take(self, worker: object) -> Block | None:
+        """None if nothing can start until other blocks are in."""
+        while part := self._range_for(worker):
+            if block := self._cut_block(part):
+                self._waiting.remove(part)
+                self._playing[worker] = part
+                return block
+        return None
+
+    def finished(self, worker: object, block: Block, seconds: float, target: float) -> None:
+        """Size the next block to last about `target` seconds."""
+        part = self._playing.pop(worker)
+        part.pace, part.last_worker = seconds / len(block.matches), worker
+        part.block_size = max(1, min(int(target / max(part.pace, 1e-6)), part.block_size * 8, _LARGEST_BLOCK))
+        self._waiting.insert(0, part)
+
+    def lost(self, worker: object, block: Block) -> int:
+        """Returns the number of the match that was under way."""
+        part = self._playing.pop(worker)
+        first, last = (self.plan.locate(block.matches[end].number)[1] for end in (0, -1))
+        self._waiting[:0] = [_DealRange(part.table, part.rotation, range(first, last + 1)), part]
+        return next((match.number for match in block.matches if match.number not in self.played), -1)
+
+    def _range_for(self, worker: object) -> _DealRange | None:
+        self._waiting = [part for part in self._waiting if part.deals]
+        own_first = sorted(self._waiting, key=lambda part: part.last_worker is not worker)
+        return next(filter(self._can_start, own_first), None) or self._open_range() or self._split_range()
+
+    def _open_range(self) -> _DealRange | None:
+        for part in self._unopened:
+            self._waiting.append(part)
+            if self._can_start(part):
+                return part
+        return None
+
+    def _split_range(self) -> _DealRange | None:
+        def seconds_left(part: _DealRange) -> float:
+            return len(part.deals) * (_WORTH_SPLITTING if part.pace is None else part.pace)
+
+        for part in sorted(self._playing.values(), key=seconds_left, reverse=True):
+            if part.deals and seconds_left(part) >= _WORTH_SPLITTING and self._can_start(part):
+                middle = len(part.deals) // 2 if self._benching.benched(part.table) is not None else 0
+                part.deals, far = part.deals[:middle], part.deals[middle:]
+                self._waiting.append(_DealRange(part.table, part.rotation, far, pace=part.pace))
+                return self._waiting[-1]
+        return None
+
+    def _can_start(self, part: _DealRange) -> bool:
+        benching = self._benching
+        return benching.is_trial(part.deals[0], part.rotation) or benching.benched(part.table) is not None
+
+    def _cut_block(self, part: _DealRange) -> Block | None:
+        plan, table, rotation = self.plan, part.table, part.rotation
+        benched = self._benching.benched(table)
+        matches = []
+        for index in part.deals:
+            part.deals = part.deals[1:]
+            if (number := plan.match_number(table, index, rotation)) not in self.played:
+                matches.append(
+                    ScheduledMatch(number, plan.deal(table, index).key, plan.seating(table, index, rotation))
+                )
+            if len(matches) == part.block_size or benched is None:
+                break
+        return Block(matches, benched or frozenset()) if matches else None
+
+
+def _whole_ranges(plan: Round) -> Iterator[_DealRange]:
+    for table in range(len(plan.tables)):
+        for rotation in range(plan.sides):
+            yield _DealRange(table, rotation, range(plan.deals))
+
+
+def _ranges_in_order(plan: Round, workers: int) -> Iterator[_DealRange]:
+    """Ever longer. Short ones mean many small blocks, and long ones run past a verdict."""
+    start = 0
+    while start < plan.deals:
+        size = min(max(start // (2 * workers), _FEWEST_IN_ORDER), _MOST_IN_ORDER)
+        for table in range(len(plan.tables)):
+            for rotation in range(plan.sides):
+                yield _DealRange(table, rotation, range(start, min(start + size, plan.deals)))
+        start += size

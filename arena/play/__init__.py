@@ -1,1 +1,0 @@
-"""Internal. `arena play`: a person takes a seat in the terminal."""

@@ -1,1 +1,0 @@
-"""Internal. Bots as programs: finding, building, running and timing them. Knows nothing of tournaments."""

@@ -1,0 +1,56 @@
+"""The bots that ship with the arena."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from arena.errors import InputError, suggest
+from arena.programs.bot import Bot
+from arena.programs.manifest import MANIFEST, read_manifest
+from arena.programs.source_files import digest_files, source_files
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel holds the bots inside the package, and a checkout beside it.
+BOTS_FOLDER = _PACKAGE / "bots" if (_PACKAGE / "bots").is_dir() else _PACKAGE.parent / "bots"
+
+
+def house_names() -> list[str]:
+    return sorted(path.parent.name for path in BOTS_FOLDER.glob(f"*/{MANIFEST}"))
+
+
+def ready_made_names() -> list[str]:
+    """The house bots that need no compiler."""
+    return [name for name in house_names() if not read_manifest(BOTS_FOLDER / name).build]
+
+
+def house_bot(name: str) -> Bot:
+    if name.lower() not in house_names():
+        raise InputError(f"There is no house bot called {name!r}. {suggest(name, house_names())}")
+    return replace(read_manifest(BOTS_FOLDER / name.lower()), house=name.lower())
+
+
+def installed(bot: Bot) -> Bot:
+    """Give a house bot its folder on this machine, since the one where it was stored or sent from may be gone.
+
+    One that needs building gets a copy in the user's cache, because the package may be read-only.
+    """
+    if not bot.house:
+        return bot
+    bot = replace(house_bot(bot.house), name=bot.name)
+    if not bot.build:
+        return bot
+    source, names = Path(bot.folder), source_files(bot)
+    cache = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "domino-arena")
+    copy = cache / f"{bot.house}-{digest_files(source, names)[:16]}"
+    if not copy.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=cache) as parent:
+            for name in names:
+                Path(parent, "bot", name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source / name, Path(parent, "bot", name))
+            with contextlib.suppress(OSError):  # Another worker got there first.
+                Path(parent, "bot").rename(copy)
+    return replace(bot, folder=str(copy))

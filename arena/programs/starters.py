@@ -1,0 +1,41 @@
+"""The starter kits, and making a new bot from one."""
+
+import os
+from pathlib import Path
+
+from arena.errors import InputError, describe, suggest
+from arena.programs.house import BOTS_FOLDER
+from arena.programs.manifest import MANIFEST
+from arena.programs.source_files import git_ignores, list_files
+
+STARTERS_FOLDER = BOTS_FOLDER / "kits"
+
+
+def languages() -> list[str]:
+    return sorted(path.parent.name for path in STARTERS_FOLDER.glob(f"*/{MANIFEST}"))
+
+
+def copy_starter(language: str, folder: Path) -> Path:
+    """Returns the strategy file. The folder may already hold hidden things, such as a new git repository."""
+    if language.lower() not in languages():
+        raise InputError(f"There is no starter for {language!r}. {suggest(language, languages())}")
+    kit = STARTERS_FOLDER / language.lower()
+    names = list_files(kit, git_ignores(kit))
+    try:
+        _require_room(folder, names)
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with open(folder / name, "xb") as copy:
+                copy.write((kit / name).read_bytes())
+    except OSError as error:
+        raise InputError(f"Can't make a bot in {folder}. {describe(error)}") from None
+    return next(folder / name for name in names if Path(name).stem.lower() == "strategy")
+
+
+def _require_room(folder: Path, names: list[str]) -> None:
+    if not os.path.lexists(folder):
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a new or empty folder.")
+    if taken := [name for name in sorted(os.listdir(folder)) if name in names or not name.startswith(".")]:
+        raise InputError(f"{folder} already holds {taken[0]}, so nothing was written. Name a new or empty folder.")

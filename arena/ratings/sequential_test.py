@@ -1,0 +1,93 @@
+"""From the matches of two bots to a verdict on which is stronger."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from arena.ratings.luck import LuckAdjuster
+from arena.ratings.scale import Floats
+from arena.ratings.sprt import Sprt
+from arena.records.stored import Record, unpack_hands, unpack_sides
+
+_ENOUGH_ALIKE = 200  # Deals. With hypotheses either side of 0, the test alone would never end on identical bots.
+
+
+@dataclass(frozen=True)
+class ComparisonResult:
+    verdict: str  # better, not better or undecided
+    reason: str  # bound, identical, faults or max-deals
+    deals: int
+    llr: float
+    elo: float
+    low: float
+    high: float
+    los: float
+    elo0: float
+    elo1: float
+    wins: dict[str, int]  # For new and old.
+    faults: dict[str, dict[str, int]]  # For new and old, by kind.
+
+
+class _Game(NamedTuple):
+    """One match, from the new bot's point of view."""
+
+    score: float
+    moves: list[bytes]
+    forfeited: bool
+
+
+class SequentialTest:
+    """Takes deals in order, until it has a result."""
+
+    def __init__(self, elo0: float, elo1: float, max_deals: int) -> None:
+        self.deals = 0
+        self.result: ComparisonResult | None = None
+        self._elo0, self._elo1, self._max_deals = elo0, elo1, max_deals
+        self._test = Sprt(elo0, elo1)
+        self._adjuster = LuckAdjuster()
+        self._identical = True
+        self._wins = {"new": 0, "old": 0}
+        self._faults: dict[str, Counter[str]] = {"new": Counter(), "old": Counter()}
+
+    @property
+    def llr(self) -> float:
+        return self._test.llr
+
+    def add_deal(self, matches: Sequence[Record], luck: Floats) -> None:
+        """The deal's matches, by the side that the new bot held."""
+        games = first, second = [self._read(record, side) for side, record in enumerate(matches)]
+        score = (first.score + second.score) / 2
+        allowance = self._adjuster.allowance(score, luck)
+        worst = sum(game.score for game in games if not game.forfeited) / 2
+        best = worst + sum(game.forfeited for game in games) / 2
+        self._test.add(score - allowance, worst - allowance, best - allowance)
+        self._identical &= first.moves == second.moves and worst == best
+        self.deals += 1
+        if stop := self._stopping_reason():
+            elo, low, high, los = self._test.estimate()
+            figures = (round(self.llr, 3), round(elo, 1) + 0.0, round(low, 1), round(high, 1), round(los, 4))
+            faults = {role: dict(kinds) for role, kinds in self._faults.items()}
+            self.result = ComparisonResult(*stop, self.deals, *figures, self._elo0, self._elo1, self._wins, faults)
+
+    def _stopping_reason(self) -> tuple[str, str] | None:
+        verdict = self._test.verdict
+        if verdict == "undecided":
+            return verdict, "faults"
+        if self._identical and (verdict or self.deals >= _ENOUGH_ALIKE):
+            return verdict or ("better" if self._elo1 <= 0 else "not better"), "identical"
+        if verdict:
+            return verdict, "bound"
+        return ("undecided", "max-deals") if self.deals >= self._max_deals else None
+
+    def _read(self, record: Record, side: int) -> _Game:
+        """Also counts the match's win and faults."""
+        roles = ("old", "new") if side else ("new", "old")
+        ranks = [one.rank for one in unpack_sides(record.sides)]
+        score = (ranks[1 - side] - ranks[side] + 1) / 2
+        if score != 0.5:
+            self._wins["new" if score else "old"] += 1
+        # Partners may both fault, and their side still forfeits once.
+        for faulty, kind in {fault.seat % 2: fault.kind for fault in reversed(record.faults)}.items():
+            self._faults[roles[faulty]][kind] += 1
+        return _Game(score, [hand.events for hand in unpack_hands(record.hands)], bool(record.faults))

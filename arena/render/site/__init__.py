@@ -1,0 +1,1 @@
+"""Internal. The web site."""

@@ -1,0 +1,56 @@
+"""The arithmetic of the site's charts. The templates draw them."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from markupsafe import Markup
+from numpy.typing import NDArray
+
+from arena.ratings.standings import Leaderboard, Standing
+from arena.text import duration
+
+_SHADE_STARTS = (0.525, 0.6, 0.7, 0.85)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Round numbers that span some ratings."""
+
+    ticks: range
+
+    @classmethod
+    def spanning(cls, standings: Sequence[Standing]) -> "Axis":
+        low, high = min((s.low for s in standings), default=1500), max((s.high for s in standings), default=1500)
+        steps = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
+        step = next(step for step in steps if (high - low) / step <= 6)
+        return cls(range((math.ceil(low / step) - 1) * step, (math.floor(high / step) + 2) * step, step))
+
+    def percent(self, rating: float) -> float:
+        return round(100 * (rating - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 1)
+
+
+def shade(score: float) -> int:
+    """From 0 for a rout to 8 for a sweep. Both views of one meeting get opposite shades."""
+    strength = bisect_right(_SHADE_STARTS, round(0.5 + abs(score - 0.5), 4))
+    return 4 + (strength if score > 0.5 else -strength)
+
+
+def heat_rows(board: Leaderboard) -> list[Markup]:
+    """Each bot's cells, as tersely as HTML allows: 100 bots have 10,000."""
+    cells = {(m.bot, m.against): f"<td class=h{shade(m.score)}>{m.score * 100:.0f}" for m in board.head_to_head}
+    cells |= {(s.bot, s.bot): "<td class=self>" for s in board.standings}
+    return [Markup("".join(cells.get((a.bot, b.bot), "<td>") for b in board.standings)) for a in board.standings]
+
+
+def time_bands(ms: NDArray[np.float32]) -> list[tuple[str, int]]:
+    """Counts by power of ten, from the first band in use to the last."""
+    if not len(ms):
+        return []
+    edges = [0.1, 1, 10, 100, 1000]
+    names = [f"{duration(edge)} to {duration(edge * 10)}" for edge in edges[:-1]]
+    names = [f"under {duration(edges[0])}", *names, f"{duration(edges[-1])} or more"]
+    bands = np.digitize(ms, edges)
+    return [(names[band], int((bands == band).sum())) for band in range(bands.min(), bands.max() + 1)]

@@ -1,0 +1,58 @@
+"""Templates and static files. Whatever a template prints is escaped, so users' text stays text."""
+
+import unicodedata
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from arena.pairing.round import seed_hash
+from arena.render import wording
+from arena.render.site.charts import Axis, shade
+from arena.render.site.highlights import PER_LIST
+from arena.text import counted, duration, printable
+
+
+def environment(**shared: object) -> Environment:
+    """Every template sees `shared`."""
+    templates = Environment(
+        loader=PackageLoader("arena.render.site"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_harmless,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    templates.globals |= {"wording": wording, "axis_for": Axis.spanning, "per_list": PER_LIST, **shared}
+    templates.filters |= {
+        "counted": counted,
+        "date": wording.describe_date,
+        "duration": duration,
+        "number": "{:,}".format,
+        "ordinal": wording.ordinal,
+        "percent": "{:.1%}".format,
+        "rating": "{:.0f}".format,
+        "seed_hash": seed_hash,
+        "shade": shade,
+        "signed": lambda number: f"{number:+.1f}".replace("-", "−"),
+        "width": _badge_width,
+    }
+    return templates
+
+
+def assets() -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in (files("arena.render.site") / "assets").iterdir()}
+
+
+def _harmless(value: object) -> object:
+    """Escaping leaves control characters, which break SVG, and the marks that reverse the text around them."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _badge_width(text: str) -> int:
+    """Roughly, in pixels of 11-pixel Verdana. The badge stretches its text to fit."""
+    wide = sum(unicodedata.east_asian_width(char) in "WF" or char in "mwMW@%" for char in text)
+    narrow = sum(char in " .,:;!|'()-·fijlrtI" for char in text)
+    return round(6.9 * len(text) + 4 * wide - 2.8 * narrow)

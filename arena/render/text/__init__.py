@@ -1,0 +1,1 @@
+"""Internal. Plain text, Markdown, JSON and CSV."""

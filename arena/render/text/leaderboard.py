@@ -1,0 +1,171 @@
+"""A leaderboard as text: for the terminal, and as Markdown, JSON and CSV."""
+
+import csv
+import io
+import json
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, fields
+from pathlib import Path
+
+import msgspec
+from rich.cells import cell_len, chop_cells, set_cell_size
+from tabulate import tabulate
+
+from arena.files import write_atomically
+from arena.ratings.standings import Leaderboard, Standing
+from arena.records.exported import FORMAT
+from arena.render.wording import describe_rules
+from arena.storage.leaderboard import load_leaderboard
+from arena.storage.store import Store
+from arena.text import counted, duration, printable
+
+WIDTH = 80
+_MOST_BLOCKS = 3
+_STRENGTH = ("Rank", "Bot", "Rating", "95% interval", "Could be", "Won", "Margin")
+_CONDUCT = ("Matches", "Wins", "Faults", "Mean move", "Worst move")
+_HEAD_TO_HEAD = "Head to head: % of shared matches in which the row ranked above the column."
+
+
+def as_table(board: Leaderboard) -> str:
+    parts = [
+        "\n".join([_folded(printable(board.name), WIDTH), *(textwrap.fill(line, WIDTH) for line in _summary(board))]),
+        _terminal_standings(board, _STRENGTH, _folded),
+    ]
+    if board.head_to_head:
+        parts += [_terminal_standings(board, ("Rank", "Bot", *_CONDUCT), _shortened), *_terminal_head_to_head(board)]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_markdown(board: Leaderboard) -> str:
+    names = [markdown_text(standing.bot) for standing in board.standings]
+    standings = _markdown_table(standings_rows(board, names))
+    parts = [f"# {markdown_text(board.name)}", " ".join(_summary(board)), standings]
+    if board.head_to_head:
+        numbers = [str(number) for number in range(1, len(names) + 1)]
+        rows = [[number, name, *row] for number, name, row in zip(numbers, names, _percentages(board), strict=True)]
+        parts += [_HEAD_TO_HEAD, _markdown_table([["", "Bot", *numbers], *rows])]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_json(board: Leaderboard) -> str:
+    return json.dumps({"format": FORMAT, **msgspec.to_builtins(board)}, indent=1, allow_nan=False) + "\n"
+
+
+def as_csv(board: Leaderboard) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(field.name for field in fields(Standing))
+    writer.writerows(map(_spreadsheet_text, astuple(row)) for row in board.standings)
+    return text.getvalue()
+
+
+FORMATS = {"table": as_table, "md": as_markdown, "json": as_json, "csv": as_csv}
+
+
+def save_leaderboard(folder: Path) -> Leaderboard:
+    """Bring the folder's leaderboard files up to date."""
+    with Store.open(folder) as store:
+        board = load_leaderboard(store)
+    for suffix in ("md", "json", "csv"):
+        write_atomically(folder / f"leaderboard.{suffix}", FORMATS[suffix](board).encode())
+    return board
+
+
+def markdown_text(text: str) -> str:
+    entities = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"[\\`*_\[\]|~#!$:@]|(?<=www)\.", r"\\\g<0>", entities)
+
+
+def _spreadsheet_text(value: object) -> object:
+    """A leading quote keeps a spreadsheet from running a name as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
+
+
+def _summary(board: Leaderboard) -> list[str]:
+    progress = counted(board.matches, "match", "matches") + ("." if board.complete else " so far.")
+    return [f"{describe_rules(board.rules)} {progress}"] + ["Played without the sandbox."] * board.unsandboxed_league
+
+
+def standings_rows(
+    board: Leaderboard, names: Sequence[str], headers: Sequence[str] = _STRENGTH + _CONDUCT
+) -> list[list[str]]:
+    """Rows of cells, with the headers first."""
+    rows = [{"Bot": name, **_cells(standing)} for name, standing in zip(names, board.standings, strict=True)]
+    return [list(headers), *([row[header] for header in headers] for row in rows)]
+
+
+def _cells(s: Standing) -> dict[str, str]:
+    return {
+        "Rank": str(s.rank),
+        "Rating": f"{s.rating:.0f}",
+        "95% interval": f"{s.low:.0f} to {s.high:.0f}",
+        "Could be": str(s.best_rank) if s.best_rank == s.worst_rank else f"{s.best_rank}-{s.worst_rank}",
+        "Won": f"{s.win_rate:.1%}" if s.matches else "-",
+        "Margin": f"{s.margin:+.1f}" if s.matches else "-",
+        "Matches": f"{s.matches:,}",
+        "Wins": f"{s.wins:,}",
+        "Faults": f"{s.faults:,}",
+        "Mean move": duration(s.mean_ms) if s.worst_ms else "-",
+        "Worst move": duration(s.worst_ms) if s.worst_ms else "-",
+    }
+
+
+def _percentages(board: Leaderboard) -> list[list[str]]:
+    """The head-to-head scores as a square, with a dash for bots that haven't met."""
+    scores = {(meeting.bot, meeting.against): f"{100 * meeting.score:.0f}" for meeting in board.head_to_head}
+    return [[scores.get((one.bot, other.bot), "-") for other in board.standings] for one in board.standings]
+
+
+def _terminal_standings(board: Leaderboard, headers: Sequence[str], fit: Callable[[str, int], str]) -> str:
+    """The names get whatever room the numbers leave."""
+
+    def drawn(names: Sequence[str]) -> list[str]:
+        # As a row, because tabulate would pad real headers.
+        rows = standings_rows(board, names, headers)
+        return tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=_alignment(headers)).split("\n")
+
+    room = WIDTH - len(drawn([""] * len(board.standings))[0]) + len("Bot")
+    header, *lines = drawn([fit(printable(standing.bot), max(room, 8)) for standing in board.standings])
+    return "\n".join([header, "-" * len(header), *lines])
+
+
+def _terminal_head_to_head(board: Leaderboard) -> list[str]:
+    """In blocks of as many columns as fit."""
+    square = _percentages(board)
+    digits = len(str(len(square)))
+    names = [_shortened(printable(standing.bot), 16) for standing in board.standings]
+    width = max(map(cell_len, names))
+    labels = [f"{number:>{digits}} {set_cell_size(name, width)}" for number, name in enumerate(names, 1)]
+    across = (WIDTH - digits - 1 - width) // 4
+    shown = min(len(square), _MOST_BLOCKS * across)
+    blocks = []
+    for first in range(0, shown, across):
+        columns = range(first, min(first + across, shown))
+        rows = [(" " * (digits + 1 + width), [str(at + 1) for at in columns])]
+        rows += [(label, row[first : columns.stop]) for label, row in zip(labels, square, strict=True)]
+        blocks.append("\n".join(label + "".join(f"{cell:>4}" for cell in cells) for label, cells in rows))
+    blocks[0] = f"{_HEAD_TO_HEAD}\n{blocks[0]}"
+    return blocks + [f"--format md has the columns after {shown}."] * (shown < len(square))
+
+
+def _markdown_table(rows: list[list[str]]) -> str:
+    align = _alignment(rows[0]) if rows[1:] else None
+    return tabulate(rows[1:], rows[0], "pipe", disable_numparse=True, colalign=align)
+
+
+def _alignment(headers: Sequence[str]) -> list[str]:
+    return ["left" if header == "Bot" else "right" for header in headers]
+
+
+def _folded(text: str, width: int) -> str:
+    return "\n".join(chop_cells(text, width))
+
+
+def _shortened(name: str, width: int) -> str:
+    """Cut in the middle, because versions of a bot tend to differ at the end."""
+    if cell_len(name) <= width:
+        return name
+    end = chop_cells(name[::-1], (width - 2) // 2)[0][::-1]
+    return f"{chop_cells(name, width - 2 - cell_len(end))[0]}..{end}"

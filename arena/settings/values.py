@@ -1,0 +1,151 @@
+"""Single values, from a flag or from a TOML file. Each reader raises ValueError with what was wanted."""
+
+import re
+import shlex
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from arena.errors import InputError, suggest
+from arena.settings.limits import NO_LIMIT_MS
+from arena.text import printable
+
+Reader = Callable[[object], Any]
+MAX_NAME = 64
+_TIME_UNITS = {"ms": 1, "": 1000, "s": 1000, "sec": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
+_TIME_UNITS |= {"second": 1000, "seconds": 1000, "minute": 60_000, "minutes": 60_000}
+_SIZE_UNITS = {"": 1, "b": 1} | {
+    letter + ending: 1024**power for power, letter in enumerate("kmgt", 1) for ending in ("", "b", "ib")
+}
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def read_table(table: Mapping[str, object], readers: Mapping[str, Reader], where: str) -> dict[str, Any]:
+    """Read each value with its key's reader. `where` names the file or the flag in errors."""
+    values: dict[str, Any] = {}
+    for typed, value in table.items():
+        key = re.sub(r"[-\s]+", "_", typed.strip().lower())
+        key = next((known for known in readers if known.replace("_", "") == key), key)  # moveTime
+        if key not in readers:
+            raise InputError(f"{where}: unknown key {typed!r}. {suggest(key, readers)}")
+        if key in values:
+            raise InputError(f"{where}: {key} is given twice. Remove one.")
+        values[key] = read_value(value, readers[key], f"{where}: {key}")
+    return values
+
+
+def read_value(value: object, reader: Reader, what: str) -> Any:
+    try:
+        return reader(value)
+    except ValueError as error:
+        raise InputError(f"{what} can't be {printable(repr(value))[:80]}: {error}") from None
+
+
+def text(value: object) -> str:
+    if type(value) not in (str, int, float):
+        raise ValueError("it must be text in quotes.")
+    if re.search("[\0\ud800-\udfff]", str(value)):
+        raise ValueError("it holds a character that isn't text.")
+    if not str(value).strip():
+        raise ValueError("it is empty.")
+    return str(value)
+
+
+def name(value: object) -> str:
+    result = plain_name(text(value))
+    if printable(result) != result or len(result) > MAX_NAME:
+        raise ValueError(f"a name is printable text of up to {MAX_NAME} characters.")
+    return result
+
+
+def plain_name(typed: str) -> str:
+    """Names that look the same are the same, whichever system or word processor they came through."""
+    return re.sub("[\u00a0\u202f]", " ", unicodedata.normalize("NFC", typed)).strip()
+
+
+def optional(reader: Reader) -> Reader:
+    return lambda value: "" if isinstance(value, str) and not value.strip() else reader(value)
+
+
+def truth(value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in _TRUTHS:
+        raise ValueError("it must be true or false.")
+    return _TRUTHS[word]
+
+
+def choice(choices: Iterable[str]) -> Reader:
+    def read(value: object) -> str:
+        word = re.sub(r"[_\s]+", "-", unicodedata.normalize("NFKC", str(value)).strip().lower())
+        if word not in choices:
+            raise ValueError(f"that isn't a choice. {suggest(word, choices)}")
+        return word
+
+    return read
+
+
+def whole(least: int, most: int) -> Reader:
+    def read(value: object) -> int:
+        digits = str(value).strip()
+        # 1.000 is a thousand in much of the world, so only a single zero may follow the point.
+        if not re.fullmatch(r"\+?(\d{1,20}|\d{1,3}([,_ ]\d{3}){1,5})(\.0)?", digits, re.ASCII):
+            raise ValueError(f"it must be a whole number from {least:,} to {most:,}.")
+        number = int(re.sub(r"[,_ ]|\.0$", "", digits))
+        if not least <= number <= most:
+            raise ValueError(f"it must be from {least:,} to {most:,}.")
+        return number
+
+    return read
+
+
+def milliseconds(least: int) -> Reader:
+    def read(value: object) -> int:
+        ms = _quantity(value, _TIME_UNITS, "write a time as 250ms, 1.5s or a number of seconds.")
+        if not least <= ms <= NO_LIMIT_MS:
+            raise ValueError(f"it must be from {least} ms to 24 days.")
+        return round(ms)
+
+    return read
+
+
+def move_time(value: object) -> int:
+    return NO_LIMIT_MS if str(value).strip().lower() == "none" else int(milliseconds(1)(value))
+
+
+def megabytes(value: object) -> int:
+    size = _quantity(value, _SIZE_UNITS, "write a size as 512M or 1G.") / 2**20
+    if not 1 <= size < 2**31:
+        raise ValueError("it must be 1M or more, with a unit, as in 512M or 1G.")
+    return int(size)
+
+
+def _quantity(value: object, units: Mapping[str, int], advice: str) -> Decimal:
+    found = re.fullmatch(r"(\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})\s*([a-z]*)", str(value).strip().lower())
+    if not found or found[2] not in units:
+        raise ValueError(advice)
+    return Decimal(found[1]) * units[found[2]]
+
+
+def command(value: object) -> tuple[str, ...]:
+    if isinstance(value, str):
+        try:
+            value = shlex.split(value)
+        except ValueError as error:
+            raise ValueError(f"{str(error).lower()}.") from None
+    if not isinstance(value, list) or not value:
+        raise ValueError('it must be a command, as in ["node", "bot.js"] or "node bot.js".')
+    return (
+        text(value[0]),
+        *(word if isinstance(word, str) and not word.strip() else text(word) for word in value[1:]),
+    )
+
+
+def texts(value: object) -> list[str]:
+    return [text(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def table(value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise ValueError("it must be a table of keys and values.")
+    return value

@@ -1,0 +1,1 @@
+"""Internal. A results folder: the database, its migrations, the logs, and reading them back."""

@@ -1,0 +1,114 @@
+"""Everything that a tournament or a league has recorded."""
+
+import contextlib
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from sqlite3 import Row
+from typing import Self, TypeVar
+
+from arena.errors import InputError
+from arena.files import locked, require_room_for_folder
+from arena.pairing.round import Round
+from arena.storage import rows
+from arena.storage.database import DATABASE, Database, create_database, damaged, open_database
+from arena.storage.matches import MatchTable
+from arena.storage.rows import Entry, EventInfo
+
+T = TypeVar("T")
+_RESULT_FILES = (DATABASE, "leaderboard.md", "leaderboard.json", "leaderboard.csv")
+
+
+class Store:
+    """Its methods block, and threads may share it."""
+
+    def __init__(self, folder: Path, database: Database) -> None:
+        self.folder = folder
+        self.database = database
+        self.matches = MatchTable(database)
+        self._known_rounds: tuple[int, list[Round]] = (0, [])  # With the revision that they were read at.
+
+    @classmethod
+    def open(cls, folder: Path, writing: bool = False) -> Self:
+        """Use it in a `with` block. To add matches, hold `lock_for_play(folder)` too."""
+        return cls(folder, open_database(folder, writing))
+
+    @classmethod
+    @contextlib.contextmanager
+    def creating(cls, folder: Path, info: EventInfo, entries: Sequence[Entry] = ()) -> Iterator[Self]:
+        """The database appears when the block ends, whole or not at all."""
+        require_unused(folder)
+        draft = folder / f".{DATABASE}.new"
+        draft.unlink(missing_ok=True)
+        with cls(folder, create_database(draft)) as store, store.database.transaction():
+            store.put_info(info)
+            for number, entry in enumerate(entries):
+                store.put_entry(number, entry)
+            yield store
+        draft.rename(folder / DATABASE)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.database.close()
+
+    def info(self) -> EventInfo:
+        if found := self._read(rows.read_event, "SELECT * FROM event"):
+            return found[0]
+        raise damaged(self.database.path, "it describes no event")
+
+    def put_info(self, info: EventInfo) -> None:
+        self.database.put("event", rows.event_row(info))
+
+    def entries(self) -> list[Entry]:
+        return self._read(rows.read_entry, "SELECT * FROM bots ORDER BY id")
+
+    def latest_entries(self) -> dict[str, tuple[int, Entry]]:
+        """By name: the id and the entry of its latest version."""
+        return {entry.bot.name: (number, entry) for number, entry in enumerate(self.entries())}
+
+    def put_entry(self, number: int, entry: Entry) -> None:
+        self.database.put("bots", rows.entry_row(number, entry))
+
+    def rounds(self) -> list[Round]:
+        """Only new ones are read, since a league may have thousands."""
+        ((revision,),) = self.database.query("SELECT coalesce(max(revision), 0) FROM event")
+        read_at, known = self._known_rounds
+        known = known if read_at == revision else []
+        query = "SELECT * FROM rounds WHERE number > ? ORDER BY number"
+        known = known + self._read(rows.read_round, query, known[-1].number if known else 0)
+        self._known_rounds = revision, known
+        return known.copy()
+
+    def add_round(self, plan: Round) -> None:
+        self.database.put("rounds", rows.round_row(plan))
+
+    def change_round(self, plan: Round) -> None:
+        with self.database.transaction() as db:
+            self.add_round(plan)
+            db.execute("UPDATE event SET revision = revision + 1")
+
+    def is_complete(self, plan: Round) -> bool:
+        return self.matches.count(plan.matches) == len(plan.matches)
+
+    def _read(self, convert: Callable[[Row], T], sql: str, *parameters: object) -> list[T]:
+        try:
+            return list(map(convert, self.database.query_named(sql, parameters)))
+        except (ValueError, TypeError, LookupError) as error:
+            raise damaged(self.database.path, error) from None
+
+
+def lock_for_play(folder: Path) -> contextlib.AbstractContextManager[None]:
+    """Be the only arena that plays into this folder."""
+    return locked(folder, f"Another arena is playing in {folder}. Wait for it, or stop it first.")
+
+
+def require_unused(folder: Path) -> None:
+    require_room_for_folder(folder)
+    if (folder / DATABASE).exists():
+        advice = f"Choose another folder, or continue it with: arena resume {shlex.quote(str(folder))}"
+        raise InputError(f"{folder} already holds a tournament. {advice}")
+    for name in _RESULT_FILES:
+        if (folder / name).exists():
+            raise InputError(f"{folder} already holds a {name}, which would be overwritten. Choose another folder.")

@@ -1,1 +1,0 @@
-"""Internal. Playing a round: the runner hands blocks of matches to workers, where a referee plays them."""

@@ -1,0 +1,1 @@
+"""Internal. Joins a pairing, a pool and a store, and plays."""

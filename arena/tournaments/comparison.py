@@ -1,0 +1,45 @@
+"""A tournament of two bots that stops once it is clear whether the first is stronger."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import trio
+
+from arena.execution.pool import Pool
+from arena.pairing.sequential import SequentialPairing
+from arena.programs.bot import Bot
+from arena.progress import OnProgress
+from arena.runtime.sandbox.bubblewrap import Sandbox
+from arena.settings.comparison import Question
+from arena.storage.comparisons import put_bounds, put_result, read_bounds, read_result
+from arena.storage.rows import EventInfo
+from arena.storage.store import Store
+from arena.tournaments.runner import Runner
+from arena.tournaments.tournament import ReadyTournament, new_store, store_for_play, stored_bots
+
+
+async def play_comparison(question: Question, ready: ReadyTournament, pool: Pool, report: OnProgress) -> Path:
+    """Returns its folder, which then holds the result."""
+    settings = ready.settings
+    info = EventInfo("comparison", settings.name or "Dominoes comparison", settings.rules, question.format)
+    async with new_store(ready, info, report, lambda store: put_bounds(store, question.elo0, question.elo1)) as store:
+        await _play(store, ready.bots, ready.sandbox, pool, report)
+    return store.folder
+
+
+async def resume_comparison(folder: Path, allow_changed: bool, pool: Pool, report: OnProgress) -> None:
+    async with store_for_play(folder, report) as store:
+        (plan,) = store.rounds()
+        if not store.is_complete(plan):
+            await _play(store, *await stored_bots(store, plan, allow_changed, pool, report), pool, report)
+        elif read_result(store) is None:  # It was stopped between its last match and its verdict.
+            await _play(store, {}, None, pool, report)
+
+
+async def _play(store: Store, bots: Mapping[int, Bot], sandbox: Sandbox | None, pool: Pool, report: OnProgress) -> None:
+    (plan,) = store.rounds()
+    pairing = SequentialPairing(plan, store.info().rules, *read_bounds(store))
+    await trio.to_thread.run_sync(lambda: pairing.add_matches(list(store.matches.records())))
+    await Runner(store, pool, report).play(pairing, bots, sandbox)
+    assert pairing.test.result
+    await trio.to_thread.run_sync(put_result, store, plan, pairing.test.result)

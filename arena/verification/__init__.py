@@ -1,0 +1,1 @@
+"""Internal. Checking results against the rules, the schedule and the standings."""

@@ -1,0 +1,139 @@
+"""Checks on a run of exported matches: each against the rules, the one before it and any schedule."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from arena.dominoes import Rules
+from arena.pairing.benching import BenchingRule
+from arena.pairing.round import Round, round_of
+from arena.protocol.faults import BENCH_AFTER
+from arena.records.exported import ExportedMatch, Mismatch, packed_sides
+from arena.records.outcomes import SIDE_DTYPE, Outcomes
+from arena.records.replay import replay
+from arena.storage.rows import Entry
+
+
+class SequenceCheck:
+    """All that can be checked with no schedule. Give it the matches in order."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._last: ExportedMatch | None = None
+        self._longest: ExportedMatch | None = None  # Of the deal under way.
+
+    @property
+    def gaps(self) -> int:
+        """How many numbers below the last have no match."""
+        return self._last.match + 1 - self.count if self._last else 0
+
+    def check_order(self, record: ExportedMatch) -> None:
+        if self._last and record.match <= self._last.match:
+            problem = "appears twice" if record.match == self._last.match else "is repeated or out of order"
+            raise Mismatch(f"Match {record.match} {problem}.")
+
+    def add(self, record: ExportedMatch) -> None:
+        """For a match that has passed its replay."""
+        if self._last and record.rules != self._last.rules:
+            raise Mismatch(f"Match {record.match} has other rules than match {self._last.match}.")
+        if self._longest and self._longest.deal == record.deal:
+            _check_same_deal(record, self._longest)
+            self._longest = max(self._longest, record, key=lambda match: len(match.hands))
+        else:
+            self._longest = record
+        self._last = record
+        self.count += 1
+
+
+def _check_same_deal(record: ExportedMatch, earlier: ExportedMatch) -> None:
+    moved = record.match - earlier.match
+    if record.bots != earlier.bots[-moved:] + earlier.bots[:-moved]:
+        raise Mismatch(f"Match {record.match}: its seating doesn't follow from match {earlier.match}, of its deal.")
+    for number, (hand, twin) in enumerate(zip(record.hands, earlier.hands, strict=False), 1):
+        same_tiles = list(map(set, hand.dealt)) == list(map(set, twin.dealt)) and hand.boneyard == twin.boneyard
+        if not same_tiles or (number == 1 and hand.leader != twin.leader):
+            raise Mismatch(
+                f"Match {record.match}, hand {number}: it is dealt or led otherwise than in match {earlier.match}, "
+                "of the same deal."
+            )
+
+
+class ScheduleCheck:
+    """A round with an empty seed has its deals taken on trust. Those in `whole` must lack no match."""
+
+    def __init__(self, rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round], whole: Iterable[Round]) -> None:
+        _check_rounds(rules, entries, rounds)
+        self._rules = rules
+        self._entries = entries
+        self._rounds = rounds
+        self._due = (match for plan in whole for match in plan.matches)
+        self._next_due = next(self._due, None)
+        self._sequence = SequenceCheck()
+        self._benching: dict[int, BenchingRule] = {}  # By round.
+        self._numbers: list[int] = []
+        self._sides = bytearray()
+
+    def add(self, record: ExportedMatch) -> None:
+        number = record.match
+        self._sequence.check_order(record)
+        self._require_none_due_before(number)
+        if number == self._next_due:
+            self._next_due = next(self._due, None)
+        if (plan := round_of(self._rounds, number)) is None:
+            raise Mismatch(f"Match {number} isn't in the schedule.")
+        table, index, rotation = plan.locate(number)
+        bots = plan.seating(table, index, rotation)
+        self._check_heading(record, plan, bots)
+        replay(record, plan.deal(table, index) if plan.seed else None)
+        self._sequence.add(record)
+        self._check_benching(record, plan, bots)
+        self._numbers.append(number)
+        self._sides += packed_sides(record, bots)
+
+    def finish(self) -> Outcomes:
+        """How the matches came out, by their moves alone."""
+        self._require_none_due_before(2**63)
+        sides = np.frombuffer(self._sides, SIDE_DTYPE).reshape(-1, self._rules.sides)
+        return Outcomes(np.array(self._numbers, np.int64), sides)
+
+    def _require_none_due_before(self, number: int) -> None:
+        if self._next_due is not None and self._next_due < number:
+            raise Mismatch(f"Match {self._next_due} is missing.")
+
+    def _check_heading(self, record: ExportedMatch, plan: Round, bots: list[int]) -> None:
+        seated = [self._entries[bot] for bot in bots * (self._rules.players // self._rules.sides)]
+        if record.rules != self._rules:
+            raise Mismatch(f"Match {record.match} has other rules than its tournament.")
+        if record.bots != (names := [entry.bot.name for entry in seated]):
+            raise Mismatch(f"Match {record.match}: the schedule seats {names}, not {record.bots}.")
+        versions = [entry.version for entry in seated]
+        if (record.round or 1, record.versions or [None] * len(seated)) != (plan.number, versions):
+            raise Mismatch(f"Match {record.match}: the schedule has it in round {plan.number}, with {versions=}.")
+
+    def _check_benching(self, record: ExportedMatch, plan: Round, bots: list[int]) -> None:
+        """Benched matches aren't rated, so a false benching would hide a result."""
+        rule = self._benching.setdefault(plan.number, BenchingRule(plan))
+        faults = [(fault.kind, self._rules.side_of(fault.seat)) for fault in record.faults]
+        for kind, side in faults:
+            if kind == "benched" and not rule.could_bench(record.match, bots[side]):
+                raise Mismatch(
+                    f"Match {record.match}: {record.bots[side]} is benched, but it didn't fault in each of its "
+                    f"first {BENCH_AFTER} matches at this table."
+                )
+        rule.add_result(record.match, [bots[side] for _, side in faults])
+
+
+def _check_rounds(rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round]) -> None:
+    end = 0
+    for plan in rounds:
+        places = range(len(plan.field))
+        names = {entries[bot].bot.name for bot in plan.field if bot in range(len(entries))}
+        sound_tables = all(
+            len(table) == rules.sides and list(table) == sorted({place for place in table if place in places})
+            for table in plan.tables
+        )
+        if len(names) != len(places) or not sound_tables or len(set(plan.tables)) != len(plan.tables):
+            raise Mismatch(f"The schedule of round {plan.number} has a bot or a table that is repeated or impossible.")
+        if plan.matches.start < end:
+            raise Mismatch(f"The schedule of round {plan.number} overlaps the round before.")
+        end = plan.matches.stop

@@ -1,0 +1,1 @@
+"""Internal. Tools that show an author what a bot does."""

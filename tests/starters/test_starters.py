@@ -1,0 +1,179 @@
+"""The starters and the Perl bot, each made and built once with its real toolchain."""
+
+import functools
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import astuple
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+
+from arena.dominoes import Deal, Rules
+from arena.dominoes.rules import PRESETS
+from arena.execution.referee import Referee
+from arena.programs.bot import expand
+from arena.programs.lookup import bot_at
+from arena.programs.source_files import git_ignores, list_files
+from arena.programs.starters import languages
+from arena.runtime.conditions import Conditions
+from arena.runtime.player import Player
+from arena.runtime.supervisor import Supervisor
+from arena.settings.limits import Limits
+from tests.starters.conversation import RULES, adds_unknown_messages, conversation, turns_of
+from tests.support import ROOT, arena, decode, encode, exported, faults_of, needs, play
+
+pytestmark = pytest.mark.xdist_group("starters")
+
+HERE = ROOT / "tests" / "starters"
+TOOLCHAINS = {
+    "c": ("cc", "make", "pkg-config"),
+    "go": ("go",),
+    "java": ("java", "javac", "mvn"),
+    "javascript": ("node", "npm"),
+    "python": (),
+    "rust": ("cargo",),
+    "perl": ("perl",),
+}
+PROBES = {"c": "strategy.c", "go": "strategy.go", "java": "Strategy.java", "javascript": "strategy.js"}
+
+
+def each_of(names):
+    return pytest.mark.parametrize("language", [pytest.param(name, marks=needs(*TOOLCHAINS[name])) for name in names])
+
+
+def has_msgpack_c():
+    return any(subprocess.run(["pkg-config", name]).returncode == 0 for name in ("msgpack-c", "msgpack"))
+
+
+def available(language):
+    return all(map(shutil.which, TOOLCHAINS[language])) and (language != "c" or has_msgpack_c())
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    parent = tmp_path_factory.mktemp("with space")
+
+    @functools.cache
+    def build(language):
+        if not available(language):
+            pytest.skip("needs msgpack-c")
+        if language == "perl":
+            return HERE / "perl" / "bot.pl"
+        arena("new", language, parent / language)
+        arena("run", parent / language, "heavy", "--dry-run", "--jobs", 1, timeout=900)
+        return parent / language
+
+    return build
+
+
+def talk(path, messages):
+    """Its answers and its log."""
+    bot = bot_at(path)
+    lines = b"".join(map(encode, messages))
+    done = subprocess.run(expand(bot.run), cwd=bot.folder, input=lines, capture_output=True, timeout=60)
+    assert done.returncode == 0, done.stderr.decode()
+    return [decode(line) for line in done.stdout.split()], done.stderr.decode()
+
+
+def test_every_starter_is_tested():
+    assert {*languages(), "perl"} == set(TOOLCHAINS)
+
+
+@each_of(TOOLCHAINS)
+def test_it_passes_the_check(built, language):
+    arena("check", built(language))
+
+
+@each_of(languages())
+def test_git_ignores_all_that_the_build_makes(built, language):
+    kit = ROOT / "bots" / "kits" / language
+    made = set(list_files(built(language), git_ignores(built(language)))) - set(list_files(kit, git_ignores(kit)))
+    assert made <= {"Cargo.lock"}  # Its author will want to commit that.
+
+
+@each_of(TOOLCHAINS)
+def test_it_sheds_pips_whatever_a_later_arena_adds(built, language):
+    messages = conversation()
+    answers, _ = talk(built(language), messages)
+    assert answers[0] == {"type": "ready", "protocol": 1}
+    for turn, answer in zip(turns_of(messages), answers[1:], strict=True):
+        assert answer["id"] == turn["id"] and answer["tile"] in turn["moves"]
+        assert sum(answer["tile"]) == max(map(sum, turn["moves"]))
+    assert talk(built(language), adds_unknown_messages(messages))[0] == answers
+
+
+@each_of([*PROBES, "python"])
+def test_its_dice_follow_the_seed_of_each_match(built, language):
+    hello, start, *rest = conversation()
+    tie = turns_of(rest)[0] | {"moves": [[6, 0], [5, 1], [4, 2], [3, 3]]}
+    matches = [message for seed in (1, 4_000_000_000, 1) for message in (start | {"seed": seed}, *[tie] * 30)]
+    answers, _ = talk(built(language), [hello, *matches])
+    assert answers[1:31] == answers[61:] != answers[31:61]
+    assert answers[1]["note"] == "sheds 6 pips"
+
+
+@each_of(PROBES)
+def test_an_edited_strategy_is_told_the_whole_turn_and_may_print(built, language):
+    """Each probe prints all that it is given."""
+    folder = Path(shutil.copytree(built(language), "edited"))
+    shutil.copy(HERE / "probes" / PROBES[language], next(folder.rglob(PROBES[language])))
+    arena("run", folder, "heavy", "--dry-run", "--jobs", 1, timeout=900)
+    turns = turns_of(conversation())
+    assert {"play", "pass", "draw"} == {event["act"] for turn in turns for event in turn["events"]}
+    answers, log = talk(folder, adds_unknown_messages(conversation()))
+    assert answers[1:] == [{"type": "play", "id": turn["id"], "tile": turn["moves"][0]} for turn in turns]
+    printed = [line for line in log.splitlines() if "double-six" in line]  # A JVM may add warnings.
+    for turn, line in zip(turns, printed, strict=True):
+        events = [[event.get(key, []) for key in ("seat", "act", "tile", "ends")] for event in turn["events"]]
+        fields = [value for key, value in (turn | {"events": events}).items() if key not in ("type", "id")]
+        assert re.findall(r"[\w-]+", line) == re.findall(r"[\w-]+", json.dumps([astuple(RULES), fields]))
+
+
+@pytest.fixture
+def field(built):
+    """The tests above report any language that has to sit out."""
+    paths = [built(language) for language in TOOLCHAINS if available(language)]
+    return paths + [ROOT / "bots" / "random"] * (4 - len(paths))
+
+
+def test_they_play_a_tournament(field):
+    matches = play(*field, "--deals", 1, "--jobs", 1)
+    assert len(matches) == len(field) * (len(field) - 1) and not faults_of(matches)
+
+
+@pytest.mark.parametrize("game", ["block", "draw"])
+@pytest.mark.parametrize("preset", PRESETS)
+async def test_they_play_each_other_in_every_game(field, preset, game):
+    """Every table of a round robin, without its hundreds of launches. With teams, partners differ too."""
+    rules = Rules(*PRESETS[preset], game=game)
+    with Supervisor() as supervisor:
+        players = [Player(bot_at(path), Conditions(rules, Limits()), supervisor) for path in field]
+        for number, table in enumerate(combinations(players, rules.players)):
+            referee = Referee(rules, Deal.from_seed("starters", number), table)
+            await referee.play()
+            assert referee.match.over and not referee.faults
+        assert [await player.stop() for player in players] == [0] * len(players)
+
+
+@needs("make")
+def test_the_c_starter_says_what_to_install(monkeypatch, tmp_path):
+    monkeypatch.setenv("PKG_CONFIG_LIBDIR", str(tmp_path))
+    monkeypatch.delenv("PKG_CONFIG_PATH", raising=False)
+    arena("new", "c", "mine")
+    assert "apt install libmsgpack-dev" in arena("run", "mine", "heavy", status=2).stderr
+
+
+@needs("bwrap")
+@each_of(languages())
+def test_it_builds_from_nothing_and_plays_in_the_sandbox(language):
+    if not available(language):
+        pytest.skip("needs msgpack-c")
+    arena("new", language, "mine")
+    arena("league", "init", "league", "--deals", 1)
+    for source in ("mine", "heavy"):
+        arena("submit", source, "--league", "league", timeout=900)
+    arena("league", "run", "league")
+    assert len(exported("league")) == 2 and not faults_of(exported("league"))
