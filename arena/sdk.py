@@ -12,7 +12,8 @@ import os
 import random
 import sys
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, BinaryIO, NamedTuple
 
 import msgpack
@@ -56,13 +57,18 @@ class Turn(NamedTuple):
     rules: Rules
 
 
+_new = tuple.__new__
+_turn_fields = itemgetter(*Turn._fields)
+
+
 def run(
-    choose: Callable[[Turn], Move | tuple[Move, str]],
+    choose: Callable[[Turn], Move | tuple[Move, str] | tuple[Move, str, Sequence[float]]],
     on_message: Callable[[dict[str, Any]], object] | None = None,
 ) -> None:
     """Play until the arena closes the input.
 
-    `choose` returns a move, or a move and a note for the replay. `on_message` sees every other message.
+    `choose` returns a move, or a move and a note for the replay, or those and its chances after each of the moves.
+    `on_message` sees every other message.
     `print` goes to the bot's log, and `random` is seeded for each match so that matches repeat.
     """
     wire = _take_standard_output()
@@ -93,17 +99,28 @@ def _take_standard_output() -> BinaryIO:
 
 
 def _turn(message: dict[str, Any], rules: Rules) -> Turn:
-    events = tuple([Event(e["seat"], e["act"], e.get("tile"), e.get("ends")) for e in message["events"]])
-    fields = {**message, "events": events, "rules": rules}
-    return Turn._make(map(fields.__getitem__, Turn._fields))
+    """`_new` skips a named tuple's own constructor, which would be a third of a quick bot's work."""
+    events = tuple([_new(Event, (e["seat"], e["act"], e.get("tile"), e.get("ends"))) for e in message["events"]])
+    message["events"], message["rules"] = events, rules
+    return _new(Turn, _turn_fields(message))
 
 
 def _play(turn_id: int, choice: Any) -> dict[str, Any]:
-    match choice:
-        case [[_, _] as move, note]:
-            return {"type": "play", "id": turn_id, "tile": move, "note": str(note)[:200]}
-        case _:
-            return {"type": "play", "id": turn_id, "tile": choice}
+    answer = {"type": "play", "id": turn_id, "tile": choice}
+    if isinstance(choice, (tuple, list)) and len(choice) in (2, 3) and hasattr(choice[0], "__len__"):
+        answer["tile"], note, *values = choice
+        answer["note"] = str(note)[:200]
+        if values:
+            answer["values"] = _as_floats(values[0])
+    return answer
+
+
+def _as_floats(values: Any) -> list[float] | None:
+    """Bad values are never a fault."""
+    try:
+        return [float(value) for value in values]
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _send(wire: BinaryIO, message: dict[str, Any]) -> None:

@@ -16,7 +16,8 @@ from arena.protocol.faults import FaultError
 from arena.render.site import publish as publishing
 from arena.render.text.leaderboard import save_leaderboard
 from arena.settings.limits import Limits
-from arena.storage.rows import Entry, EventInfo
+from arena.storage.entries import Entry
+from arena.storage.rows import EventInfo
 from arena.storage.store import Store
 
 PRIVATE = "/home/organiser/private"  # Stands in every folder, command, setting and quoted log.

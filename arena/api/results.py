@@ -40,6 +40,10 @@ class Results:
         self.standings = board.standings
         self.head_to_head = board.head_to_head
         self.unsandboxed_league = board.unsandboxed_league
+        self.rating_method = board.rating_method
+        self.anchor = board.anchor
+        self.champion = board.champion
+        self.bracket = board.bracket
         if temporary:
             weakref.finalize(self, _remove_unless_forked, path, os.getpid())
 

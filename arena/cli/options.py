@@ -61,5 +61,6 @@ new_tournament = together(
     limits,
     workers,
     sandbox,
+    click.option("--set", metavar="BOT.KEY=VALUE", multiple=True, help="Set a bot's variable. Repeatable."),
     switch("--dry-run", "Launch each bot once, print the size of the job, and stop."),
 )

@@ -14,7 +14,8 @@ from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.settings.tournament import Settings
 from arena.settings.values import plain_name
 from arena.storage.database import DATABASE
-from arena.storage.rows import Entry, EventInfo
+from arena.storage.entries import Entry
+from arena.storage.rows import EventInfo
 from arena.storage.store import Store, require_unused
 
 VERSIONS = "versions"

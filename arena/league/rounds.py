@@ -1,7 +1,7 @@
 """Playing a league's next round, or the rest of one that was interrupted."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,11 +11,11 @@ from arena.errors import InputError
 from arena.execution.pool import Pool
 from arena.execution.trial_launch import ready_bots
 from arena.league.config import LeagueConfig
-from arena.league.folder import BUILT, SOURCE, League, open_league
+from arena.league.folder import League, open_league
+from arena.league.versions import playing_copies
 from arena.pairing.round import Round, counted_rounds, new_seed
 from arena.pairing.round_robin import RoundRobin
 from arena.pairing.tables import all_tables
-from arena.programs.bot import Bot
 from arena.progress import FolderOpened, Notice, OnProgress
 from arena.runtime.conditions import Conditions
 from arena.storage.store import lock_for_play
@@ -50,7 +50,7 @@ async def _finish_last_round(league: League, pool: Pool, report: OnProgress) -> 
     if plan is None or league.store.is_complete(plan):
         return None
     report(Notice(f"Finishing round {plan.number}. Any later submission waits for the next."))
-    bots, entries = _playing_copies(league, plan.field, pool), league.store.entries()
+    bots, entries = await playing_copies(league, plan.field, pool, report), league.store.entries()
     conditions = Conditions(league.config.settings.rules, plan.limits, league.sandbox(even_if_off=plan.sandbox))
     # Withdrawing an entrant that no longer starts lets the round end, with its forfeits.
     await ready_bots(pool, conditions, {bot: bots[bot] for bot in bots if not entries[bot].withdrawn}, report)
@@ -60,7 +60,7 @@ async def _finish_last_round(league: League, pool: Pool, report: OnProgress) -> 
 
 async def _play_new_round(league: League, afresh: bool, pool: Pool, report: OnProgress) -> None:
     settings, rounds = league.config.settings, league.store.rounds()
-    bots = _playing_copies(league, league.current(), pool)
+    bots = await playing_copies(league, league.current(), pool, report)
     _require_a_table(len(bots), settings.rules.sides, "it has")
     earlier = [] if afresh else counted_rounds(rounds)
     if earlier and (earlier[-1].limits, earlier[-1].deals) != (settings.limits, settings.deals):
@@ -80,19 +80,6 @@ async def _play_new_round(league: League, afresh: bool, pool: Pool, report: OnPr
     plan = Round(new_seed(), tuple(field), lacking, settings.deals, settings.limits, sandbox=settings.sandbox)
     plan = replace(plan, number=len(rounds) + 1, first_deal=first_deal, afresh=afresh)
     await Runner(league.store, pool, report).play(RoundRobin(plan), bots, conditions.sandbox)
-
-
-def _playing_copies(league: League, ids: Iterable[int], pool: Pool) -> dict[int, Bot]:
-    entries = league.store.entries()
-    bots = {}
-    for number in ids:
-        bot = entries[number].bot
-        version = (league.folder / bot.folder).resolve()
-        if not pool.here:
-            bots[number] = replace(bot, folder=str(version / SOURCE), accepted=True)  # Each worker builds its own.
-        else:
-            bots[number] = replace(bot, folder=str(version / BUILT), build=())
-    return bots
 
 
 def _require_a_table(entrants: int, sides: int, which: str) -> None:

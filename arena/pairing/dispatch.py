@@ -124,7 +124,7 @@ class Dispatcher:
 
 
 def _whole_ranges(plan: Round) -> Iterator[_DealRange]:
-    for table in range(len(plan.tables)):
+    for table in sorted(set(range(len(plan.tables))).difference(plan.skipped)):
         for rotation in range(plan.sides):
             yield _DealRange(table, rotation, range(plan.deals))
 

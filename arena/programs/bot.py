@@ -15,6 +15,8 @@ class Bot:
     house: str = ""  # Which house bot it is, if any.
     # A script or a command shares its folder with strangers, and owns only these files. None: all of it.
     files: tuple[str, ...] | None = None
+    tune: dict[str, tuple[float, float]] = field(default_factory=dict, hash=False)  # Ranges for `arena tune`.
+    browser_play: bool = True
     accepted: bool = False  # A league's: its folder holds only sources, and it is known to have worked.
 
 

@@ -36,7 +36,7 @@ class BundleCache:
 
 def program_of(bot: Bot) -> Bot:
     """Bots that differ only in their names and variables share their files."""
-    return replace(bot, name="", env={})
+    return replace(bot, name="", env={}, tune={})
 
 
 def pack(bot: Bot) -> BotBundle:

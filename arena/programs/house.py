@@ -39,7 +39,7 @@ def installed(bot: Bot) -> Bot:
     """
     if not bot.house:
         return bot
-    bot = replace(house_bot(bot.house), name=bot.name)
+    bot = replace(house_bot(bot.house), name=bot.name, env=bot.env)
     if not bot.build:
         return bot
     source, names = Path(bot.folder), source_files(bot)

@@ -11,21 +11,14 @@ from arena.text import printable
 MANIFEST = "bot.toml"
 
 
-def _environment(value: object) -> dict[str, str]:
-    variables = {}
-    for key, item in values.table(value).items():
-        if "=" in values.text(key):
-            raise ValueError("a variable's name can't hold =.")
-        variables[key] = str(item).lower() if isinstance(item, bool) else values.optional(values.text)(item)
-    return variables
-
-
 _READERS: dict[str, values.Reader] = {
     "name": values.optional(values.name),
     "author": values.optional(values.name),
     "build": lambda value: () if value in ("", []) else values.command(value),
     "run": values.command,
-    "env": _environment,
+    "env": values.variables,
+    "tune": values.ranges,
+    "browser_play": values.truth,
 }
 
 

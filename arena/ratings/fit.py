@@ -17,14 +17,22 @@ class Ratings(NamedTuple):
     rating: Floats
     low: Floats
     high: Floats
-    best_rank: Integers
-    worst_rank: Integers
+    surely_above: NDArray[np.bool_]  # Whether the row's bot is stronger than the column's.
+    covariance: Floats  # In Elo.
+
+    @property
+    def best_rank(self) -> Integers:
+        return np.asarray(1 + self.surely_above.sum(axis=0))
+
+    @property
+    def worst_rank(self) -> Integers:
+        return np.asarray(len(self.rating) - self.surely_above.sum(axis=1))
 
 
 def fit_ratings(bots: int, tables: TableTotals) -> Ratings:
     """The bots in `tables` are numbered from 0."""
     rating, margin = np.full(bots, float(MEAN)), np.full(bots, _UNKNOWN)
-    above = np.zeros((bots, bots), bool)
+    above, spread = np.zeros((bots, bots), bool), np.eye(bots) * (_UNKNOWN / 1.96) ** 2
     # A bot with no matches stays out, or its unknown strength would blur the mean that the rest are measured from.
     playing = np.bincount(tables.bots.ravel(), minlength=bots) > 0
     if size := int(playing.sum()):
@@ -36,8 +44,9 @@ def fit_ratings(bots: int, tables: TableTotals) -> Ratings:
         freedom = _degrees_of_freedom(tables.by_bot(size, tables.matches[:, None]) / tables.sides)
         rating[playing] += ELO * strength
         margin[playing] = ELO * stdtrit(freedom, 0.975) * np.sqrt(np.diag(covariance))
+        spread[np.ix_(playing, playing)] = ELO**2 * covariance
         above[np.ix_(playing, playing)] = _surely_above(strength, covariance, freedom)
-    return Ratings(rating, rating - margin, rating + margin, 1 + above.sum(axis=0), bots - above.sum(axis=1))
+    return Ratings(rating, rating - margin, rating + margin, above, spread)
 
 
 def _most_likely(wins: Floats) -> Floats:

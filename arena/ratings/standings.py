@@ -1,7 +1,7 @@
 """From the totals of some matches to a leaderboard."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from itertools import permutations
 from typing import Any
 
@@ -11,11 +11,15 @@ from numpy.typing import NDArray
 from arena.dominoes import Rules
 from arena.ratings.fit import fit_ratings
 from arena.ratings.totals import TableTotals
+from arena.settings.pairing import Anchor
+
+# Method 1 left out the matches that had a benched bot, and gave wins for matches that every side forfeited.
+RATING_METHOD = 2
 
 
 @dataclass(frozen=True)
 class Standing:
-    rank: int
+    rank: int | None  # None for a benchmark.
     bot: str
     rating: float
     low: float
@@ -29,6 +33,8 @@ class Standing:
     margin: float  # Its score less the mean of the other sides', in a mean match that nobody forfeited.
     mean_ms: float
     worst_ms: float
+    benchmark: bool = False
+    rated: bool = True  # If not, its rank and rating mean nothing.
 
 
 @dataclass(slots=True)  # There are 40,000 for 200 bots, and frozen ones are slow to make.
@@ -40,6 +46,14 @@ class Meeting:
 
 
 @dataclass(frozen=True)
+class ListedTie:
+    stage: int
+    bots: list[str]
+    wins: list[int]
+    winner: str | None  # None until it is over.
+
+
+@dataclass(frozen=True)
 class Leaderboard:
     name: str
     rules: Rules
@@ -48,30 +62,46 @@ class Leaderboard:
     standings: list[Standing]
     head_to_head: list[Meeting]
     unsandboxed_league: bool = False
+    rating_method: int = 1  # Files of the first release don't say.
+    anchor: Anchor | None = None
+    champion: str | None = None
+    bracket: list[ListedTie] = field(default_factory=list)
 
 
-def rank(totals: TableTotals, names: Mapping[int, str]) -> tuple[list[Standing], list[Meeting]]:
+def rank(
+    totals: TableTotals,
+    names: Mapping[int, str],
+    benchmarks: Collection[str] = (),
+    anchor: Anchor | None = None,
+    method: int = RATING_METHOD,
+) -> tuple[list[Standing], list[Meeting]]:
     """Standings and head-to-head scores, best first, from the matches among the bots that have names, by id."""
-    size = len(names)
+    size, called = len(names), list(names.values())
     if not size:
         return [], []
     tables = totals.among(list(names))
-    fit = fit_ratings(size, tables.where(~tables.benched))
-    ratings = np.round(fit.rating, 1)
+    tallies = _tallies(size, tables, method)
+    fit = fit_ratings(size, tables.where(~tables.benched) if method == 1 else tables)
+    rated = (tallies["matches"] > 0) | (method == 1)
+    ranked = np.array([name not in benchmarks for name in called])
+    shift = 0.0
+    if anchor and anchor.bot in called and rated[at := called.index(anchor.bot)]:
+        shift = anchor.rating - fit.rating[at]
+    ratings = np.round(fit.rating + shift, 1)
+    merits = np.where(rated, ratings, -np.inf)
     columns = {
-        "rank": 1 + (ratings > ratings[:, None]).sum(axis=1),
+        "rank": np.where(ranked, 1 + ((merits > merits[:, None]) & ranked).sum(axis=1), np.array(None)),
         "rating": ratings,
-        "low": np.round(fit.low, 1),
-        "high": np.round(fit.high, 1),
-        "best_rank": fit.best_rank,
-        "worst_rank": fit.worst_rank,
-        **_tallies(size, tables),
+        "low": np.round(fit.low + shift, 1),
+        "high": np.round(fit.high + shift, 1),
+        "best_rank": 1 + fit.surely_above[ranked].sum(axis=0),
+        "worst_rank": (ranked & ~fit.surely_above).sum(axis=1) + ~ranked,
+        "benchmark": ~ranked,
+        "rated": rated,
+        **tallies,
     }
-    order = np.argsort(-ratings, kind="stable").tolist()
-    called = list(names.values())
-    standings = [
-        Standing(bot=called[at], **{key: column[at].item() for key, column in columns.items()}) for at in order
-    ]
+    order = np.argsort(-merits, kind="stable").tolist()
+    standings = [Standing(bot=called[at], **{key: column.item(at) for key, column in columns.items()}) for at in order]
     wins = tables.pairwise(size, tables.above)
     met, above = (wins + wins.T).astype(int).tolist(), wins.tolist()
     meetings = [
@@ -82,11 +112,11 @@ def rank(totals: TableTotals, names: Mapping[int, str]) -> tuple[list[Standing],
     return standings, meetings
 
 
-def _tallies(size: int, tables: TableTotals) -> dict[str, NDArray[Any]]:
+def _tallies(size: int, tables: TableTotals, method: int) -> dict[str, NDArray[Any]]:
     def total(values: NDArray[Any]) -> NDArray[Any]:
         return tables.by_bot(size, values)
 
-    matches, wins = total(tables.matches[:, None]), total(tables.firsts)
+    matches, wins = total(tables.matches[:, None]), total(tables.firsts if method == 1 else tables.wins)
     margins = total(tables.leads) / (tables.sides - 1) / np.maximum(total(tables.faultless[:, None]), 1)
     worst_ms = np.zeros(size)
     np.maximum.at(worst_ms, tables.bots.ravel(), tables.worst_ms.ravel())

@@ -26,6 +26,7 @@ class TableTotals:
     above: Floats  # How often one column ranked above another, with level ranks counting half.
     products: Floats  # Of two columns' pairwise wins in a deal.
     firsts: Floats
+    wins: Floats  # Those of `firsts` that it didn't forfeit.
     faults: Floats
     leads: Floats  # Its score less each other side's, in faultless matches.
     moves: Floats
@@ -88,6 +89,7 @@ def _sum_by_table(sides: NDArray[np.void], deal: Integers) -> TableTotals:
             above=above,
             products=wins[:, :, None] * wins[:, None, :],
             firsts=over_deal(np.add, ranks == 1),
+            wins=over_deal(np.add, (ranks == 1) & (sides["fault"] == 0)),
             faults=over_deal(np.add, sides["fault"] > 0),
             leads=over_deal(np.add, (count * scores - scores.sum(axis=1, keepdims=True)) * faultless[:, None]),
             moves=over_deal(np.add, sides["moves"]),

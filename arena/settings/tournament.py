@@ -43,6 +43,7 @@ RUN_READERS: dict[str, values.Reader] = {
     "max_tables": values.whole(1, 1_000_000),
     "skip_broken": values.truth,
     "dry_run": values.truth,
+    "set": lambda value: {values.name(bot): values.variables(inner) for bot, inner in values.table(value).items()},
     "format": values.choice(("table", "md", "json", "csv")),
 }
 _LIMITS = {
@@ -79,6 +80,7 @@ class Settings:
     dry_run: bool = False
     sandbox: bool = False
     format: str | None = None
+    set: dict[str, dict[str, str]] = field(default_factory=dict)  # Variables, by bot.
 
 
 def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:
@@ -103,7 +105,7 @@ def read_flags(flags: Mapping[str, Any], readers: Mapping[str, values.Reader]) -
     layer = {
         key: values.read_value(value, readers[key], "--" + key.replace("_", "-"))
         for key, value in flags.items()
-        if value is not None and key not in ("rule", "bots")
+        if value is not None and key not in ("rule", "bots", "set")
     }
     layer["rules"] = {}
     for pair in flags.get("rule", ()):
@@ -111,6 +113,12 @@ def read_flags(flags: Mapping[str, Any], readers: Mapping[str, values.Reader]) -
         if not equals:
             raise InputError(f"--rule needs KEY=VALUE, as in --rule target=150, not {pair!r}.")
         layer["rules"] |= values.read_table({key: value}, RULE_READERS, "--rule")
+    for pair in flags.get("set", ()):
+        target, equals, value = pair.partition("=")
+        bot, _, key = target.rpartition(".")
+        if not (equals and bot and key):
+            raise InputError(f"--set needs BOT.KEY=VALUE, as in --set mine.DEPTH=8, not {pair!r}.")
+        layer.setdefault("set", {}).setdefault(values.plain_name(bot), {})[key] = value
     if flags.get("bots"):
         layer["bots"] = flags["bots"]
     return _locate(layer, Path())
@@ -121,7 +129,9 @@ def merge(layers: Iterable[Mapping[str, Any]]) -> Settings:
     merged: dict[str, Any] = {}
     rules: dict[str, Any] = {}
     for layer in layers:
+        variables = merged.get("set", {})
         merged |= layer
+        merged["set"] = variables | {bot: variables.get(bot, {}) | new for bot, new in layer.get("set", {}).items()}
         if "preset" in layer:
             rules["players"], rules["teams"] = PRESETS[merged.pop("preset")]
         rules |= merged.pop("rules")

@@ -149,3 +149,24 @@ def table(value: object) -> dict[str, object]:
     if not isinstance(value, dict):
         raise ValueError("it must be a table of keys and values.")
     return value
+
+
+def variables(value: object) -> dict[str, str]:
+    """For a bot's environment."""
+    found = {}
+    for key, item in table(value).items():
+        if "=" in text(key):
+            raise ValueError("a variable's name can't hold =.")
+        found[key] = str(item).lower() if isinstance(item, bool) else optional(text)(item)
+    return found
+
+
+def ranges(value: object) -> dict[str, tuple[float, float]]:
+    """The ends stay integers only if both are."""
+    found = {}
+    for key, ends in table(value).items():
+        numbers = isinstance(ends, list) and all(type(end) in (int, float) and abs(end) < 1e15 for end in ends)
+        if not isinstance(ends, list) or not numbers or len(ends) != 2 or ends[0] >= ends[1] or "=" in text(key):
+            raise ValueError(f"the range of {key} must be two numbers, the lower first, as in {key} = [-10.0, 10.0].")
+        found[key] = (ends[0], ends[1]) if float not in map(type, ends) else (float(ends[0]), float(ends[1]))
+    return found

@@ -20,7 +20,7 @@ def read_bounds(store: Store) -> tuple[float, float]:
 
 def put_result(store: Store, plan: Round, result: ComparisonResult) -> None:
     """Leaves a finished tournament of just the deals that were used."""
-    plan = replace(plan, deals=result.deals)
+    plan = replace(plan, deals=result.deals, planned_deals=plan.deals)
     with store.database.transaction() as db:
         store.matches.delete_from(plan.matches.stop)
         store.change_round(plan)

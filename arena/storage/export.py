@@ -9,7 +9,7 @@ from arena.dominoes.events import split_event
 from arena.pairing.round import Round, round_of
 from arena.records.exported import FORMAT, ExportedEvent, ExportedFault, ExportedHand, ExportedMatch, Mismatch
 from arena.records.stored import ENDS, Record, StoredHand, unpack_hands, unpack_sides
-from arena.storage.rows import Entry
+from arena.storage.entries import Entry
 from arena.storage.store import Store
 
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, StopIteration)  # What unpacking altered rows raises.

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from arena.pairing.bracket import Tie, knockout_ties, last_knockout, stage_count
 from arena.pairing.round import Round, counted_rounds
-from arena.ratings.standings import Leaderboard, rank
+from arena.ratings.standings import RATING_METHOD, Leaderboard, ListedTie, rank
 from arena.ratings.totals import RunningTotals, TableTotals
 from arena.records.outcomes import Outcomes
-from arena.storage.rows import Entry, EventInfo
+from arena.storage.entries import Entry
+from arena.storage.rows import EventInfo
 from arena.storage.store import Store
 
 
@@ -18,20 +20,28 @@ class LiveLeaderboard:
     def __init__(self, store: Store, public: bool = False) -> None:
         self._store = store
         self._public = public
+        self._rounds: Sequence[Round] = []
         self._counted: Sequence[Round] = []
         self._totals: RunningTotals | None = None
         self._last_row = 0
 
     def update(self) -> Leaderboard:
-        totals = self.totals()
-        complete = bool(self._counted) and self._store.is_complete(self._counted[-1])
-        return make_leaderboard(self._store.info(), self._store.entries(), self._counted, totals, complete)
+        store = self._store
+        more_to_come, totals = store.more_to_come(), self.totals()
+        info, rounds, entries = store.info(), self._rounds, store.entries()
+        stages = last_knockout(rounds)
+        span = range(stages[0].matches.start, stages[-1].matches.stop) if stages else range(0)
+        outcomes = store.matches.outcomes(info.rules.sides, span)
+        ties = knockout_ties(stages, outcomes.where(outcomes.in_whole_deal()) if self._public else outcomes)
+        complete = bool(rounds) and store.is_complete(rounds[-1]) and not more_to_come
+        return make_leaderboard(info, entries, rounds, totals, ties, complete)
 
     def totals(self) -> TableTotals:
         """Of every match in the rounds that count, those of earlier versions too."""
         matches, sides = self._store.matches, self._store.info().rules.sides
         last_row = matches.last_row()  # First, because a match is stored after its round.
-        counted = counted_rounds(self._store.rounds())
+        self._rounds = self._store.rounds()
+        counted = counted_rounds(self._rounds)
         if self._totals and counted[: len(self._counted)] == self._counted:
             self._totals.add(in_rounds(matches.outcomes_in_rows(sides, self._last_row, last_row), counted))
         else:  # The standings have started over, or a round has been changed.
@@ -46,13 +56,41 @@ def load_leaderboard(store: Store) -> Leaderboard:
 
 
 def make_leaderboard(
-    info: EventInfo, entries: Sequence[Entry], counted: Sequence[Round], totals: TableTotals, complete: bool
+    info: EventInfo,
+    entries: Sequence[Entry],
+    rounds: Sequence[Round],
+    totals: TableTotals,
+    ties: Sequence[Tie],
+    complete: bool,
+    rating_method: int = RATING_METHOD,
 ) -> Leaderboard:
-    field = ranked_field(entries, counted)
-    standings, meetings = rank(totals, {bot: entries[bot].bot.name for bot in field})
-    matches = sum(standing.matches for standing in standings) // info.rules.sides
-    unsandboxed = info.kind == "league" and not all(plan.sandbox for plan in counted)
-    return Leaderboard(info.name, info.rules, matches, complete, standings, meetings, unsandboxed)
+    counted = counted_rounds(rounds)
+    names = {bot: entries[bot].bot.name for bot in ranked_field(entries, counted)}
+    benchmarks = {name for bot, name in names.items() if entries[bot].benchmark}
+    standings, meetings = rank(totals, names, benchmarks, info.anchor, rating_method)
+    anchored = info.anchor and any(row.bot == info.anchor.bot and row.rated for row in standings)
+    bracket = [_listed(tie, entries) for tie in ties]
+    stages = last_knockout(rounds)
+    return Leaderboard(
+        name=info.name,
+        rules=info.rules,
+        matches=sum(standing.matches for standing in standings) // info.rules.sides,
+        complete=complete,
+        standings=standings,
+        head_to_head=meetings,
+        unsandboxed_league=info.kind == "league" and not all(plan.sandbox for plan in (*counted, *stages)),
+        rating_method=rating_method,
+        anchor=info.anchor if anchored else None,
+        champion=bracket[-1].winner if stages and len(stages) == stage_count(len(stages[0].field)) else None,
+        bracket=bracket,
+    )
+
+
+def _listed(tie: Tie, entries: Sequence[Entry]) -> ListedTie:
+    names = [entries[bot].bot.name for bot in tie.bots]
+    return ListedTie(
+        tie.stage, names, list(tie.wins), None if tie.winner is None else names[tie.places.index(tie.winner)]
+    )
 
 
 def ranked_field(entries: Sequence[Entry], counted: Sequence[Round]) -> list[int]:

@@ -1,6 +1,6 @@
 """Bringing a database up to date. A new one is made the same way, from nothing.
 
-A file in migrations/ never changes once it is released. Each runs in one transaction with the change of version,
+A folder in migrations/ never changes once it is released. Its files run in one transaction with the change of version,
 so a kill leaves the database wholly before it or wholly after.
 """
 
@@ -9,8 +9,8 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-_SCRIPTS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*.sql"))
-VERSION = len(_SCRIPTS)
+_MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*"))
+VERSION = len(_MIGRATIONS)
 
 
 def version_of(connection: sqlite3.Connection) -> int:
@@ -24,7 +24,9 @@ def migrate(connection: sqlite3.Connection) -> None:
         with connection:
             connection.execute("BEGIN IMMEDIATE")
             if (version := version_of(connection)) < VERSION:  # Another arena may have got there first.
-                for statement in _statements(_SCRIPTS[version].read_text()):
+                for statement in _statements(
+                    "".join(path.read_text() for path in sorted(_MIGRATIONS[version].glob("*.sql")))
+                ):
                     connection.execute(statement)
                 connection.execute(f"PRAGMA user_version = {version + 1}")
 

@@ -130,7 +130,7 @@ class SiteSource(ResultsSource):
 class ExportSource(ResultsSource):
     def leaderboard(self) -> "Leaderboard":
         """From all the matches among each name's last version, since a file doesn't say which rounds count."""
-        from arena.ratings.standings import Leaderboard, rank
+        from arena.ratings.standings import RATING_METHOD, Leaderboard, rank
         from arena.ratings.totals import totals_of
         from arena.records.outcomes import outcomes_of
 
@@ -148,7 +148,9 @@ class ExportSource(ResultsSource):
         sides = match.rules.sides
         standings, meetings = rank(totals_of(outcomes_of([rows], sides)), {bot: name for name, bot in current.items()})
         counted, whole = sum(row.matches for row in standings) // sides, len(rows) == (match.deal + 1) * sides
-        return Leaderboard(self.path.name, match.rules, counted, whole, standings, meetings)
+        return Leaderboard(
+            self.path.name, match.rules, counted, whole, standings, meetings, rating_method=RATING_METHOD
+        )
 
     def matches(self) -> Iterator[ExportedMatch]:
         return read_matches(self.path)

@@ -1,4 +1,4 @@
-"""Between the database's columns and the arena's own types. No other module knows the columns of these tables."""
+"""Between the database's columns and the arena's own types."""
 
 import json
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ import msgspec
 
 from arena.dominoes import Rules
 from arena.pairing.round import Round
-from arena.programs.bot import Bot
 from arena.protocol.faults import Fault
 from arena.records.stored import Record
 from arena.settings.limits import Limits
+from arena.settings.pairing import Anchor
 
 
 @dataclass(frozen=True)
@@ -20,19 +20,7 @@ class EventInfo:
     name: str
     rules: Rules
     output_format: str | None = None
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A stored bot, whose id is its place in `Store.entries()`."""
-
-    bot: Bot
-    sha256: str  # Of its files.
-    # The rest is for a league, where each version of an entrant is an entry.
-    version: int | None = None
-    submitted: str | None = None
-    commit: str | None = None
-    withdrawn: bool = False
+    anchor: Anchor | None = None
 
 
 def event_row(info: EventInfo) -> dict[str, object]:
@@ -42,46 +30,16 @@ def event_row(info: EventInfo) -> dict[str, object]:
         "name": info.name,
         "rules": msgspec.json.encode(info.rules).decode(),
         "output_format": info.output_format,
+        "anchor_bot": info.anchor and info.anchor.bot,
+        "anchor_rating": info.anchor and info.anchor.rating,
     }
 
 
 def read_event(row: Row) -> EventInfo:
-    return EventInfo(row["kind"], row["name"], msgspec.json.decode(row["rules"], type=Rules), row["output_format"])
-
-
-def entry_row(number: int, entry: Entry) -> dict[str, object]:
-    bot = entry.bot
-    return {
-        "id": number,
-        "name": bot.name,
-        "author": bot.author,
-        "sha256": entry.sha256,
-        "house": bot.house,
-        "folder": json.dumps(bot.folder),
-        "run": json.dumps(bot.run),
-        "build": json.dumps(bot.build),
-        "env": json.dumps(bot.env),
-        "files": json.dumps(bot.files),
-        "version": entry.version,
-        "submitted": entry.submitted,
-        "git_commit": entry.commit,
-        "withdrawn": entry.withdrawn,
-    }
-
-
-def read_entry(row: Row) -> Entry:
-    files = json.loads(row["files"])
-    bot = Bot(
-        name=row["name"],
-        folder=json.loads(row["folder"]),
-        run=tuple(json.loads(row["run"])),
-        build=tuple(json.loads(row["build"])),
-        env=json.loads(row["env"]),
-        author=row["author"],
-        house=row["house"],
-        files=None if files is None else tuple(files),
+    anchor = Anchor(row["anchor_bot"], row["anchor_rating"]) if row["anchor_bot"] else None
+    return EventInfo(
+        row["kind"], row["name"], msgspec.json.decode(row["rules"], type=Rules), row["output_format"], anchor
     )
-    return Entry(bot, row["sha256"], row["version"], row["submitted"], row["git_commit"], bool(row["withdrawn"]))
 
 
 def round_row(plan: Round) -> dict[str, object]:
@@ -100,6 +58,14 @@ def round_row(plan: Round) -> dict[str, object]:
         "start_ms": plan.limits.start_ms,
         "build_ms": plan.limits.build_ms,
         "memory_mb": plan.limits.memory_mb,
+        "pairing": plan.pairing,
+        "stage": plan.stage,
+        "rated": plan.rated,
+        "shared_deals": plan.shared_deals,
+        "cancelled": plan.cancelled,
+        "planned_deals": plan.planned_deals,
+        "commitment": plan.commitment,
+        "withdrawn": json.dumps(plan.withdrawn),
     }
 
 
@@ -115,6 +81,14 @@ def read_round(row: Row) -> Round:
         afresh=bool(row["afresh"]),
         sandbox=bool(row["sandbox"]),
         limits=Limits(row["move_ms"], row["bank_ms"], row["start_ms"], row["memory_mb"], row["build_ms"]),
+        pairing=row["pairing"],
+        stage=row["stage"],
+        planned_deals=row["planned_deals"],
+        commitment=row["commitment"],
+        rated=bool(row["rated"]),
+        shared_deals=bool(row["shared_deals"]),
+        cancelled=bool(row["cancelled"]),
+        withdrawn=msgspec.json.decode(row["withdrawn"], type=tuple[int, ...]),
     )
 
 

@@ -10,7 +10,7 @@ from arena.pairing.round import Round, seed_hash
 from arena.programs.bot import Bot
 from arena.records.exported import FORMAT, Count, Mismatch
 from arena.settings.limits import Limits
-from arena.storage.rows import Entry
+from arena.storage.entries import Entry
 
 if TYPE_CHECKING:
     from arena.storage.snapshot import Snapshot

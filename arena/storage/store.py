@@ -12,8 +12,9 @@ from arena.files import locked, require_room_for_folder
 from arena.pairing.round import Round
 from arena.storage import rows
 from arena.storage.database import DATABASE, Database, create_database, damaged, open_database
+from arena.storage.entries import Entry, entry_row, read_entry
 from arena.storage.matches import MatchTable
-from arena.storage.rows import Entry, EventInfo
+from arena.storage.rows import EventInfo
 
 T = TypeVar("T")
 _RESULT_FILES = (DATABASE, "leaderboard.md", "leaderboard.json", "leaderboard.csv")
@@ -62,14 +63,14 @@ class Store:
         self.database.put("event", rows.event_row(info))
 
     def entries(self) -> list[Entry]:
-        return self._read(rows.read_entry, "SELECT * FROM bots ORDER BY id")
+        return self._read(read_entry, "SELECT * FROM bots ORDER BY id")
 
     def latest_entries(self) -> dict[str, tuple[int, Entry]]:
         """By name: the id and the entry of its latest version."""
         return {entry.bot.name: (number, entry) for number, entry in enumerate(self.entries())}
 
     def put_entry(self, number: int, entry: Entry) -> None:
-        self.database.put("bots", rows.entry_row(number, entry))
+        self.database.put("bots", entry_row(number, entry))
 
     def rounds(self) -> list[Round]:
         """Only new ones are read, since a league may have thousands."""
@@ -89,8 +90,13 @@ class Store:
             self.add_round(plan)
             db.execute("UPDATE event SET revision = revision + 1")
 
+    def more_to_come(self) -> bool:
+        """Whether a pairing has rounds still to choose."""
+        return bool(self.database.query("SELECT 1 FROM series"))
+
     def is_complete(self, plan: Round) -> bool:
-        return self.matches.count(plan.matches) == len(plan.matches)
+        """Whether it has nothing left to play."""
+        return all(self.matches.count(span) == len(span) for span in plan.due)
 
     def _read(self, convert: Callable[[Row], T], sql: str, *parameters: object) -> list[T]:
         try:

@@ -14,8 +14,9 @@ from arena.settings.comparison import Question
 from arena.storage.comparisons import put_bounds, put_result, read_bounds, read_result
 from arena.storage.rows import EventInfo
 from arena.storage.store import Store
+from arena.tournaments.field import stored_field
 from arena.tournaments.runner import Runner
-from arena.tournaments.tournament import ReadyTournament, new_store, store_for_play, stored_bots
+from arena.tournaments.tournament import ReadyTournament, new_store, store_for_play
 
 
 async def play_comparison(question: Question, ready: ReadyTournament, pool: Pool, report: OnProgress) -> Path:
@@ -23,7 +24,7 @@ async def play_comparison(question: Question, ready: ReadyTournament, pool: Pool
     settings = ready.settings
     info = EventInfo("comparison", settings.name or "Dominoes comparison", settings.rules, question.format)
     async with new_store(ready, info, report, lambda store: put_bounds(store, question.elo0, question.elo1)) as store:
-        await _play(store, ready.bots, ready.sandbox, pool, report)
+        await _play(store, ready.field.bots, ready.field.sandbox, pool, report)
     return store.folder
 
 
@@ -31,7 +32,8 @@ async def resume_comparison(folder: Path, allow_changed: bool, pool: Pool, repor
     async with store_for_play(folder, report) as store:
         (plan,) = store.rounds()
         if not store.is_complete(plan):
-            await _play(store, *await stored_bots(store, plan, allow_changed, pool, report), pool, report)
+            field = await stored_field(store, plan, allow_changed, pool, report)
+            await _play(store, field.bots, field.sandbox, pool, report)
         elif read_result(store) is None:  # It was stopped between its last match and its verdict.
             await _play(store, {}, None, pool, report)
 

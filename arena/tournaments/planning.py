@@ -1,7 +1,7 @@
 """From settings to a new tournament's schedule and folder."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -35,9 +35,8 @@ def check_field(bots: Sequence[Bot], settings: Settings) -> None:
         )
 
 
-def plan_round(bots: Sequence[Bot], ready: Sequence[int], settings: Settings) -> Round:
-    """`ready` holds the ids, which are places in `bots`, of those that will play."""
-    playing = [bots[bot] for bot in ready]
+def plan_round(bots: Mapping[int, Bot], settings: Settings) -> Round:
+    playing = list(bots.values())
     check_field(playing, settings)
     gauntlet = None if settings.gauntlet is None else [bot.name for bot in playing].index(settings.gauntlet)
     if settings.max_tables is None:
@@ -47,7 +46,7 @@ def plan_round(bots: Sequence[Bot], ready: Sequence[int], settings: Settings) ->
 
         tables = sample_tables(len(playing), settings.rules.sides, settings.max_tables, gauntlet)
     seed = settings.seed or new_seed()
-    return Round(seed, tuple(ready), tuple(tables), settings.deals, settings.limits, timestamp(), settings.sandbox)
+    return Round(seed, tuple(bots), tuple(tables), settings.deals, settings.limits, timestamp(), settings.sandbox)
 
 
 def make_folder(settings: Settings) -> Path:

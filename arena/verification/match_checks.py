@@ -11,7 +11,7 @@ from arena.protocol.faults import BENCH_AFTER
 from arena.records.exported import ExportedMatch, Mismatch, packed_sides
 from arena.records.outcomes import SIDE_DTYPE, Outcomes
 from arena.records.replay import replay
-from arena.storage.rows import Entry
+from arena.storage.entries import Entry
 
 
 class SequenceCheck:

@@ -100,15 +100,21 @@ def _is_outdated(claim: dict[str, Any], stored: Snapshot) -> bool:
     latest = len(stored.rounds)
     moments = range(latest, -1, -1) if stored.league else ()
     fitting = (
-        rounds for rounds in moments if not leaderboard_files.difference(claim, stored.after(rounds).leaderboard())
+        rounds
+        for rounds in moments
+        if not leaderboard_files.difference(claim, stored.after(rounds).leaderboard(_method_of(claim)))
     )
     return next(fitting, latest) < latest
+
+
+def _method_of(claim: dict[str, Any]) -> int:
+    return 2 if "rating_method" in claim else 1
 
 
 def _check_standings(folder: Path, claim: dict[str, Any] | None, snapshot: Snapshot) -> str:
     if claim is None:
         return "Not checked: the standings, because no leaderboard.json has been written since the last match."
-    board = snapshot.leaderboard()
+    board = snapshot.leaderboard(_method_of(claim))
     leaderboard_files.check_json(claim, board)
     if (folder / "leaderboard.csv").exists():
         leaderboard_files.check_csv(folder / "leaderboard.csv", board)

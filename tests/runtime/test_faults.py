@@ -91,12 +91,12 @@ def test_shared_pages_count_once():
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
-def test_a_bot_is_benched_after_exactly_ten_faults_and_those_matches_are_not_rated(jobs):
+def test_a_bot_is_benched_after_exactly_ten_faults_and_those_matches_are_rated_as_losses(jobs):
     matches = play(faulty_bot("illegal"), "heavy", "--deals", 40, "--jobs", jobs, "--seed", "s")
     assert [fault["kind"] for fault in faults_of(matches)] == ["illegal"] * 10 + ["benched"] * 70
     play(faulty_bot("illegal"), "heavy", "--deals", 5, "--seed", "s", out="short")
     long, short = (shown(folder)["standings"][1] for folder in ("out", "short"))
-    assert (long["faults"], long["rating"]) == (80, short["rating"])
+    assert (long["faults"], long["wins"]) == (80, 0) and long["rating"] < short["rating"]
 
 
 def test_the_others_play_on_after_a_forfeit():

@@ -10,8 +10,8 @@ from arena.ratings.standings import Leaderboard, Meeting, Standing, rank
 from arena.ratings.totals import totals_of
 from arena.render.site.charts import time_bands
 from arena.render.site.highlights import Highlights, find_highlights
+from arena.storage.entries import Entry
 from arena.storage.leaderboard import in_rounds
-from arena.storage.rows import Entry
 from arena.storage.snapshot import Snapshot
 from arena.text import slug
 
@@ -83,7 +83,9 @@ def _histories(snapshot: Snapshot, board: Leaderboard) -> dict[str, list[RoundRa
     for at, plan in enumerate(snapshot.rounds if snapshot.league else [], 1):
         names = {bot: snapshot.entries[bot].bot.name for bot in plan.field}
         counted = in_rounds(snapshot.outcomes, counted_rounds(snapshot.rounds[:at]))
-        standings = board.standings if plan is snapshot.rounds[-1] else rank(totals_of(counted), names)[0]
+        standings = (
+            board.standings if plan is snapshot.rounds[-1] else rank(totals_of(counted), names, anchor=board.anchor)[0]
+        )
         versions = {snapshot.entries[bot].bot.name: snapshot.entries[bot].version for bot in plan.field}
         for standing in standings:
             if standing.matches:

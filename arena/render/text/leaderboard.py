@@ -57,7 +57,7 @@ def as_csv(board: Leaderboard) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(field.name for field in fields(Standing))
-    writer.writerows(map(_spreadsheet_text, astuple(row)) for row in board.standings)
+    writer.writerows(map(spreadsheet_cell, astuple(row)) for row in board.standings)
     return text.getvalue()
 
 
@@ -78,14 +78,17 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]|~#!$:@]|(?<=www)\.", r"\\\g<0>", entities)
 
 
-def _spreadsheet_text(value: object) -> object:
+def spreadsheet_cell(value: object) -> object:
     """A leading quote keeps a spreadsheet from running a name as a formula."""
+    if isinstance(value, bool):
+        return str(value).lower()
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
 
 
 def _summary(board: Leaderboard) -> list[str]:
     progress = counted(board.matches, "match", "matches") + ("." if board.complete else " so far.")
-    return [f"{describe_rules(board.rules)} {progress}"] + ["Played without the sandbox."] * board.unsandboxed_league
+    lines = [f"{describe_rules(board.rules)} {progress}"] + ["Played without the sandbox."] * board.unsandboxed_league
+    return lines + ["A benchmark is rated, and takes no rank."] * any(row.benchmark for row in board.standings)
 
 
 def standings_rows(
@@ -97,11 +100,13 @@ def standings_rows(
 
 
 def _cells(s: Standing) -> dict[str, str]:
+    ranked = s.rated and not s.benchmark
+    could_be = str(s.best_rank) if s.best_rank == s.worst_rank else f"{s.best_rank}-{s.worst_rank}"
     return {
-        "Rank": str(s.rank),
-        "Rating": f"{s.rating:.0f}",
-        "95% interval": f"{s.low:.0f} to {s.high:.0f}",
-        "Could be": str(s.best_rank) if s.best_rank == s.worst_rank else f"{s.best_rank}-{s.worst_rank}",
+        "Rank": str(s.rank) if ranked else "-",
+        "Rating": f"{s.rating:.0f}" if s.rated else "-",
+        "95% interval": f"{s.low:.0f} to {s.high:.0f}" if s.rated else "not yet rated",
+        "Could be": could_be if ranked else "-",
         "Won": f"{s.win_rate:.1%}" if s.matches else "-",
         "Margin": f"{s.margin:+.1f}" if s.matches else "-",
         "Matches": f"{s.matches:,}",
