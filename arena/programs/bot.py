@@ -17,8 +17,16 @@ class Bot:
     files: tuple[str, ...] | None = None
     tune: dict[str, tuple[float, float]] = field(default_factory=dict, hash=False)  # Ranges for `arena tune`.
     browser_play: bool = True
-    accepted: bool = False  # A league's: its folder holds only sources, and it is known to have worked.
+    # The rest isn't stored.
+    accepted: bool = False  # A league's: it is built once, from nothing but its sources.
+    recipe: str = ""  # What its commands were chosen by, if it has no bot.toml.
+    requirements: str = ""  # Its Python packages, as a requirements.txt has them,
+    packages: str = ""  # and the folder that they are installed in.
+    cache: str = ""  # A folder of its own, for what its builds fetch.
+    snapshot: str = ""  # The folder that holds its files as they were when the run began.
+    problem: str = ""  # Why it mustn't play.
 
 
-def expand(command: tuple[str, ...]) -> list[str]:
-    return [word.replace("{python}", sys.executable) for word in command]
+def expand(command: tuple[str, ...], memory_mb: int = 1024) -> list[str]:
+    heap_mb = max(16, (memory_mb - 64) * 3 // 4)
+    return [word.replace("{python}", sys.executable).replace("{heap_mb}", str(heap_mb)) for word in command]
