@@ -1,6 +1,7 @@
 """What a bot plays under. It holds no seed."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from arena.dominoes import Rules
 from arena.runtime.sandbox.bubblewrap import Sandbox
@@ -12,3 +13,10 @@ class Conditions:
     rules: Rules
     limits: Limits
     sandbox: Sandbox | None = None
+
+    def refusing(self, hosts: Iterable[str]) -> "Conditions":
+        """Where builds' connections are limited, they can't reach these either. The result equals the original."""
+        if not (self.sandbox and (access := self.sandbox.build_access)):
+            return self
+        access = replace(access, refused=(*access.refused, *hosts))
+        return replace(self, sandbox=replace(self.sandbox, build_access=access))

@@ -1,5 +1,6 @@
 """logs/: one file for each bot, which keeps its start and its end."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,8 +8,10 @@ from arena.files import write_atomically
 from arena.text import slug, unique
 
 MAX_LOG = 1024 * 1024
+HEADING = b"=== match %d, seat %d ===\n"
 _KEPT = MAX_LOG // 4
 _CUT = b"\n=== the middle of this log was cut ===\n"
+_SECTION_END = re.compile(rb"^=== match \d+, seat \d ===\n|(?<=" + _CUT + rb")|\Z", re.MULTILINE)
 
 
 class LogFolder:
@@ -16,21 +19,32 @@ class LogFolder:
         """`names` is by bot id. An entrant's versions have one name, and so share a log."""
         distinct = list(dict.fromkeys(names))
         stems = dict(zip(distinct, unique([slug(name) for name in distinct]), strict=True))
-        self._paths = [folder / "logs" / f"{stems[name]}.log" for name in names]
-        self._unwritten: dict[Path, bytearray] = {}
+        self._folder = folder / "logs"
+        self._files = [f"{stems[name]}.log" for name in names]
+        self._unwritten: dict[str, bytearray] = {}
 
     def add(self, bot: int, text: bytes | bytearray) -> None:
-        self._unwritten.setdefault(self._paths[bot], bytearray()).extend(text)
+        self._unwritten.setdefault(self._files[bot], bytearray()).extend(text)
 
     def flush(self) -> None:
         while self._unwritten:
-            path, text = self._unwritten.popitem()
-            path.parent.mkdir(exist_ok=True)
+            name, text = self._unwritten.popitem()
+            self._folder.mkdir(exist_ok=True)
+            path = self._folder / name
             with path.open("ab") as file:
                 if file.tell() + len(text) <= MAX_LOG:
                     file.write(text)
                 else:
                     write_atomically(path, _capped(path.read_bytes() + text))
+
+    def section(self, bot: int, match: int, seat: int) -> bytes | None:
+        """What stands under that heading, if the file still has it. A match that was played again has the last."""
+        try:
+            with (self._folder / self._files[bot]).open("rb") as file:
+                _, heading, rest = (b"\n" + file.read(MAX_LOG)).rpartition(b"\n" + HEADING % (match, seat))
+        except FileNotFoundError:
+            return None
+        return _SECTION_END.split(rest, maxsplit=1)[0] if heading else None
 
 
 def _capped(text: bytes) -> bytes:

@@ -12,6 +12,7 @@ from pathlib import Path
 from arena.errors import ArenaError
 from arena.programs.bot import Bot
 from arena.runtime.sandbox import syscalls
+from arena.runtime.sandbox.build_access import BuildAccess
 from arena.runtime.sandbox.visible_files import environment_arguments, file_arguments
 from arena.system import IS_LINUX
 
@@ -37,6 +38,7 @@ class Sandbox:
     hidden: tuple[str, ...] = ()  # Results and other bots, in case they lie inside a folder that is shown.
     build_network: bool = True
     if_unavailable: str = ""  # Advice to add to that error.
+    build_access: BuildAccess | None = None  # None: all of the machine's network.
 
     def wrap(self, bot: Bot, command: Sequence[str], scratch: Path, building: bool = False) -> list[str]:
         """Run the result with an empty environment. `scratch` is an empty folder that only it uses."""
