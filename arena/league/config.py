@@ -1,8 +1,10 @@
 """league.toml."""
 
+import contextlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,27 @@ from arena.settings.tournament import GAME_READERS, Settings, merge, read_config
 
 CONFIG = "league.toml"
 NO_SEED = "A league takes no seed: each round draws its own, so that no author can have seen the tiles."
+
+
+def read_deadline(value: object) -> datetime:
+    moment = value
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            moment = datetime.fromisoformat(value.strip().upper())
+    if not isinstance(moment, datetime) or moment.tzinfo is None or not 1 < moment.year < 9999:
+        raise ValueError("it needs a date, a time and its offset from UTC, as in 2030-05-31T17:00:00+02:00.")
+    return moment
+
+
 _OWN_READERS: dict[str, values.Reader] = {
     "build_network": values.truth,
     "max_size": values.megabytes,
     "max_files": values.whole(1, 10_000_000),
+    "deadline": read_deadline,
+    "join": values.choice(("code", "open", "closed")),
+    "join_code": lambda value: values.text(value).strip(),
+    "submissions_per_day": values.whole(1, 1_000_000),
+    "browser_play": values.truth,
 }
 
 
@@ -28,6 +47,11 @@ class LeagueConfig:
     build_network: bool = True
     max_size: int = 200  # MiB, unpacked.
     max_files: int = 20_000
+    deadline: datetime | None = None
+    join: str = "code"  # Or open, or closed.
+    join_code: str | None = None
+    submissions_per_day: int = 20
+    browser_play: bool = True
 
 
 def load_config(folder: Path, flags: Mapping[str, Any]) -> LeagueConfig:
@@ -59,6 +83,13 @@ bank = "{_time(limits.bank_ms)}"
 start_time = "{_time(limits.start_ms)}"
 build_time = "{_time(limits.build_ms)}"
 memory = "{limits.memory_mb}M"
+
+# Later submissions are refused, unless you pass --late. Give your own offset from UTC.
+# deadline = 2030-05-31T17:00:00+02:00
+
+# For `arena serve`: who may join ("code", "open" or "closed"), and how often each may submit.
+join = "{defaults.join}"
+submissions_per_day = {defaults.submissions_per_day}
 
 # The most that a submission may hold, unpacked.
 max_size = "{defaults.max_size}M"

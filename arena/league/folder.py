@@ -6,20 +6,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.errors import InputError, suggest
+from arena.errors import InputError
 from arena.files import Busy, locked, write_atomically
 from arena.league.config import CONFIG, LeagueConfig, config_text, load_config
 from arena.programs.manifest import name_from_file
+from arena.render.text.leaderboard import save_leaderboard
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.settings.tournament import Settings
-from arena.settings.values import plain_name
 from arena.storage.database import DATABASE
-from arena.storage.entries import Entry
+from arena.storage.entries import Entry, current_entries
+from arena.storage.history import add_act, last_act
 from arena.storage.rows import EventInfo
 from arena.storage.store import Store, require_unused
 
 VERSIONS = "versions"
 SOURCE, BUILT = "source", "built"  # In each version: as it was submitted, and the copy that plays.
+_NO_DEADLINE = "The deadline was removed."
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ class League:
         self.store.database.close()
 
     def current(self) -> dict[int, Entry]:
-        """Each entrant's latest version, by id, without those who have withdrawn."""
-        latest = self.store.latest_entries()
-        return {number: entry for number, entry in sorted(latest.values()) if not entry.withdrawn}
+        """Each entrant's current version, by id, without those who have withdrawn."""
+        entries = self.store.entries()
+        return {bot: entries[bot] for bot in sorted(current_entries(entries).values()) if not entries[bot].withdrawn}
 
     def sandbox(self, even_if_off: bool = False) -> Sandbox | None:
         if not (self.config.settings.sandbox or even_if_off):
@@ -56,23 +58,23 @@ class League:
                 time.sleep(0.05)
             yield
 
-    def withdraw(self, name: str) -> None:
-        name = plain_name(name)
-        with self.changing_entrants():
-            names = [entry.bot.name for entry in self.current().values()]
-            if name not in names:
-                raise InputError(f"{name!r} isn't an entrant. {suggest(name, names) if names else 'There are none.'}")
-            with self.store.database.transaction():
-                for number, entry in enumerate(self.store.entries()):
-                    if entry.bot.name == name:
-                        self.store.put_entry(number, replace(entry, withdrawn=True))
+    def refresh_leaderboard(self) -> None:
+        """After a change that the leaderboard's files would show."""
+        if self.store.rounds() or (self.folder / "leaderboard.json").exists():
+            save_leaderboard(self.folder)
+
+    def reloaded(self) -> "League":
+        """With league.toml as it is now, and the same store."""
+        league = replace(self, config=load_config(self.folder, {}))
+        _follow_config(league)
+        return league
 
 
 def create_league(folder: Path, settings: Settings) -> None:
     if (folder / CONFIG).exists():
         raise InputError(f"{folder} already holds a league. Edit its {CONFIG}, or choose another folder.")
     require_unused(folder)
-    text = config_text(settings, settings.name or name_from_file(folder.resolve().name))
+    text = config_text(settings, _title(folder, settings))
     folder.mkdir(parents=True, exist_ok=True)
     write_atomically(folder / CONFIG, text.encode())
     with open_league(folder):
@@ -80,29 +82,45 @@ def create_league(folder: Path, settings: Settings) -> None:
 
 
 def open_league(folder: Path, config: LeagueConfig | None = None) -> League:
-    """To change it, in a `with` block. The database follows league.toml's name, and its rules until round 1."""
+    """To change it, in a `with` block."""
     config = config or load_config(folder, {})
-    info = EventInfo("league", config.settings.name or name_from_file(folder.resolve().name), config.settings.rules)
     if not (folder / DATABASE).exists():
         if any((folder / VERSIONS).glob("[!.]*")):
             raise InputError(f"{folder} has submissions, but its {DATABASE} is gone. Put it back from a copy.")
-        with Store.creating(folder, info):
+        with Store.creating(folder, EventInfo("league", _title(folder, config.settings), config.settings.rules)):
             pass
     with contextlib.ExitStack() as on_error:
-        store = on_error.enter_context(Store.open(folder, writing=True))
-        require_league(store)
+        league = on_error.enter_context(League(folder, config, Store.open(folder, writing=True)))
+        require_league(league.store)
         (folder / VERSIONS).mkdir(exist_ok=True)
+        _follow_config(league)
+        on_error.pop_all()
+    return league
+
+
+def _follow_config(league: League) -> None:
+    """The database follows league.toml's name and deadline, and its rules until round 1."""
+    store, settings, deadline = league.store, league.config.settings, league.config.deadline
+    with store.database.transaction():
         stored = store.info()
+        info = replace(stored, name=_title(league.folder, settings), rules=settings.rules)
         if stored.rules != info.rules and store.rounds():
             changed = [f"{key} was {old}" for key, old in vars(stored.rules).items() if old != vars(info.rules)[key]]
             raise InputError(
-                f"The rules in {folder / CONFIG} have changed since the first round ({', '.join(changed)}). "
+                f"The rules in {league.folder / CONFIG} have changed since the first round ({', '.join(changed)}). "
                 "Put them back, or start a new league."
             )
         if stored != info:
             store.put_info(info)
-        on_error.pop_all()
-    return League(folder, config, store)
+        text = f"The deadline was set to {deadline.isoformat(' ')}." if deadline else _NO_DEADLINE
+        if text != (last.text if (last := last_act(store, "deadline")) else _NO_DEADLINE):
+            add_act(store, "deadline", None, text)
+    if stored != info:
+        league.refresh_leaderboard()
+
+
+def _title(folder: Path, settings: Settings) -> str:
+    return settings.name or name_from_file(folder.resolve().name)
 
 
 def require_league(store: Store) -> None:

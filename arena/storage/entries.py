@@ -1,6 +1,7 @@
 """A stored bot, and its row in the database."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from sqlite3 import Row
 
@@ -19,6 +20,15 @@ class Entry:
     commit: str | None = None
     withdrawn: bool = False
     benchmark: bool = False  # It plays and is rated, but takes no rank.
+    restored: bool = False  # It is its entrant's current version, whatever later ones there are.
+    late: bool = False
+    contents_sha256: str = ""  # Of its files without their names or bot.toml, to notice copies.
+
+
+def current_entries(entries: Sequence[Entry]) -> dict[str, int]:
+    """By name, the id of each entrant's current version, withdrawn or not."""
+    latest = {entry.bot.name: number for number, entry in enumerate(entries)}
+    return latest | {entry.bot.name: number for number, entry in enumerate(entries) if entry.restored}
 
 
 def entry_row(number: int, entry: Entry) -> dict[str, object]:
@@ -40,6 +50,9 @@ def entry_row(number: int, entry: Entry) -> dict[str, object]:
         "withdrawn": entry.withdrawn,
         "benchmark": entry.benchmark,
         "browser_play": bot.browser_play,
+        "restored": entry.restored,
+        "late": entry.late,
+        "contents_sha256": entry.contents_sha256,
     }
 
 
@@ -64,4 +77,7 @@ def read_entry(row: Row) -> Entry:
         row["git_commit"],
         bool(row["withdrawn"]),
         bool(row["benchmark"]),
+        bool(row["restored"]),
+        bool(row["late"]),
+        row["contents_sha256"],
     )

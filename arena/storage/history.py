@@ -23,3 +23,8 @@ def add_act(store: Store, kind: str, entrant: str | None, text: str) -> None:
 def read_history(store: Store) -> list[Act]:
     """Oldest first."""
     return [Act(*row) for row in store.database.query("SELECT time, kind, entrant, text FROM history ORDER BY number")]
+
+
+def last_act(store: Store, *kinds: str) -> Act | None:
+    query = f"SELECT time, kind, entrant, text FROM history WHERE kind IN ({', '.join('?' * len(kinds))})"
+    return next((Act(*row) for row in store.database.query(f"{query} ORDER BY number DESC LIMIT 1", kinds)), None)

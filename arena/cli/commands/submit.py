@@ -2,27 +2,38 @@ from pathlib import Path
 
 import click
 
-from arena.cli import options
 from arena.cli.output import print_check_progress, say
+from arena.errors import ArenaError, InputError
 
 
 @click.command("submit", short_help="Enter a bot in a league, or replace one.")
 @click.argument("source")
-@click.option("--league", "folder", metavar="DIR", type=options.PATH, required=True, help="The league's folder.")
+@click.option("--league", "where", metavar="DIR", required=True, help="The league's folder.")
 @click.option("--name", metavar="TEXT", help="The entrant. Needed to replace a bot.  [default: the bot's own]")
 @click.option("--author", metavar="TEXT", help="[default: from bot.toml]")
-def command(source: str, folder: Path, name: str | None, author: str | None) -> None:
+@click.option("--benchmark", is_flag=True, help="It plays and is rated, but takes no rank.")
+@click.option("--late", is_flag=True, help="Take it after the deadline or the close, and record that.")
+def command(source: str, where: str, name: str | None, author: str | None, benchmark: bool, late: bool) -> None:
     """Copy, build and check a bot, and make it an entrant's current version.
 
     SOURCE is a file, a folder, a zip, a tar.gz, or a git URL with an optional #ref.
     """
     from arena.cli.interrupts import run_on_pool
     from arena.league.folder import open_league
-    from arena.league.submit import submit
+    from arena.league.submit import Request, submit_as_organiser
+    from arena.render.text.entrants import identical_files
     from arena.settings import values
+    from arena.storage.entrants import identical_groups, read_entrants
 
     name = name if name is None else values.read_value(name, values.name, "--name")
     author = author and values.read_value(author, values.name, "--author")
-    with open_league(folder) as league:
-        entry = run_on_pool(lambda pool, _: submit(league, source, name, author, pool, print_check_progress), jobs=1)
-    say(f"\nAccepted {entry.bot.name} as version {entry.version}, with SHA-256 {entry.sha256}.")
+    request = Request(source, name, author, benchmark=benchmark, late=late)
+    with open_league(Path(where)) as league:
+        outcome = run_on_pool(lambda pool, _: submit_as_organiser(league, request, pool, print_check_progress), jobs=1)
+        groups = identical_groups(list(read_entrants(league.store).values()))
+    if not outcome.entry:
+        raise (InputError if outcome.bad_source else ArenaError)(outcome.summary)
+    say("\n" * bool(outcome.checks) + outcome.summary)
+    for names in groups:
+        if outcome.entry.bot.name in names:
+            say(identical_files(names))

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -7,12 +8,20 @@ from arena.cli import options
 
 @click.command("list")
 @options.folder
-def command(folder: Path) -> None:
-    """List the entrants and their current versions."""
+@click.option(
+    "--format", "style", type=click.Choice(["table", "csv", "json"]), default="table", help="csv is for Excel."
+)
+def command(folder: Path, style: str) -> None:
+    """List the entrants, or write the marks sheet."""
     from arena.league.folder import require_league
-    from arena.render.text.entrants import entrants_table
+    from arena.render.text.entrants import FORMATS
+    from arena.storage.marks import read_marks
     from arena.storage.store import Store
 
     with Store.open(folder) as store:
         require_league(store)
-        print(entrants_table(store))
+        text = FORMATS[style](read_marks(store))
+    if style == "csv":
+        sys.stdout.buffer.write(text.encode())  # UTF-8, whatever the terminal uses.
+    else:
+        print(text, end="")

@@ -1,0 +1,79 @@
+"""When a league takes submissions: until its deadline, unless it is closed, and within the daily limit."""
+
+import math
+from datetime import UTC, datetime, timedelta
+
+from arena.errors import InputError
+from arena.league.folder import League
+from arena.storage.entrants import Entrant
+from arena.storage.history import add_act, last_act
+from arena.storage.submissions import arrivals_since
+
+_DAY = timedelta(days=1)
+
+
+class NotAdmitted(InputError):
+    """Submissions are closed, the deadline has passed, or the entrant is withdrawn."""
+
+
+class DailyLimitReached(InputError):
+    def __init__(self, limit: int, seconds: int) -> None:
+        hours, minutes = divmod(math.ceil(seconds / 60), 60)
+        super().__init__(f"The limit is {limit:,} in 24 hours, so submit again in {hours} h {minutes} min.")
+        self.seconds = seconds  # Until the next is allowed.
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def stored_time(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="seconds")
+
+
+def is_closed(league: League) -> bool:
+    """By the organiser, whatever the deadline."""
+    act = last_act(league.store, "close", "open")
+    return act is not None and act.kind == "close"
+
+
+def set_closed(league: League, closed: bool) -> bool:
+    """Whether that changed anything."""
+    with league.store.database.transaction():
+        if is_closed(league) == closed:
+            return False
+        kind, done = ("close", "closed") if closed else ("open", "opened")
+        add_act(league.store, kind, None, f"Submissions were {done}.")
+    return True
+
+
+def why_late(league: League, arrived: datetime) -> str | None:
+    """A sentence, unless a submission that arrives then is in time."""
+    deadline = league.config.deadline
+    if deadline and arrived > deadline:
+        return f"The deadline was {deadline.isoformat(' ')}."
+    return "Submissions are closed." if is_closed(league) else None
+
+
+def submissions_left(league: League, entrant: int) -> int:
+    used = len(arrivals_since(league.store, entrant, stored_time(now() - _DAY)))
+    return max(0, league.config.submissions_per_day - used)
+
+
+def require_not_withdrawn(entrant: Entrant) -> None:
+    if entrant.withdrawn:
+        raise NotAdmitted(f"{entrant.name} is withdrawn, which only the organiser can undo.")
+
+
+def require_admitted(league: League, entrant: Entrant, arrived: datetime) -> None:
+    """For what an entrant does itself."""
+    require_not_withdrawn(entrant)
+    if reason := why_late(league, arrived):
+        raise NotAdmitted(reason)
+    limit, earlier = (
+        league.config.submissions_per_day,
+        arrivals_since(league.store, entrant.id, stored_time(arrived - _DAY)),
+    )
+    if len(earlier) >= limit:
+        wait = datetime.fromisoformat(earlier[-limit]) + _DAY - arrived
+        raise DailyLimitReached(limit, math.ceil(wait.total_seconds()))
