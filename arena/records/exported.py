@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -15,6 +15,7 @@ from arena.settings.limits import Limits
 FORMAT = 1  # Of all public JSON. The database has a version of its own.
 Count = Annotated[int, Meta(ge=0, lt=2**53)]
 Shape = TypeVar("Shape")
+_UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 
 
 class Mismatch(ArenaError):
@@ -48,7 +49,9 @@ class ExportedFault(Struct):
     event: int
 
 
-class ExportedMatch(Struct, omit_defaults=True, kw_only=True):
+class MatchSummary(Struct, omit_defaults=True, kw_only=True):
+    """A match without its hands."""
+
     format: Annotated[int, Meta(ge=1, le=FORMAT)]
     match: Count
     deal: int
@@ -61,10 +64,26 @@ class ExportedMatch(Struct, omit_defaults=True, kw_only=True):
     faults: list[ExportedFault]
     limits: Limits | None = None  # This and the seeds are absent from older exports.
     seeds: list[int] | None = None
+
+    def forfeited(self, side: int) -> bool:
+        return any(self.rules.side_of(fault.seat) == side for fault in self.faults)
+
+
+class ExportedMatch(MatchSummary, kw_only=True):
     hands: list[ExportedHand]
 
+    def summary(self) -> MatchSummary:
+        return MatchSummary(**{name: getattr(self, name) for name in MatchSummary.__struct_fields__})
 
-def json_line(match: ExportedMatch) -> bytes:
+
+class _Heading(Struct):
+    """What can be told of an object that has the wrong shape, without building the rest of it."""
+
+    format: msgspec.Raw = msgspec.Raw()
+    match: msgspec.Raw = msgspec.Raw()
+
+
+def json_line(match: MatchSummary) -> bytes:
     """In ASCII, with its newline."""
     line = msgspec.json.encode(match)
     return (line if line.isascii() else json.dumps(msgspec.to_builtins(match), separators=(",", ":")).encode()) + b"\n"
@@ -73,30 +92,43 @@ def json_line(match: ExportedMatch) -> bytes:
 def read_match(line: bytes | str, source: str = "The record") -> ExportedMatch:
     """`source` says where the line is from. A line that names its match but has the wrong shape is a Mismatch."""
     try:
-        return msgspec.json.decode(line, type=ExportedMatch)
-    except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        number = read_object(line, source).get("match")
-        if type(number) is int:
-            raise Mismatch(f"Match {number} is malformed: {error}.") from None
-        raise InputError(f"{source} isn't a match from `arena export`: {error}.") from None
+        match = msgspec.json.decode(line, type=ExportedMatch)
+    except _UNREADABLE as error:
+        if (number := _whole_number(_read_heading(line, source).match)) is not None:
+            raise Mismatch(f"Match {number} is malformed: {error!s:.200}.") from None
+        raise InputError(f"{source} isn't a match from `arena export`: {error!s:.200}.") from None
+    require_every_seat(match)
+    return match
+
+
+def require_every_seat(match: MatchSummary) -> None:
+    seats, sides = match.rules.players, match.rules.sides
+    for key, size in (("bots", seats), ("versions", seats), ("seeds", seats), ("scores", sides), ("ranks", sides)):
+        if (values := getattr(match, key)) is not None and len(values) != size:
+            raise Mismatch(f"Match {match.match} is malformed: it should have {size} {key}, not {len(values):,}.")
 
 
 def read_as(shape: type[Shape], text: bytes, source: str) -> Shape:
-    try:
-        return msgspec.convert(read_object(text, source), shape)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{source} is malformed: {error}.") from None
-
-
-def read_object(text: bytes | str, source: str) -> dict[str, Any]:
     """A JSON object in a format that this arena knows."""
+    _read_heading(text, source)
     try:
-        fields = msgspec.json.decode(text, type=dict[str, Any])
-    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        return msgspec.json.decode(text, type=shape)
+    except _UNREADABLE as error:
+        raise InputError(f"{source} is malformed: {error!s:.200}.") from None
+
+
+def _read_heading(text: bytes | str, source: str) -> _Heading:
+    try:
+        heading = msgspec.json.decode(text, type=_Heading)
+    except _UNREADABLE as error:
         raise InputError(f"{source} isn't a JSON object: {error}.") from None
-    if isinstance(version := fields.get("format"), int) and version > FORMAT:
+    if (version := _whole_number(heading.format) or 0) > FORMAT:
         raise InputError(f"{source} has format {version}, and this arena reads up to {FORMAT}. Upgrade domino-arena.")
-    return fields
+    return heading
+
+
+def _whole_number(value: msgspec.Raw) -> int | None:
+    return int(bytes(value)) if len(value) < 20 and bytes(value).isdigit() else None
 
 
 def packed_sides(match: ExportedMatch, bots: Sequence[int]) -> bytes:

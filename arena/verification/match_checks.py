@@ -10,52 +10,8 @@ from arena.pairing.round import Round, round_of
 from arena.protocol.faults import BENCH_AFTER
 from arena.records.exported import ExportedMatch, Mismatch, packed_sides
 from arena.records.outcomes import SIDE_DTYPE, Outcomes
-from arena.records.replay import replay
+from arena.records.sequence import SequenceCheck
 from arena.storage.entries import Entry
-
-
-class SequenceCheck:
-    """All that can be checked with no schedule. Give it the matches in order."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._last: ExportedMatch | None = None
-        self._longest: ExportedMatch | None = None  # Of the deal under way.
-
-    @property
-    def gaps(self) -> int:
-        """How many numbers below the last have no match."""
-        return self._last.match + 1 - self.count if self._last else 0
-
-    def check_order(self, record: ExportedMatch) -> None:
-        if self._last and record.match <= self._last.match:
-            problem = "appears twice" if record.match == self._last.match else "is repeated or out of order"
-            raise Mismatch(f"Match {record.match} {problem}.")
-
-    def add(self, record: ExportedMatch) -> None:
-        """For a match that has passed its replay."""
-        if self._last and record.rules != self._last.rules:
-            raise Mismatch(f"Match {record.match} has other rules than match {self._last.match}.")
-        if self._longest and self._longest.deal == record.deal:
-            _check_same_deal(record, self._longest)
-            self._longest = max(self._longest, record, key=lambda match: len(match.hands))
-        else:
-            self._longest = record
-        self._last = record
-        self.count += 1
-
-
-def _check_same_deal(record: ExportedMatch, earlier: ExportedMatch) -> None:
-    moved = record.match - earlier.match
-    if record.bots != earlier.bots[-moved:] + earlier.bots[:-moved]:
-        raise Mismatch(f"Match {record.match}: its seating doesn't follow from match {earlier.match}, of its deal.")
-    for number, (hand, twin) in enumerate(zip(record.hands, earlier.hands, strict=False), 1):
-        same_tiles = list(map(set, hand.dealt)) == list(map(set, twin.dealt)) and hand.boneyard == twin.boneyard
-        if not same_tiles or (number == 1 and hand.leader != twin.leader):
-            raise Mismatch(
-                f"Match {record.match}, hand {number}: it is dealt or led otherwise than in match {earlier.match}, "
-                "of the same deal."
-            )
 
 
 class ScheduleCheck:
@@ -84,8 +40,7 @@ class ScheduleCheck:
         table, index, rotation = plan.locate(number)
         bots = plan.seating(table, index, rotation)
         self._check_heading(record, plan, bots)
-        replay(record, plan.deal(table, index) if plan.seed else None)
-        self._sequence.add(record)
+        self._sequence.add(record, plan.deal(table, index) if plan.seed else None)
         self._check_benching(record, plan, bots)
         self._numbers.append(number)
         self._sides += packed_sides(record, bots)

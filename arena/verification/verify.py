@@ -7,18 +7,18 @@ from typing import Any
 
 from arena.errors import InputError
 from arena.pairing.round import Round, seed_hash
-from arena.records.exported import Mismatch, read_as, read_object
-from arena.records.replay import replay
+from arena.records.exported import Mismatch, read_as
+from arena.records.sequence import SequenceCheck
 from arena.storage.database import DATABASE
 from arena.storage.export import Exporter
-from arena.storage.results import read_matches
+from arena.storage.results.reading import read_matches
 from arena.storage.rows import EventInfo
 from arena.storage.schedule_file import RECORDS, SCHEDULE, Schedule
 from arena.storage.snapshot import Snapshot
 from arena.storage.store import Store
 from arena.text import counted
 from arena.verification import leaderboard_files
-from arena.verification.match_checks import ScheduleCheck, SequenceCheck
+from arena.verification.match_checks import ScheduleCheck
 
 
 def verify(path: Path) -> list[str]:
@@ -37,9 +37,7 @@ def verify(path: Path) -> list[str]:
 
 def _verify_file(path: Path) -> list[str]:
     check = SequenceCheck()
-    for record in read_matches(path):
-        check.check_order(record)
-        replay(record)
+    for record in read_matches(path.open("rb"), str(path)):
         check.add(record)
     if not check.count:
         raise InputError(f"{path} holds no matches.")
@@ -56,7 +54,7 @@ def _verify_site(site: Path) -> list[str]:
     claim = _read_claim(site)
     rounds, entries = [listed.plan() for listed in schedule.rounds], [bot.entry() for bot in schedule.bots]
     check = ScheduleCheck(schedule.rules, entries, rounds, whole=[plan for plan in rounds if plan.seed])
-    for record in read_matches(site / RECORDS):
+    for record in read_matches((site / RECORDS).open("rb"), str(site / RECORDS)):
         check.add(record)
     snapshot = Snapshot(
         EventInfo("league" if schedule.league else "tournament", schedule.name, schedule.rules),
@@ -134,7 +132,7 @@ def _round_report(snapshot: Snapshot, plan: Round, digest: str) -> str:
 
 def _read_claim(folder: Path) -> dict[str, Any] | None:
     path = folder / "leaderboard.json"
-    return read_object(path.read_bytes(), str(path)) if path.exists() else None
+    return read_as(dict[str, Any], path.read_bytes(), str(path)) if path.exists() else None
 
 
 def _replayed(count: int) -> str:
