@@ -3,9 +3,14 @@
 from datetime import datetime
 
 from arena.dominoes import Rules
+from arena.protocol.faults import BENCH_AFTER
 from arena.settings.limits import NO_LIMIT_MS, Limits
 from arena.text import counted, duration
 
+BENCHING = (
+    f"A bot that faults in each of its first {BENCH_AFTER} matches at a table is “benched”: it isn't started there "
+    "again in that round, and forfeits the rest of that table's matches."
+)
 _SEATS = {2: "two players", 3: "three players", 4: "four players"}
 
 

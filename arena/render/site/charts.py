@@ -2,14 +2,16 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
 
 from arena.ratings.standings import Leaderboard, Standing
+from arena.render.site.history import Point
 from arena.text import duration
 
 _SHADE_STARTS = (0.525, 0.6, 0.7, 0.85)
@@ -22,7 +24,7 @@ class Axis:
     ticks: range
 
     @classmethod
-    def spanning(cls, standings: Sequence[Standing]) -> "Axis":
+    def spanning(cls, standings: Sequence[Standing | Point]) -> "Axis":
         low, high = min((s.low for s in standings), default=1500), max((s.high for s in standings), default=1500)
         steps = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
         step = next(step for step in steps if (high - low) / step <= 6)
@@ -38,11 +40,21 @@ def shade(score: float) -> int:
     return 4 + (strength if score > 0.5 else -strength)
 
 
-def heat_rows(board: Leaderboard) -> list[Markup]:
-    """Each bot's cells, as tersely as HTML allows: 100 bots have 10,000."""
-    cells = {(m.bot, m.against): f"<td class=h{shade(m.score)}>{m.score * 100:.0f}" for m in board.head_to_head}
-    cells |= {(s.bot, s.bot): "<td class=self>" for s in board.standings}
-    return [Markup("".join(cells.get((a.bot, b.bot), "<td>") for b in board.standings)) for a in board.standings]
+def heat_rows(board: Leaderboard, link: Callable[[str, str], str] | None) -> dict[str, Markup]:
+    """Each rated bot's cells, as tersely as HTML allows: 100 bots have 10,000. `link` gives a pair's address."""
+    places = {standing.bot: at for at, standing in enumerate(s for s in board.standings if s.rated)}
+    rows = {bot: ["<td class=self>" if other == bot else "<td>" for other in places] for bot in places}
+    for m in board.head_to_head:
+        start, figure = _cell(m.score)
+        content = f"<a href={link(m.bot, m.against)}>{figure}</a>" if link else figure
+        rows[m.bot][places[m.against]] = start + content
+    return {bot: Markup("".join(cells)) for bot, cells in rows.items()}
+
+
+@cache
+def _cell(score: float) -> tuple[str, str]:
+    """Scores have four decimals, which bounds the cache."""
+    return f"<td class=h{shade(score)}>", f"{score * 100:.0f}"
 
 
 def time_bands(ms: NDArray[np.float32]) -> list[tuple[str, int]]:

@@ -1,8 +1,6 @@
-"""Which matches are worth watching."""
+"""Which of a bot's matches are worth watching."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,13 +37,3 @@ def find_highlights(own: Outcomes, bot: int) -> Highlights:
         best=first(whole & (lead > 0), -lead, PER_LIST),
         forfeits=first(faults[mine] > 0, faults[mine] == BENCHED, None),
     )
-
-
-def choose_replays(bots: Sequence[Highlights], matches: Sequence[int], most: int) -> list[int]:
-    """The bots take turns, so that each has one match of every kind before any has two. The rest are evenly spread."""
-    lists = [getattr(bot, kind)[:PER_LIST] for kind in ("closest", "forfeits", "worst", "best") for bot in bots]
-    wanted = dict.fromkeys(match for match in chain.from_iterable(zip_longest(*lists)) if match is not None)
-    chosen = list(wanted)[:most]
-    others = [match for match in matches if match not in wanted]
-    room = min(most - len(chosen), len(others))
-    return sorted(chosen + [others[at * len(others) // room] for at in range(room)])

@@ -1,9 +1,10 @@
 """Templates and static files. Whatever a template prints is escaped, so users' text stays text."""
 
 import unicodedata
+from functools import cache
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from arena.pairing.round import seed_hash
@@ -13,10 +14,11 @@ from arena.render.site.highlights import PER_LIST
 from arena.text import counted, duration, printable
 
 
-def environment(**shared: object) -> Environment:
-    """Every template sees `shared`."""
+def environment(extra: BaseLoader | None = None) -> Environment:
+    """`extra` may add pages, and fill in the empty templates under extra/."""
+    own = PackageLoader("arena.render.site")
     templates = Environment(
-        loader=PackageLoader("arena.render.site"),
+        loader=ChoiceLoader([extra, own]) if extra else own,
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_harmless,
@@ -25,7 +27,7 @@ def environment(**shared: object) -> Environment:
         auto_reload=False,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    templates.globals |= {"wording": wording, "axis_for": Axis.spanning, "per_list": PER_LIST, **shared}
+    templates.globals |= {"wording": wording, "axis_for": Axis.spanning, "per_list": PER_LIST}
     templates.filters |= {
         "counted": counted,
         "date": wording.describe_date,
@@ -42,6 +44,7 @@ def environment(**shared: object) -> Environment:
     return templates
 
 
+@cache
 def assets() -> dict[str, bytes]:
     return {file.name: file.read_bytes() for file in (files("arena.render.site") / "assets").iterdir()}
 

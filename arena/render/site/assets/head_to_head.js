@@ -1,0 +1,9 @@
+// In a large field the cells have no links, to keep the page small. Each bot's page has them all.
+"use strict";
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches?.(".heat[data-numbers] td[class^=h]")) return;
+  const numbers = target.closest("table").dataset.numbers.split(" ").map(Number);
+  const pair = [numbers[target.parentElement.sectionRowIndex], numbers[target.cellIndex - 1]];
+  location.href = `pairs/${Math.min(...pair)}-${Math.max(...pair)}.html`;
+});
