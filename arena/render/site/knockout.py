@@ -81,7 +81,9 @@ def _tie_slot(results: Results, stage: str, stem: str, places: list[int], tie: T
     ]
     matches = played.match.tolist()
     if tie.winner is None:
-        progress = f"It is still being played: {len(matches):,} of {counted(len(tie.matches), 'match', 'matches')} so far."
+        progress = (
+            f"It is still being played: {len(matches):,} of {counted(len(tie.matches), 'match', 'matches')} so far."
+        )
         return Slot(stage, stem, contenders, matches, progress, "Being played")
     won = tie.places.index(tie.winner)
     winner, loser = (results.entrant_of(tie.bots[at]).name for at in (won, 1 - won))

@@ -15,6 +15,7 @@ from arena.storage.comparisons import read_result
 from arena.storage.export import Exporter
 from arena.storage.history import Act
 from arena.storage.leaderboard import in_rounds
+from arena.storage.schedule_file import public_history
 from arena.storage.snapshot import Snapshot
 from arena.storage.store import Store
 
@@ -51,9 +52,7 @@ class Results:
 
     @cached_property
     def public_acts(self) -> list[Act]:
-        """Without those that would name an entrant which has no page."""
-        unnamed = {entry.bot.name for entry in self.snapshot.entries} - self.entrants.keys()
-        return [act for act in self.snapshot.history if act.entrant not in unnamed]
+        return list(public_history(self.snapshot))
 
     def entrant_of(self, bot: int) -> Entrant:
         return self.entrants[self.snapshot.entries[bot].bot.name]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import zip_longest
 
 WIDTH = 22
 _START = 7
@@ -13,7 +13,7 @@ def short_names(names: Sequence[str], width: int = WIDTH) -> dict[str, str]:
     short = {name: name if len(name) <= width else _cut(name, width) for name in names}
     for group in _alike(short):
         for name in group:
-            at = max(len(commonprefix([name, other])) for other in group if other != name)
+            at = max(_first_difference(name, other) for other in group if other != name)
             start = max(name.rfind(" ", 0, at) + 1, at - 4, _START)
             rest, room = name[start:], width - _START - 1
             rest = rest if len(rest) <= room else f"{rest[: room - 1].rstrip()}…"
@@ -24,6 +24,10 @@ def short_names(names: Sequence[str], width: int = WIDTH) -> dict[str, str]:
 def _cut(name: str, width: int) -> str:
     end = (width - 1) // 2
     return f"{name[: width - 1 - end].rstrip()}…{name[-end:].lstrip()}"
+
+
+def _first_difference(one: str, other: str) -> int:
+    return next(at for at, (a, b) in enumerate(zip_longest(one, other)) if a != b)
 
 
 def _alike(short: dict[str, str]) -> list[list[str]]:

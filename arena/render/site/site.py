@@ -37,18 +37,18 @@ class Site:
         self._stems = {stem: entrant for entrant in results.entrants.values() for stem in entrant.stems}
         self._numbers = {str(entrant.number): entrant for entrant in results.entrants.values()}
 
-    def render(self, address: str, **values: object) -> bytes | None:
+    def render(self, address: str, /, **values: object) -> bytes | None:
         """None if there is nothing at the address. The templates under extra/ also see `values`."""
         if address in self._files:
             return self._files[address]()
         page = self._page(address)
         return self.render_template(page[0], address, **(values | page[1])) if page else None
 
-    def render_template(self, template: str, address: str, **values: object) -> bytes:
+    def render_template(self, template: str, address: str, /, **values: object) -> bytes:
         """The address fixes `root`, with which every link starts."""
         results = self.results
         shared = {"site": self, "results": results, "board": results.board, "snapshot": results.snapshot}
-        shared |= {"entrants": results.entrants, "summary": summary, "address": address}
+        shared |= {"entrants": results.entrants, "summary": summary, "public_url": ""}
         return self._templates.get_template(template).render(shared | values, root="../" * address.count("/")).encode()
 
     def addresses(self) -> Iterator[str]:
