@@ -10,6 +10,7 @@ from typing import Any
 
 from arena.dominoes.rules import PRESETS
 from arena.errors import InputError
+from arena.runtime.sandbox.build_access import read_build_hosts
 from arena.settings import values
 from arena.settings.limits import NO_LIMIT_MS
 from arena.settings.toml import read_toml
@@ -33,6 +34,7 @@ _OWN_READERS: dict[str, values.Reader] = {
     "build_network": values.truth,
     "max_size": values.megabytes,
     "max_files": values.whole(1, 10_000_000),
+    "build_hosts": read_build_hosts,
     "deadline": read_deadline,
     "join": values.choice(("code", "open", "closed")),
     "join_code": lambda value: values.text(value).strip(),
@@ -47,6 +49,7 @@ class LeagueConfig:
     build_network: bool = True
     max_size: int = 200  # MiB, unpacked.
     max_files: int = 20_000
+    build_hosts: tuple[tuple[str, int], ...] | None = None
     deadline: datetime | None = None
     join: str = "code"  # Or open, or closed.
     join_code: str | None = None

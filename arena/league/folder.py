@@ -12,6 +12,7 @@ from arena.league.config import CONFIG, LeagueConfig, config_text, load_config
 from arena.programs.manifest import name_from_file
 from arena.render.text.leaderboard import save_leaderboard
 from arena.runtime.sandbox.bubblewrap import Sandbox
+from arena.runtime.sandbox.build_access import BuildAccess
 from arena.settings.tournament import Settings
 from arena.storage.database import DATABASE
 from arena.storage.entries import Entry, current_entries
@@ -29,6 +30,7 @@ class League:
     folder: Path
     config: LeagueConfig
     store: Store
+    build_access: BuildAccess | None = None  # A server's, which limits builds even without build_hosts.
 
     def __enter__(self) -> "League":
         return self
@@ -45,7 +47,10 @@ class League:
         if not (self.config.settings.sandbox or even_if_off):
             return None
         advice = f"To run entrants' code with all your rights instead, set sandbox = false in {self.folder / CONFIG}."
-        return Sandbox((str(self.folder.resolve()),), self.config.build_network, advice)
+        access = self.build_access
+        if access or self.config.build_hosts is not None:
+            access = replace(access or BuildAccess(), hosts=self.config.build_hosts)
+        return Sandbox((str(self.folder.resolve()),), self.config.build_network, advice, access)
 
     @contextlib.contextmanager
     def changing_entrants(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ CREATE TABLE history (
     number INTEGER PRIMARY KEY,
     time TEXT NOT NULL,
     kind TEXT NOT NULL,
-    entrant TEXT,  -- its name at the time
+    entrant TEXT,  -- its name now
     text TEXT NOT NULL
 );
 
