@@ -61,16 +61,18 @@ class RoundStarted(ProgressEvent):
     number: int | None  # None if it is the only one.
     size: str
     seed_sha256: str
+    commitment: str
 
     def __str__(self) -> str:
         title = "" if self.number is None else f"Round {self.number}: "
-        return f"{title}{self.size}\nSHA-256 of the seed: {self.seed_sha256}"
+        commitment = self.commitment and f"\nCommitment: {self.commitment}"
+        return f"{title}{self.size}\nSHA-256 of the seed: {self.seed_sha256}{commitment}"
 
 
 @dataclass(frozen=True)
 class MatchesPlayed(ProgressEvent):
     done: int
-    total: int
+    total: int | None  # It may be an estimate.
     status: str = ""  # Follows the count.
 
 

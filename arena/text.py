@@ -48,3 +48,10 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def duration(ms: float) -> str:
     return f"{ms / 1000:.4g} s" if ms >= 1000 else f"{ms:.3g} ms"
+
+
+def long_duration(seconds: float) -> str:
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return counted(round(seconds / size), unit)
+    return counted(max(1, round(seconds)), "second")

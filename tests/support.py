@@ -25,7 +25,7 @@ def arena(*words, status=0, timeout=300, prefix=(), **options):
     command = [*prefix, *ARENA, *map(str, words)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
     assert status is None or done.returncode == status, done.stdout + done.stderr
-    assert "Traceback (most recent call last):\n  File" not in done.stderr or "its log ends" in done.stderr
+    assert "Traceback (most recent call last):\n  File" not in done.stderr  # A quoted log is on one line.
     return done
 
 

@@ -27,7 +27,7 @@ from arena.settings.tournament import RUN_READERS, NamedBot, Settings, merge, re
 from arena.storage.database import DATABASE
 from arena.storage.store import require_unused
 from arena.system.cleanup import remove_folder
-from arena.tournaments.comparison import play_comparison
+from arena.tournaments.comparison import play_comparison, prepare_comparison
 from arena.tournaments.tournament import ReadyTournament, play_tournament, prepare_tournament
 
 R = TypeVar("R", bound=Results)
@@ -46,18 +46,21 @@ def compare(new: BotSource, old: BotSource, *, progress: bool = False, **setting
 
 
 async def run_async(bots: Bots = (), *, progress: bool = False, **settings: Any) -> Results:
-    return await _play(Results, bots, merge([_read(settings, RUN_READERS, "run")]), play_tournament, progress)
+    return await _play(
+        Results, bots, merge([_read(settings, RUN_READERS, "run")]), prepare_tournament, play_tournament, progress
+    )
 
 
 async def compare_async(new: BotSource, old: BotSource, *, progress: bool = False, **settings: Any) -> Comparison:
     merged, question = merge_comparison([_read(settings, COMPARE_READERS, "compare")])
-    return await _play(Comparison, [new, old], merged, partial(play_comparison, question), progress)
+    return await _play(Comparison, [new, old], merged, prepare_comparison, partial(play_comparison, question), progress)
 
 
 async def _play(
     results: type[R],
     bots: Bots,
     settings: Settings,
+    prepare: Callable[[Settings, Pool, OnProgress], Awaitable[ReadyTournament]],
     play: Callable[[ReadyTournament, Pool, OnProgress], Awaitable[Path]],
     progress: bool,
 ) -> R:
@@ -67,7 +70,7 @@ async def _play(
     with as_arena_errors(), _results_folder(settings.out) as folder:
         named = await trio.to_thread.run_sync(_name_bots, bots, folder / "functions")
         async with open_pool(settings.jobs, settings.cluster, report) as pool:
-            ready = await prepare_tournament(dataclasses.replace(settings, bots=named, out=folder), pool, report)
+            ready = await prepare(dataclasses.replace(settings, bots=named, out=folder), pool, report)
             await play(ready, pool, report)
         await trio.to_thread.run_sync(save_leaderboard, folder)
         return await trio.to_thread.run_sync(results, folder, settings.out is None)

@@ -52,6 +52,14 @@ workers = together(
     click.option("--jobs", metavar="N", help="Matches at once.  [default: one a core]"),
     click.option("--cluster", metavar="ADDRESS", help="Play on a Dask cluster, as in tcp://HOST:8786."),
 )
+variables = click.option("--set", metavar="BOT.KEY=VALUE", multiple=True, help="Set a bot's variable. Repeatable.")
+pairing = together(
+    click.option("--pairing", metavar="NAME", help="round-robin (the default), adaptive or knockout."),
+    click.option("--for", "duration", metavar="TIME", help="Stop in good order after about this long, as in 8h."),
+    click.option("--matches", metavar="N", help="Stop in good order at no more than this many."),
+    click.option("--top", metavar="N", help="Adaptive: the places that matter most. Knockout: how many enter."),
+    click.option("--anchor", metavar="NAME=RATING", help="Shift the ratings so that this bot has this one."),
+)
 new_tournament = together(
     click.option("--config", metavar="FILE", type=PATH, help="A TOML file of settings. Flags override it."),
     click.option("--out", metavar="DIR", help="Where results go.  [default: a new folder in leaderboards/]"),
@@ -61,6 +69,6 @@ new_tournament = together(
     limits,
     workers,
     sandbox,
-    click.option("--set", metavar="BOT.KEY=VALUE", multiple=True, help="Set a bot's variable. Repeatable."),
+    variables,
     switch("--dry-run", "Launch each bot once, print the size of the job, and stop."),
 )

@@ -42,7 +42,7 @@ def print_results(folder: Path, style: str | None = None) -> int:
             result = read_result(store)
             assert result
             render = result_as_json if info.output_format == "json" else result_as_text
-            print(render(result, *(entry.bot.name for entry in store.entries())))
+            print(render(result, *(entry.bot.name for entry in store.entries()[:2])))
             status = exit_codes.FOR_VERDICT[result.verdict]
         else:
             print(FORMATS[style or info.output_format or "table"](board), end="")

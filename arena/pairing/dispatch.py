@@ -81,7 +81,7 @@ class Dispatcher:
         return next((match.number for match in block.matches if match.number not in self.played), -1)
 
     def _range_for(self, worker: object) -> _DealRange | None:
-        self._waiting = [part for part in self._waiting if part.deals]
+        self._waiting = [part for part in self._waiting if part.deals and part.table not in self.plan.skipped]
         own_first = sorted(self._waiting, key=lambda part: part.last_worker is not worker)
         return next(filter(self._can_start, own_first), None) or self._open_range() or self._split_range()
 
@@ -106,6 +106,8 @@ class Dispatcher:
 
     def _can_start(self, part: _DealRange) -> bool:
         benching = self._benching
+        if part.table in self.plan.skipped:
+            return False
         return benching.is_trial(part.deals[0], part.rotation) or benching.benched(part.table) is not None
 
     def _cut_block(self, part: _DealRange) -> Block | None:
@@ -124,7 +126,7 @@ class Dispatcher:
 
 
 def _whole_ranges(plan: Round) -> Iterator[_DealRange]:
-    for table in sorted(set(range(len(plan.tables))).difference(plan.skipped)):
+    for table in range(len(plan.tables)):
         for rotation in range(plan.sides):
             yield _DealRange(table, rotation, range(plan.deals))
 

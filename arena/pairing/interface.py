@@ -29,6 +29,13 @@ class Pairing(ABC):
     def add_matches(self, records: Sequence[Record]) -> None:  # noqa: B027
         """Each new match is told once, in the order that they finish."""
 
+    def update_round(self, plan: Round) -> None:  # noqa: B027
+        """The round under way has changed, because a bot has withdrawn."""
+
+    def progress(self, plan: Round, played: int) -> tuple[int, int | None]:
+        """The matches done and expected in all, given those played in the round under way."""
+        return played, sum(map(len, plan.due))
+
     def next_calculation(self) -> Calculation[Any] | None:
         """Asked whenever a worker is free during a round."""
         return None

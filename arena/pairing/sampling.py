@@ -21,8 +21,8 @@ def sample_tables(bots: int, sides: int, count: int, gauntlet: int | None = None
 
     The same arguments give the same tables.
     """
-    assert count >= fewest_tables(bots, sides)
     if gauntlet is None:
+        assert count >= fewest_tables(bots, sides)
         return in_order(_sample(bots, sides, count, linked=True))
     others = [place for place in range(bots) if place != gauntlet]
     guests = _sample(bots - 1, sides - 1, count, linked=False)

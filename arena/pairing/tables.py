@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import combinations
 
 Table = tuple[int, ...]  # Places, ascending.
+MOST_TABLES = 1_000_000  # In one round.
 
 
 def all_tables(bots: int, sides: int, gauntlet: int | None = None) -> list[Table]:

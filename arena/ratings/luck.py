@@ -80,6 +80,9 @@ def luck(rules: Rules, deal: Deal, as_side_0: Sequence[Start], as_side_1: Sequen
 
 
 def luck_of_deals(rules: Rules, deals: Sequence[tuple[Deal, Sequence[Record]]]) -> list[Floats]:
+    """The method knows only games of two sides, so in others no luck is taken out."""
+    if rules.sides > 2:
+        return [np.zeros(len(POLICIES)) for _ in deals]
     return [luck(rules, deal, *map(_starts, matches)) for deal, matches in deals]
 
 

@@ -21,6 +21,10 @@ def elo_of(score: float) -> float:
     return ELO * math.log(score / (1 - score))
 
 
+def logistic(log_odds: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
+
+
 def score_against(rank: Integers, other_rank: Integers) -> Floats:
     """1 for ranking above, 0 for below and a half for level."""
     return np.asarray((rank < other_rank) + (rank == other_rank) / 2, float)

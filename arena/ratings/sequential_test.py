@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arena.protocol.faults import KINDS
 from arena.ratings.luck import LuckAdjuster
 from arena.ratings.scale import Floats
 from arena.ratings.sprt import Sprt
@@ -32,7 +33,7 @@ class ComparisonResult:
 class _Game(NamedTuple):
     """One match, from the new bot's point of view."""
 
-    score: float
+    score: float  # The share of its opponents that it ranked above.
     moves: list[bytes]
     forfeited: bool
 
@@ -55,14 +56,14 @@ class SequentialTest:
         return self._test.llr
 
     def add_deal(self, matches: Sequence[Record], luck: Floats) -> None:
-        """The deal's matches, by the side that the new bot held."""
-        games = first, second = [self._read(record, side) for side, record in enumerate(matches)]
-        score = (first.score + second.score) / 2
+        """The deal's matches, in which the new bot has the id 0."""
+        games = list(map(self._read, matches))
+        score = sum(game.score for game in games) / len(games)
         allowance = self._adjuster.allowance(score, luck)
-        worst = sum(game.score for game in games if not game.forfeited) / 2
-        best = worst + sum(game.forfeited for game in games) / 2
+        worst = sum(game.score for game in games if not game.forfeited) / len(games)
+        best = worst + sum(game.forfeited for game in games) / len(games)
         self._test.add(score - allowance, worst - allowance, best - allowance)
-        self._identical &= first.moves == second.moves and worst == best
+        self._identical &= all(game.moves == games[0].moves for game in games) and worst == best
         self.deals += 1
         if stop := self._stopping_reason():
             elo, low, high, los = self._test.estimate()
@@ -80,14 +81,15 @@ class SequentialTest:
             return verdict, "bound"
         return ("undecided", "max-deals") if self.deals >= self._max_deals else None
 
-    def _read(self, record: Record, side: int) -> _Game:
-        """Also counts the match's win and faults."""
-        roles = ("old", "new") if side else ("new", "old")
-        ranks = [one.rank for one in unpack_sides(record.sides)]
-        score = (ranks[1 - side] - ranks[side] + 1) / 2
-        if score != 0.5:
-            self._wins["new" if score else "old"] += 1
-        # Partners may both fault, and their side still forfeits once.
-        for faulty, kind in {fault.seat % 2: fault.kind for fault in reversed(record.faults)}.items():
-            self._faults[roles[faulty]][kind] += 1
+    def _read(self, record: Record) -> _Game:
+        """Also counts the match's wins and faults."""
+        sides = unpack_sides(record.sides)
+        (rank,) = (side.rank for side in sides if side.bot == 0)
+        above, below = (sum(side.rank > rank for side in sides), sum(side.rank < rank for side in sides))
+        self._wins["new"] += above
+        self._wins["old"] += below
+        for side in sides:
+            if side.fault:
+                self._faults["old" if side.bot else "new"][KINDS[side.fault - 1]] += 1
+        score = 0.5 + (above - below) / (2 * (len(sides) - 1))
         return _Game(score, [hand.events for hand in unpack_hands(record.hands)], bool(record.faults))

@@ -7,8 +7,7 @@ from typing import Any
 
 from arena.errors import InputError
 from arena.settings import values
-from arena.settings.toml import read_toml
-from arena.settings.tournament import RUN_READERS, Settings, merge, read_config, read_flags
+from arena.settings.tournament import RUN_READERS, Settings, merge, read_config_file, read_flags
 
 _MOST_ELO = 800
 
@@ -40,7 +39,7 @@ COMPARE_READERS: dict[str, values.Reader] = {
 
 
 def load_comparison(flags: Mapping[str, Any], config: Path | None) -> tuple[Settings, Question]:
-    layers = [read_config(read_toml(config), COMPARE_READERS, config)] if config else []
+    layers = read_config_file(config, COMPARE_READERS)
     return merge_comparison([*layers, read_flags(flags, COMPARE_READERS)])
 
 
@@ -49,11 +48,7 @@ def merge_comparison(layers: list[dict[str, Any]]) -> tuple[Settings, Question]:
     keys = [field.name for field in fields(Question)]
     question = Question(**{key: layer.pop(key) for layer in layers for key in keys if key in layer})
     settings = replace(merge(layers), deals=question.max_deals, gauntlet=None, max_tables=None, skip_broken=False)
+    settings = replace(settings, pairing="round-robin", duration=None, matches=None, top=None)
     if question.elo0 >= question.elo1:
         raise InputError(f"--elo1 must be above --elo0, and they are {question.elo1:g} and {question.elo0:g}.")
-    if settings.rules.sides != 2:
-        raise InputError(
-            f"compare needs a game of two sides, and this has {settings.rules.sides}. "
-            "Use the preset duel or teams, or rank the bots with arena run."
-        )
     return settings, question

@@ -10,6 +10,7 @@ from arena.dominoes.rules import CHOICES, PRESETS, Rules
 from arena.errors import InputError
 from arena.settings import values
 from arena.settings.limits import Limits
+from arena.settings.pairing import PAIRING_READERS, Anchor
 from arena.settings.toml import read_toml
 
 RULE_READERS: dict[str, values.Reader] = {
@@ -33,6 +34,7 @@ GAME_READERS: dict[str, values.Reader] = {
     "sandbox": values.truth,
     "jobs": values.whole(1, 1024),
     "cluster": values.text,
+    **PAIRING_READERS,
 }
 RUN_READERS: dict[str, values.Reader] = {
     **GAME_READERS,
@@ -46,6 +48,7 @@ RUN_READERS: dict[str, values.Reader] = {
     "set": lambda value: {values.name(bot): values.variables(inner) for bot, inner in values.table(value).items()},
     "format": values.choice(("table", "md", "json", "csv")),
 }
+_FLAGS = {"duration": "--for"}
 _LIMITS = {
     "move_time": "move_ms",
     "bank": "bank_ms",
@@ -68,6 +71,12 @@ class Settings:
     limits: Limits = field(default_factory=Limits)
     name: str | None = None
     deals: int = 100
+    deals_given: bool = False  # With a budget, only then are they a cap.
+    pairing: str = "round-robin"
+    duration: int | None = None  # In milliseconds.
+    matches: int | None = None
+    top: int | None = None
+    anchor: Anchor | None = None
     jobs: int | None = None
     cluster: str | None = None
     bots: tuple[str | NamedBot, ...] = ()
@@ -85,8 +94,15 @@ class Settings:
 
 def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:
     """`flags` holds the command line's values as typed, with None for those not given."""
-    layers = [read_config(read_toml(config), RUN_READERS, config)] if config else []
-    return merge([*layers, read_flags(flags, RUN_READERS)])
+    return merge([*read_config_file(config, RUN_READERS), read_flags(flags, RUN_READERS)])
+
+
+def read_config_file(path: Path | None, readers: Mapping[str, values.Reader]) -> list[dict[str, Any]]:
+    if path is None:
+        return []
+    if not (table := read_toml(path)):
+        raise InputError(f"{path} has no settings in it. Was it saved?")
+    return [read_config(table, readers, path)]
 
 
 def read_config(table: Mapping[str, object], readers: Mapping[str, values.Reader], path: Path) -> dict[str, Any]:
@@ -103,11 +119,15 @@ def read_config(table: Mapping[str, object], readers: Mapping[str, values.Reader
 
 def read_flags(flags: Mapping[str, Any], readers: Mapping[str, values.Reader]) -> dict[str, Any]:
     layer = {
-        key: values.read_value(value, readers[key], "--" + key.replace("_", "-"))
+        key: values.read_value(value, readers[key], _FLAGS.get(key, "--" + key.replace("_", "-")))
         for key, value in flags.items()
-        if value is not None and key not in ("rule", "bots", "set")
+        if value is not None and key not in ("rule", "bots", "set", "gauntlet")
     }
     layer["rules"] = {}
+    if len(gauntlets := flags.get("gauntlet") or ()) > 1:
+        raise InputError(f"--gauntlet takes one bot, and is given {len(gauntlets)} times. Play a gauntlet for each.")
+    for gauntlet in gauntlets:
+        layer["gauntlet"] = values.read_value(gauntlet, readers["gauntlet"], "--gauntlet")
     for pair in flags.get("rule", ()):
         key, equals, value = pair.partition("=")
         if not equals:
@@ -137,7 +157,7 @@ def merge(layers: Iterable[Mapping[str, Any]]) -> Settings:
         rules |= merged.pop("rules")
     limits = Limits(**{_LIMITS[key]: merged.pop(key) for key in _LIMITS if key in merged})
     try:
-        return Settings(Rules(**rules), limits, **merged)
+        return Settings(Rules(**rules), limits, deals_given="deals" in merged, **merged)
     except ValueError as error:
         raise InputError(f"Those rules can't be played: {error}.") from None
 

@@ -15,6 +15,7 @@ Reader = Callable[[object], Any]
 MAX_NAME = 64
 _TIME_UNITS = {"ms": 1, "": 1000, "s": 1000, "sec": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
 _TIME_UNITS |= {"second": 1000, "seconds": 1000, "minute": 60_000, "minutes": 60_000}
+_TIME_UNITS |= dict.fromkeys(("hr", "hour", "hours"), 3_600_000) | dict.fromkeys(("d", "day", "days"), 86_400_000)
 _SIZE_UNITS = {"": 1, "b": 1} | {
     letter + ending: 1024**power for power, letter in enumerate("kmgt", 1) for ending in ("", "b", "ib")
 }

@@ -30,13 +30,16 @@ class LiveLeaderboard:
         more_to_come, totals = store.more_to_come(), self.totals()
         info, rounds, entries = store.info(), self._rounds, store.entries()
         stages = last_knockout(rounds)
-        span = range(stages[0].matches.start, stages[-1].matches.stop) if stages else range(0)
-        outcomes = store.matches.outcomes(info.rules.sides, span)
+        outcomes = outcomes_in(store, stages)
         ties = knockout_ties(stages, outcomes.where(outcomes.in_whole_deal()) if self._public else outcomes)
         complete = bool(rounds) and store.is_complete(rounds[-1]) and not more_to_come
         return make_leaderboard(info, entries, rounds, totals, ties, complete)
 
     def totals(self) -> TableTotals:
+        running = self.running_totals()
+        return running.whole_deals if self._public else running.every_match()
+
+    def running_totals(self) -> RunningTotals:
         """Of every match in the rounds that count, those of earlier versions too."""
         matches, sides = self._store.matches, self._store.info().rules.sides
         last_row = matches.last_row()  # First, because a match is stored after its round.
@@ -48,7 +51,7 @@ class LiveLeaderboard:
             span = range(counted[0].matches.start, counted[-1].matches.stop) if counted else range(0)
             self._totals = RunningTotals(in_rounds(matches.outcomes_up_to_row(sides, span, last_row), counted))
         self._counted, self._last_row = counted, last_row
-        return self._totals.whole_deals if self._public else self._totals.every_match()
+        return self._totals
 
 
 def load_leaderboard(store: Store) -> Leaderboard:
@@ -96,6 +99,11 @@ def _listed(tie: Tie, entries: Sequence[Entry]) -> ListedTie:
 def ranked_field(entries: Sequence[Entry], counted: Sequence[Round]) -> list[int]:
     """The ids of the bots in the standings."""
     return [bot for bot in counted[-1].field if not entries[bot].withdrawn] if counted else []
+
+
+def outcomes_in(store: Store, rounds: Sequence[Round]) -> Outcomes:
+    span = range(rounds[0].matches.start, rounds[-1].matches.stop) if rounds else range(0)
+    return in_rounds(store.matches.outcomes(store.info().rules.sides, span), rounds)
 
 
 def in_rounds(outcomes: Outcomes, rounds: Sequence[Round]) -> Outcomes:

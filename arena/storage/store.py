@@ -3,13 +3,15 @@
 import contextlib
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Row
 from typing import Self, TypeVar
 
 from arena.errors import InputError
 from arena.files import locked, require_room_for_folder
-from arena.pairing.round import Round
+from arena.pairing.commitment import commitment_of
+from arena.pairing.round import Round, seed_hash, timestamp
 from arena.storage import rows
 from arena.storage.database import DATABASE, Database, create_database, damaged, open_database
 from arena.storage.entries import Entry, entry_row, read_entry
@@ -84,6 +86,21 @@ class Store:
 
     def add_round(self, plan: Round) -> None:
         self.database.put("rounds", rows.round_row(plan))
+
+    def begin_round(self, plan: Round) -> Round:
+        """Stores it with the time and its commitment, and returns it so."""
+        rules, hashes, rounds = self.info().rules, [entry.sha256 for entry in self.entries()], self.rounds()
+        before = (rounds[-1].commitment, rounds[-1]) if rounds and rounds[-1].commitment else None
+        for earlier in () if before else rounds:  # Those of the first release have none stored.
+            before = commitment_of(earlier, seed_hash(earlier.seed), rules, hashes, before), earlier
+        plan = replace(
+            plan, started=timestamp(), commitment=commitment_of(plan, seed_hash(plan.seed), rules, hashes, before)
+        )
+        self.add_round(plan)
+        return plan
+
+    def withdrawn_bots(self) -> set[int]:
+        return {bot for bot, entry in enumerate(self.entries()) if entry.withdrawn}
 
     def change_round(self, plan: Round) -> None:
         with self.database.transaction() as db:

@@ -1,19 +1,16 @@
 """From settings to a new tournament's schedule and folder."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from arena.errors import InputError, suggest
-from arena.pairing.round import Round, new_seed, timestamp
-from arena.pairing.tables import all_tables, fewest_tables
+from arena.pairing.tables import MOST_TABLES, Table, all_tables, fewest_tables
 from arena.programs.bot import Bot
 from arena.settings.tournament import Settings
 from arena.text import counted, slug
-
-_MOST_TABLES = 1_000_000
 
 
 def check_field(bots: Sequence[Bot], settings: Settings) -> None:
@@ -26,18 +23,27 @@ def check_field(bots: Sequence[Bot], settings: Settings) -> None:
         raise InputError(
             f"The gauntlet's bot, {settings.gauntlet!r}, isn't playing. {suggest(settings.gauntlet, names)}"
         )
+    require_anchor(settings, names)
+    if settings.pairing != "round-robin":
+        return
     fixed = settings.gauntlet is not None
-    if settings.max_tables is None and (tables := math.comb(len(bots) - fixed, sides - fixed)) > _MOST_TABLES:
-        raise InputError(f"{len(bots)} bots make {tables:,} tables, which is too many. Sample them with --max-tables.")
+    if settings.max_tables is None and (tables := math.comb(len(bots) - fixed, sides - fixed)) > MOST_TABLES:
+        raise InputError(
+            f"{len(bots)} bots make {tables:,} tables, which is too many. "
+            "Sample them with --max-tables, or use --pairing adaptive."
+        )
     if settings.max_tables is not None and settings.max_tables < (fewest := fewest_tables(len(bots), sides)):
         raise InputError(
             f"--max-tables {settings.max_tables} can't link {len(bots)} bots in one ranking. Give {fewest} or more."
         )
 
 
-def plan_round(bots: Mapping[int, Bot], settings: Settings) -> Round:
-    playing = list(bots.values())
-    check_field(playing, settings)
+def require_anchor(settings: Settings, names: Sequence[str]) -> None:
+    if settings.anchor and (name := settings.anchor.bot) not in names:
+        raise InputError(f"The anchor's bot, {name!r}, isn't playing. {suggest(name, names)}")
+
+
+def round_robin_tables(playing: Sequence[Bot], settings: Settings) -> list[Table]:
     gauntlet = None if settings.gauntlet is None else [bot.name for bot in playing].index(settings.gauntlet)
     if settings.max_tables is None:
         tables = all_tables(len(playing), settings.rules.sides, gauntlet)
@@ -45,8 +51,7 @@ def plan_round(bots: Mapping[int, Bot], settings: Settings) -> Round:
         from arena.pairing.sampling import sample_tables  # It is slow to import.
 
         tables = sample_tables(len(playing), settings.rules.sides, settings.max_tables, gauntlet)
-    seed = settings.seed or new_seed()
-    return Round(seed, tuple(bots), tuple(tables), settings.deals, settings.limits, timestamp(), settings.sandbox)
+    return tables
 
 
 def make_folder(settings: Settings) -> Path:

@@ -1,6 +1,7 @@
 """Plays what a pairing asks for on a pool's workers, and stores what comes back."""
 
 import contextlib
+import math
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
@@ -16,7 +17,7 @@ from arena.execution.match_jobs import PlayMatches, StopPlayers
 from arena.execution.pool import Pool, Retries, Worker, WorkerLost
 from arena.pairing.dispatch import Dispatcher
 from arena.pairing.interface import Calculation, Pairing
-from arena.pairing.round import Round, seed_hash, timestamp
+from arena.pairing.round import Round, seed_hash
 from arena.programs.bot import Bot
 from arena.progress import MatchesPlayed, OnProgress, PlayEnded, RoundStarted
 from arena.records.stored import Record, unpack_sides
@@ -25,12 +26,14 @@ from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.storage.store import Store
 from arena.tournaments.recorder import Recorder
 
+_WITHDRAWAL_SECONDS = 1.0  # How often a league is asked whether an entrant has left.
+
 
 class Runner:
     """The caller holds the folder's lock for play."""
 
     def __init__(self, store: Store, pool: Pool, report: OnProgress) -> None:
-        self._store = store
+        self.store = store
         self._pool = pool
         self._report = report
         self._info = store.info()
@@ -38,6 +41,7 @@ class Runner:
         self._recorder = Recorder(store, self._event, report)
         self._retries = Retries(report)
         self._workers_with_bots: set[Worker] = set()
+        self._withdrawals_due = math.inf
 
     async def play(
         self, pairing: Pairing, bots: Mapping[int, Bot], sandbox: Sandbox | None, keep_bots: bool = False
@@ -50,16 +54,23 @@ class Runner:
                         await self._play_round(plan, pairing, bots, Conditions(self._info.rules, plan.limits, sandbox))
                         await self._recorder.save()
                     if not keep_bots:
-                        await self._stop_bots()
+                        await self.stop_bots()
         finally:
             self._report(PlayEnded())
 
     async def _play_round(self, plan: Round, pairing: Pairing, bots: Mapping[int, Bot], conditions: Conditions) -> None:
+        if not plan.started:
+            plan = await trio.to_thread.run_sync(self.store.begin_round, plan)
         dispatcher = Dispatcher(plan, in_order_for=max(1, self._pool.size) if pairing.needs_deals_in_order else None)
         await trio.to_thread.run_sync(self._load_round, dispatcher)
         if not dispatcher.played:
-            number = plan.number if self._info.kind == "league" else None
-            self._report(RoundStarted(number, plan.describe_size(), seed_hash(plan.seed)))
+            alone = self._info.kind != "league" and plan.number == 1 and plan.pairing == "round-robin"
+            self._report(
+                RoundStarted(
+                    None if alone else plan.number, plan.describe_size(), seed_hash(plan.seed), plan.commitment
+                )
+            )
+        await self._skip_withdrawn(dispatcher, pairing)
         self._count(dispatcher, pairing)
         under_way, work_ended = 0, trio.Event()
 
@@ -73,6 +84,8 @@ class Runner:
 
         async with trio.open_nursery() as nursery:
             while True:
+                if trio.current_time() > self._withdrawals_due:
+                    await self._skip_withdrawn(dispatcher, pairing)
                 worker = await self._pool.acquire()
                 if calculation := pairing.next_calculation():
                     under_way += 1
@@ -89,11 +102,17 @@ class Runner:
                     await work_ended.wait()
 
     def _load_round(self, dispatcher: Dispatcher) -> None:
-        if not dispatcher.plan.started:
-            self._store.add_round(replace(dispatcher.plan, started=timestamp()))
         self._recorder.load_names()
-        for match, sides in self._store.matches.sides(dispatcher.plan.matches):
+        for match, sides in self.store.matches.sides(dispatcher.plan.matches):
             dispatcher.add_result(match, sides)
+
+    async def _skip_withdrawn(self, dispatcher: Dispatcher, pairing: Pairing) -> None:
+        self._withdrawals_due = trio.current_time() + _WITHDRAWAL_SECONDS if self._info.kind == "league" else math.inf
+        plan, withdrawn = dispatcher.plan, await trio.to_thread.run_sync(self.store.withdrawn_bots)
+        if leaving := withdrawn.intersection(plan.field).difference(plan.withdrawn):
+            dispatcher.plan = plan = replace(plan, withdrawn=(*plan.withdrawn, *sorted(leaving)))
+            await trio.to_thread.run_sync(self.store.change_round, plan)
+            pairing.update_round(plan)
 
     async def _calculate(self, worker: Worker, calculation: Calculation[Any]) -> None:
         calculation.on_result(await self._pool.run(Call(calculation.compute), acquired=worker))
@@ -120,9 +139,9 @@ class Runner:
             self._pool.release(worker)
 
     def _count(self, dispatcher: Dispatcher, pairing: Pairing) -> None:
-        self._report(MatchesPlayed(len(dispatcher.played), len(dispatcher.plan.matches), pairing.status))
+        self._report(MatchesPlayed(*pairing.progress(dispatcher.plan, len(dispatcher.played)), pairing.status))
 
-    async def _stop_bots(self) -> None:
+    async def stop_bots(self) -> None:
         async def stop(worker: Worker) -> None:
             with contextlib.suppress(WorkerLost):  # Then they have stopped.
                 await worker.do(StopPlayers(self._event), self._recorder.add_log)

@@ -93,7 +93,6 @@ def test_the_finding_is_the_same_for_any_jobs_and_after_a_kill():
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
-        (["--preset", "three"], "two sides"),
         (["--elo0", 10], "must be above --elo0"),
         (["--elo1", "nan"], "--elo1 can't be"),
         (["--max-deals", 0], "--max-deals can't be"),

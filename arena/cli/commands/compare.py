@@ -26,13 +26,12 @@ def command(new: str, old: str, config: Path | None, **flags: Any) -> int:
     """
     from arena.cli.interrupts import run_on_pool
     from arena.settings.comparison import load_comparison
-    from arena.tournaments.comparison import play_comparison
-    from arena.tournaments.tournament import prepare_tournament
+    from arena.tournaments.comparison import play_comparison, prepare_comparison
 
     settings, question = load_comparison({**flags, "bots": (new, old)}, config)
 
     async def play(pool: "Pool", report: "OnProgress") -> Path | None:
-        ready = await prepare_tournament(settings, pool, report)
+        ready = await prepare_comparison(settings, pool, report)
         if settings.dry_run:
             print(f"At most: {ready.plan.describe_size()}")
             return None

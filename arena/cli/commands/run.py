@@ -11,16 +11,17 @@ if TYPE_CHECKING:
     from arena.progress import OnProgress
 
 
-@click.command("run", short_help="Play a round robin and print the leaderboard.")
+@click.command("run", short_help="Play a tournament and print the leaderboard.")
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
 @options.deals
-@click.option("--gauntlet", metavar="NAME", help="Play only the tables that hold this bot.")
+@options.pairing
+@click.option("--gauntlet", metavar="NAME", multiple=True, help="Play only the tables that hold this bot.")
 @click.option("--max-tables", metavar="N", help="Play an even sample of the tables, if there are more than N.")
 @options.switch("--skip-broken", "Play without the bots that don't start.")
 @click.option("--format", metavar="NAME", help="table (the default), md, json or csv.")
 @options.new_tournament
 def command(config: Path | None, **flags: Any) -> int:
-    """Play a round robin and print the leaderboard.
+    """Play a tournament and print the leaderboard.
 
     A BOT is a house bot (heavy), a folder with a bot.toml, a script (mine.py), NAME=one of those,
     or "NAME=a command". With none, the house bots play.
@@ -34,7 +35,7 @@ def command(config: Path | None, **flags: Any) -> int:
     async def play(pool: "Pool", report: "OnProgress") -> Path | None:
         ready = await prepare_tournament(settings, pool, report)
         if settings.dry_run:
-            print(ready.plan.describe_size())
+            print(ready.describe_size())
             return None
         return await play_tournament(ready, pool, report)
 

@@ -16,6 +16,7 @@ from tabulate import tabulate
 from arena.files import write_atomically
 from arena.ratings.standings import Leaderboard, Standing
 from arena.records.exported import FORMAT
+from arena.render.text.bracket import draw_bracket
 from arena.render.wording import describe_rules
 from arena.storage.leaderboard import load_leaderboard
 from arena.storage.store import Store
@@ -33,6 +34,8 @@ def as_table(board: Leaderboard) -> str:
         "\n".join([_folded(printable(board.name), WIDTH), *(textwrap.fill(line, WIDTH) for line in _summary(board))]),
         _terminal_standings(board, _STRENGTH, _folded),
     ]
+    if board.bracket:
+        parts.insert(1, "\n".join(_folded(line, WIDTH) for line in _knockout(board)))
     if board.head_to_head:
         parts += [_terminal_standings(board, ("Rank", "Bot", *_CONDUCT), _shortened), *_terminal_head_to_head(board)]
     return "\n\n".join(parts) + "\n"
@@ -42,6 +45,8 @@ def as_markdown(board: Leaderboard) -> str:
     names = [markdown_text(standing.bot) for standing in board.standings]
     standings = _markdown_table(standings_rows(board, names))
     parts = [f"# {markdown_text(board.name)}", " ".join(_summary(board)), standings]
+    if board.bracket:
+        parts.insert(2, "\n".join(f"    {line}" for line in _knockout(board)))
     if board.head_to_head:
         numbers = [str(number) for number in range(1, len(names) + 1)]
         rows = [[number, name, *row] for number, name, row in zip(numbers, names, _percentages(board), strict=True)]
@@ -83,6 +88,11 @@ def spreadsheet_cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
+
+
+def _knockout(board: Leaderboard) -> list[str]:
+    title = "The knockout so far" if board.champion is None else f"Champion: {printable(board.champion)}"
+    return [title, "", *draw_bracket(board.bracket)]
 
 
 def _summary(board: Leaderboard) -> list[str]:

@@ -55,9 +55,11 @@ class TerminalProgress:
             if time.monotonic() - self._shown < pause:
                 return
         self._shown, played = time.monotonic(), now.done - self._first.done
-        left = (self._shown - self._started) * (now.total - now.done) / played if played else None
-        text = f"{now.done:,} of {now.total:,} matches"
-        text += f"{'' if left is None else f', {timedelta(seconds=round(left))} left'}{now.status}"
+        text = f"{now.done:,} matches" if now.total is None else f"{now.done:,} of {now.total:,} matches"
+        if played and now.total is not None:
+            left = (self._shown - self._started) * max(0, now.total - now.done) / played
+            text += f", {timedelta(seconds=round(left))} left"
+        text += now.status
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=now.done, total=now.total, description=text, refresh=True)
         elif played:

@@ -1,0 +1,121 @@
+"""Which tables would teach most about the ranking. No list of all tables is ever made."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.pairing.tables import Table
+from arena.ratings.fit import fit_ratings
+from arena.ratings.scale import ELO, Floats, Integers, logistic
+from arena.ratings.totals import TableTotals
+
+PRECISION, TOP_PRECISION = 35, 20  # In Elo: the 95% margin within which a difference is settled.
+_SURE = 3.0  # Standard errors.
+_DRAWS = 400  # Of the ratings, from their uncertainty.
+_EXPLORING = 0.1  # The share of tables that go to bots and pairs with few matches, whatever their ratings.
+_NEAR = 400  # Elo. A bot with a rival this close is worth measuring, even if its rank is sure.
+_LEAST_IMPORTANCE = 0.05
+_FEWEST_MATCHES = 8  # For every bot, before the ratings decide anything.
+_BROKEN_SHARE = 0.9  # Of its matches forfeited.
+
+
+class TableChooser:
+    def __init__(
+        self, totals: TableTotals, present: NDArray[np.bool_], top: int | None, dice: np.random.Generator
+    ) -> None:
+        """Bots are known by their places, and only those `present` can play."""
+        size = len(present)
+        fit = fit_ratings(size, totals)
+        self._sides, self._present, self._top, self._dice = totals.sides, present, top, dice
+        self._variance = np.diag(fit.covariance).copy()
+        self._gap = np.abs(fit.rating[:, None] - fit.rating)
+        self._error = np.sqrt(np.maximum(self._variance[:, None] + self._variance - 2 * fit.covariance, 1e-9))
+        self._others = ~np.eye(size, dtype=bool) & present & present[:, None]
+        above = totals.pairwise(size, totals.above)
+        self._met = above + above.T
+        self._matches = totals.by_bot(size, totals.matches[:, None])
+        broken = totals.by_bot(size, totals.faults) > _BROKEN_SHARE * np.maximum(self._matches, _FEWEST_MATCHES)
+        self._working = present & ~broken if (present & ~broken).sum() >= self._sides else present
+        chance = logistic(self._gap / np.sqrt(ELO**2 + np.pi / 8 * self._error**2))
+        self._evenness = 4 * chance * (1 - chance) * self._others
+        if top:
+            # The ratings' mean is fixed, so their covariance is singular without the identity.
+            spread = np.linalg.cholesky(fit.covariance + np.eye(size))
+            self._importance = _doubt_over_places(fit.rating + dice.standard_normal((_DRAWS, size)) @ spread.T, top)
+            self._contending = 1 + (fit.rating - fit.rating[:, None] > _SURE * self._error).sum(axis=1) <= top
+        else:
+            self._contending = np.ones(size, bool)
+            self._importance = np.zeros(size)
+
+    def is_settled(self) -> bool:
+        return not self._unsettled().any() and bool((self._matches[self._present] >= _FEWEST_MATCHES).all())
+
+    def deals_worth_planning(self) -> float:
+        """While a few bots are far less sure than the rest, rounds stay short, so that their opponents can follow."""
+        return float(self._matches[self._working].min() / self._sides + 4 * len(self._present)) * (
+            8 if self._top else 1
+        )
+
+    def choose(self, count: int, deals: int) -> list[Table]:
+        """`count` tables of that many deals. One may come up several times."""
+        importance = self._importances()
+        tables = []
+        for _ in range(count):
+            fewest = np.where(self._working, self._matches, np.inf)
+            if fewest.min() < _FEWEST_MATCHES or self._dice.random() < _EXPLORING:
+                first = self._pick(fewest == fewest.min())
+                table = self._fill(first, self._working / (1 + self._met[first]) ** 2, spread=True)
+            else:
+                need = importance * (self._variance if self._top else self._variance**2)
+                first = self._pick(need)
+                table = self._fill(first, self._appeal(need), spread=False)
+            self._expect(table, deals)
+            tables.append(tuple(sorted(table.tolist())))
+        return tables
+
+    def _unsettled(self) -> NDArray[np.bool_]:
+        """The pairs whose order is unsure, and whose difference isn't yet known precisely."""
+        vague = 1.96 * self._error > (TOP_PRECISION if self._top else PRECISION)
+        counted = self._others & self._contending & self._contending[:, None] & self._working & self._working[:, None]
+        return np.asarray(counted & vague & (self._gap < _SURE * self._error))
+
+    def _importances(self) -> Floats:
+        if self._top:
+            importance = self._importance + _LEAST_IMPORTANCE / 5 * self._unsettled().any(axis=1)
+        else:
+            doubt = np.exp(-((self._gap / self._error) ** 2) / 2)
+            importance = (np.maximum(doubt, _LEAST_IMPORTANCE * (self._gap < _NEAR)) * self._others).max(axis=1)
+            importance *= np.where(self._unsettled().any(axis=1), 1, _LEAST_IMPORTANCE)
+        return np.asarray((importance + 1e-12) * self._working)
+
+    def _appeal(self, need: Floats) -> Floats:
+        """As an opponent. A bot that needs no more matches still measures one that does."""
+        return np.asarray((need + need.mean() * (0.02 if self._top else 0.2)) * self._working)
+
+    def _fill(self, first: int, appeal: Floats, spread: bool) -> Integers:
+        table, weights = [first], appeal
+        while len(table) < self._sides:
+            closeness = self._others[table[-1]] if spread else self._evenness[table[-1]] ** 2
+            variety = 1 if spread or self._top else 1 / np.sqrt(_FEWEST_MATCHES + self._met[table[-1]])
+            weights = weights * (closeness * variety + 1e-30 * self._others[table[-1]])
+            weights = weights / weights.max()
+            table.append(self._pick(weights))
+        return np.array(table)
+
+    def _expect(self, table: Integers, deals: int) -> None:
+        """Count a table as played, so that the next choice allows for it."""
+        pairs, matches = np.ix_(table, table), deals * self._sides
+        information = matches * self._evenness[pairs].sum(axis=1) / (4 * ELO**2)
+        self._variance[table] = 1 / (1 / self._variance[table] + information)
+        self._met[pairs] += matches
+        self._matches[table] += matches
+
+    def _pick(self, weights: Floats | NDArray[np.bool_]) -> int:
+        running = np.cumsum(weights)
+        return int(np.searchsorted(running, self._dice.random() * running[-1], side="right"))
+
+
+def _doubt_over_places(draws: Floats, top: int) -> Floats:
+    """By bot: over each of the top places, the variance of whether it holds that place."""
+    holders = np.argsort(-draws, axis=1)[:, :top]
+    shares = np.array([np.bincount(place, minlength=draws.shape[1]) for place in holders.T]) / len(draws)
+    return np.asarray((shares * (1 - shares)).sum(axis=0))

@@ -1,0 +1,62 @@
+"""Adaptive pairing against round robins, in simulation: python -m tests.benchmark.adaptive [FIELDS] [PART]..."""
+
+import sys
+
+import numpy as np
+
+from arena.ratings.fit import MEAN, fit_ratings
+from arena.ratings.totals import totals_of
+from tests.pairing.simulated import covered, has_top_right, play_adaptively, round_robin
+
+MATCHES = 15_600  # Ten deals at each table of 40 bots.
+
+
+def fields(count, bots=40):
+    for number in range(count):
+        dice = np.random.default_rng([bots, number])
+        yield dice, dice.normal(0, 120, bots)
+
+
+def coverage(held):
+    return f"intervals hold {np.mean(held):.1%}, and {np.mean(np.array(held)[:, :3]):.1%} for the three leaders"
+
+
+def top(count):
+    played = [(elos, play_adaptively(dice, elos, matches=MATCHES, top=3)) for dice, elos in fields(count)]
+    right = np.mean([has_top_right(*field) for field in played])
+    print(f"--top 3, {MATCHES:,} matches: right {right:.1%}; {coverage([covered(*field) for field in played])}")
+
+
+def round_robins(count):
+    for times in (1, 5, 10):
+        right = [has_top_right(elos, totals_of(round_robin(dice, elos, 10 * times))) for dice, elos in fields(count)]
+        print(f"Round robin, {times * MATCHES:,} matches: right {np.mean(right):.1%}")
+
+
+def settled(count):
+    for sides, places in ((2, None), (4, None), (2, 3)):
+        played = [(elos, play_adaptively(dice, elos, sides, top=places)) for dice, elos in fields(count // 4)]
+        matches, right = np.mean([t.matches.sum() for _, t in played]), np.mean([has_top_right(*f) for f in played])
+        held = coverage([covered(*field) for field in played])
+        print(f"No budget, {sides} sides, top {places}: {matches:,.0f} matches, right {right:.1%}; {held}")
+
+
+def newcomer(count):
+    margins, errors, shares = [], [], []
+    for dice, elos in fields(count // 4, 200):
+        totals = play_adaptively(dice, elos, matches=800, earlier=round_robin(dice, elos[:-1], 3))
+        fit = fit_ratings(200, totals)
+        margins.append(fit.high[-1] - fit.rating[-1])
+        errors.append(abs(fit.rating[-1] - MEAN - elos[-1] + elos.mean()))
+        shares.append(totals.by_bot(200, totals.matches[:, None])[-1] / 800)
+    print(f"A newcomer among 200, after 800 matches, {np.mean(shares):.0%} of them its own: ", end="")
+    print(
+        f"±{np.mean(margins):.1f} (worst ±{max(margins):.1f}), and within 30 of the truth in {np.mean(np.array(errors) <= 30):.0%}"
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (top, round_robins, settled, newcomer)}
+    for name in sys.argv[2:] or parts:
+        parts[name](int(sys.argv[1]) if sys.argv[1:] else 400)
+        sys.stdout.flush()
