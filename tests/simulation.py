@@ -9,7 +9,8 @@ import trio
 from arena.dominoes import Rules
 from arena.execution.local_pool import open_local_pool
 from arena.execution.referee import Referee
-from arena.pairing.round import Round
+from arena.pairing.commitment import commitment_of
+from arena.pairing.round import Round, seed_hash
 from arena.pairing.tables import all_tables
 from arena.programs.bot import Bot
 from arena.protocol.faults import FaultError
@@ -95,9 +96,19 @@ def make_store(folder, characters, rules, rounds, kind="tournament", name="Sprin
     with Store.creating(folder, EventInfo(kind, name, rules), [c.entry() for c in characters]) as store:
         for plan in rounds:
             store.add_round(plan)
+            commit(store, plan)
             store.matches.add(play_matches(characters, rules, plan, [n for n in plan.matches if n not in unplayed]))
     save_leaderboard(folder)
     return folder
+
+
+def commit(store, plan):
+    """Give the round just stored its commitment, and keep its time."""
+    rounds, hashes = store.rounds(), [entry.sha256 for entry in store.entries()]
+    before = (rounds[-2].commitment, rounds[-2]) if rounds[1:] else None
+    store.change_round(
+        replace(plan, commitment=commitment_of(plan, seed_hash(plan.seed), store.info().rules, hashes, before))
+    )
 
 
 def tournament(folder, characters, rules=None, deals=2, **options):

@@ -19,7 +19,7 @@ from arena.render.text.comparison import result_as_text
 from arena.render.text.leaderboard import as_table, standings_rows
 from arena.sdk import Turn
 from arena.storage.comparisons import read_result
-from arena.storage.results import FolderSource, open_results
+from arena.storage.results import FolderSource, is_url, open_results
 from arena.storage.store import Store
 from arena.system.cleanup import remove_folder
 
@@ -27,7 +27,7 @@ from arena.system.cleanup import remove_folder
 class Results:
     """The keys of leaderboard.json are attributes, but its `matches` is `match_count`."""
 
-    def __init__(self, path: Path, temporary: bool = False) -> None:
+    def __init__(self, path: Path | str, temporary: bool = False) -> None:
         """Internal: results come from `run`, `compare` and `load`."""
         self._path = path
         with open_results(path) as source:
@@ -45,7 +45,7 @@ class Results:
         self.champion = board.champion
         self.bracket = board.bracket
         if temporary:
-            weakref.finalize(self, _remove_unless_forked, path, os.getpid())
+            weakref.finalize(self, _remove_unless_forked, Path(path), os.getpid())
 
     def matches(self) -> Iterator[dict[str, Any]]:
         """As `arena export` has them."""
@@ -71,9 +71,9 @@ class Results:
 class Comparison(Results):
     """Also has the keys of `compare --format json`."""
 
-    def __init__(self, path: Path, temporary: bool = False) -> None:
+    def __init__(self, path: Path | str, temporary: bool = False) -> None:
         super().__init__(path, temporary)
-        with Store.open(path) as store:
+        with Store.open(Path(path)) as store:
             result = read_result(store)
             self.new, self.old = (entry.bot.name for entry in store.entries()[:2])
         assert result
@@ -90,8 +90,8 @@ class Comparison(Results):
 
 
 def load(path: str | os.PathLike[str]) -> Results:
-    """From a tournament's or a league's folder, a published site or an exported file."""
-    place = Path(path).expanduser().absolute()
+    """From a tournament's or a league's folder, a published site, an exported file or a server's URL."""
+    place = path if isinstance(path, str) and is_url(path) else Path(path).expanduser().absolute()
     with as_arena_errors():
         with open_results(place) as source:
             decided = isinstance(source, FolderSource) and read_result(source.store)

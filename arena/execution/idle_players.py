@@ -68,12 +68,13 @@ class IdlePlayers:
 
     def take(self, kind: PlayerKind, deal: bytes) -> KeptPlayer:
         """One that has never met this deal. A new one starts its process with its first match."""
+        kind = kind._replace(bot=installed(kind.bot))  # Its place changes if its author edits it.
         for kept in reversed(self._idle):
             if kept.kind.bot.name == kind.bot.name and kept.kind == kind and kept.can_play(deal):
                 self._idle.remove(kept)
                 kept.player.set_idle(False)
                 return kept
-        return KeptPlayer(kind, Player(installed(kind.bot), kind.conditions, self._supervisor))
+        return KeptPlayer(kind, Player(kind.bot, kind.conditions, self._supervisor))
 
     def put_back(self, kept: KeptPlayer) -> None:
         if kept.player.connection:

@@ -32,7 +32,7 @@ async def open_local_pool(jobs: int | None = None, report: OnProgress = ignore) 
     try:
         yield pool
     finally:
-        with trio.CancelScope(shield=True):
+        with pool.cleanup, trio.CancelScope(shield=True):
             async with trio.open_nursery() as nursery:
                 for worker in workers:
                     nursery.start_soon(worker.stop, ignore)

@@ -1,5 +1,6 @@
 """Workers, lent out for one job at a time. Any number of events may share a pool, and it serves them in turn."""
 
+import contextlib
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol, TypeVar
 
@@ -34,6 +35,7 @@ class Pool:
     def __init__(self, report: OnProgress, here: bool) -> None:
         self.here = here  # Whether its workers share this machine's files.
         self.report = report
+        self.cleanup = contextlib.ExitStack()  # Closed after the workers have stopped.
         self._workers: list[Worker] = []
         self._free: list[Worker] = []  # The last to be released is lent first, since its bots are running.
         self._vacancies = trio.Semaphore(0)

@@ -16,7 +16,7 @@ from arena.text import counted
 
 def round_model(settings: Settings, playing: Sequence[int], absent: Collection[int], rounds: Sequence[Round]) -> Round:
     """One that sits a round out keeps its place in the standings, from the matches that it has."""
-    listed = {bot for plan in counted_rounds(rounds)[-1:] for bot in plan.field}
+    listed = {bot for plan in counted_rounds(rounds) if absent for bot in plan.field}
     field = (*playing, *sorted(listed.intersection(absent)))
     return Round("", field, (), 0, settings.limits, sandbox=settings.sandbox)
 
@@ -39,15 +39,9 @@ def lacking_round(
         for table in every_table(model.field, playing, settings.rules.sides)
     }
     lacking = tuple(table for table, bots in tables.items() if bots not in met and depths[bots] < settings.deals)
-    if not lacking and not (tables and earlier and set(model.field) - set(earlier[-1].field)):
-        return None
     first_deal = rounds[-1].next_deal if rounds else 0
     plan = replace(model, seed=new_seed(), number=len(rounds) + 1, first_deal=first_deal, afresh=afresh)
-    if lacking:
-        return replace(plan, tables=lacking, deals=settings.deals)
-    # A restored version has all its matches, but the standings take their field from the last round.
-    restored = set(model.field) - set(earlier[-1].field)
-    return replace(plan, tables=tuple(table for table in tables if tables[table] & restored), deals=1, pairing="pass")
+    return replace(plan, tables=lacking, deals=settings.deals) if lacking else None
 
 
 def knockout_field(league: League, top: int | None) -> list[int]:

@@ -11,7 +11,7 @@ from arena.ratings.totals import TableTotals
 PRECISION, TOP_PRECISION = 35, 20  # In Elo: the 95% margin within which a difference is settled.
 _SURE = 3.0  # Standard errors.
 _DRAWS = 400  # Of the ratings, from their uncertainty.
-_EXPLORING = 0.1  # The share of tables that go to bots and pairs with few matches, whatever their ratings.
+_EXPLORING = 0.1  # The share of tables that go to pairs that have seldom met, whatever their ratings.
 _NEAR = 400  # Elo. A bot with a rival this close is worth measuring, even if its rank is sure.
 _LEAST_IMPORTANCE = 0.05
 _FEWEST_MATCHES = 8  # For every bot, before the ratings decide anything.
@@ -58,16 +58,21 @@ class TableChooser:
     def choose(self, count: int, deals: int) -> list[Table]:
         """`count` tables of that many deals. One may come up several times."""
         importance = self._importances()
+        rivals = self._working & ((self._gap < _NEAR) & self._others & self._working).any(axis=1)
+        rivals = rivals if rivals.sum() >= self._sides else self._working
         tables = []
         for _ in range(count):
             fewest = np.where(self._working, self._matches, np.inf)
-            if fewest.min() < _FEWEST_MATCHES or self._dice.random() < _EXPLORING:
-                first = self._pick(fewest == fewest.min())
-                table = self._fill(first, self._working / (1 + self._met[first]) ** 2, spread=True)
+            if fewest.min() < _FEWEST_MATCHES:
+                table = self._fill(self._pick(fewest == fewest.min()), self._working / (1 + self._matches) ** 2, False)
+            elif self._dice.random() < _EXPLORING:
+                table = self._fill(first := self._pick(rivals), rivals / (1 + self._met[first]) ** 2, False)
+            elif self._top:
+                need = importance * self._variance
+                table = self._fill(self._pick(need), (need + need.mean() / 50) * self._working, True)
             else:
-                need = importance * (self._variance if self._top else self._variance**2)
-                first = self._pick(need)
-                table = self._fill(first, self._appeal(need), spread=False)
+                need = importance * self._variance**2
+                table = self._fill(int(need.argmax()), (np.sqrt(need) + np.sqrt(need).mean()) * self._working, True)
             self._expect(table, deals)
             tables.append(tuple(sorted(table.tolist())))
         return tables
@@ -83,19 +88,18 @@ class TableChooser:
             importance = self._importance + _LEAST_IMPORTANCE / 5 * self._unsettled().any(axis=1)
         else:
             doubt = np.exp(-((self._gap / self._error) ** 2) / 2)
-            importance = (np.maximum(doubt, _LEAST_IMPORTANCE * (self._gap < _NEAR)) * self._others).max(axis=1)
+            importance = (
+                np.maximum(doubt, _LEAST_IMPORTANCE * (self._gap < _NEAR)) * self._others * self._working
+            ).max(axis=1)
             importance *= np.where(self._unsettled().any(axis=1), 1, _LEAST_IMPORTANCE)
         return np.asarray((importance + 1e-12) * self._working)
 
-    def _appeal(self, need: Floats) -> Floats:
-        """As an opponent. A bot that needs no more matches still measures one that does."""
-        return np.asarray((need + need.mean() * (0.02 if self._top else 0.2)) * self._working)
-
-    def _fill(self, first: int, appeal: Floats, spread: bool) -> Integers:
+    def _fill(self, first: int, appeal: Floats, close: bool) -> Integers:
+        """Draws the others by their appeal and, with `close`, by how even a match they make."""
         table, weights = [first], appeal
         while len(table) < self._sides:
-            closeness = self._others[table[-1]] if spread else self._evenness[table[-1]] ** 2
-            variety = 1 if spread or self._top else 1 / np.sqrt(_FEWEST_MATCHES + self._met[table[-1]])
+            closeness = self._evenness[table[-1]] ** 2 if close else self._others[table[-1]]
+            variety = 1 if not close or self._top else 1 / np.sqrt(_FEWEST_MATCHES + self._met[table[-1]])
             weights = weights * (closeness * variety + 1e-30 * self._others[table[-1]])
             weights = weights / weights.max()
             table.append(self._pick(weights))

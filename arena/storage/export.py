@@ -46,7 +46,7 @@ class Exporter:
             format=FORMAT,
             match=record.match,
             deal=record.match // rules.sides,
-            round=plan.number if self.league else None,
+            round=plan.number if self.league or plan.number > 1 or plan.pairing != "round-robin" else None,
             versions=[entry.version for entry in seated] if self.league else None,
             rules=rules,
             bots=[entry.bot.name for entry in seated],

@@ -97,8 +97,11 @@ def _listed(tie: Tie, entries: Sequence[Entry]) -> ListedTie:
 
 
 def ranked_field(entries: Sequence[Entry], counted: Sequence[Round]) -> list[int]:
-    """The ids of the bots in the standings."""
-    return [bot for bot in counted[-1].field if not entries[bot].withdrawn] if counted else []
+    """The ids of the bots in the standings: the last round's, or an earlier version that has been restored."""
+    field = {entries[bot].bot.name: bot for plan in counted[-1:] for bot in plan.field}
+    restored = [bot for bot, entry in enumerate(entries) if entry.restored]
+    field |= {entries[bot].bot.name: bot for bot in restored if any(bot in plan.field for plan in counted)}
+    return [bot for bot in field.values() if not entries[bot].withdrawn]
 
 
 def outcomes_in(store: Store, rounds: Sequence[Round]) -> Outcomes:

@@ -50,9 +50,7 @@ def newcomer(count):
         errors.append(abs(fit.rating[-1] - MEAN - elos[-1] + elos.mean()))
         shares.append(totals.by_bot(200, totals.matches[:, None])[-1] / 800)
     print(f"A newcomer among 200, after 800 matches, {np.mean(shares):.0%} of them its own: ", end="")
-    print(
-        f"±{np.mean(margins):.1f} (worst ±{max(margins):.1f}), and within 30 of the truth in {np.mean(np.array(errors) <= 30):.0%}"
-    )
+    print(f"±{np.mean(margins):.1f} (worst ±{max(margins):.1f}), {np.mean(np.array(errors) <= 30):.0%} within 30")
 
 
 if __name__ == "__main__":

@@ -88,5 +88,5 @@ async def test_short_adaptive_rounds_rate_everyone():
 
 
 def test_a_round_robin_of_too_many_tables_is_refused():
-    with pytest.raises(InputError, match="64,684,950 tables.*--pairing adaptive"):
+    with pytest.raises(InputError, match=r"64,684,950 tables.*--pairing adaptive"):
         every_table(range(200), range(200), 4)

@@ -89,7 +89,7 @@ def test_extending_adds_tables_at_the_same_depth_and_then_new_deals():
 
 @pytest.mark.parametrize("preset", ["three", "four"])
 def test_a_comparison_seats_the_new_bot_among_copies_of_the_old(preset):
-    result = api.compare("tracker", "random", preset=preset, elo1=100, **TINY)
+    result = api.compare("tracker", "random", preset=preset, elo1=50, **TINY)
     assert result.verdict == "better" and result.wins["new"] > result.wins["old"] and result.old == "random"
     assert [row.bot for row in result.standings if not row.bot.startswith("random")] == ["tracker"]
 
