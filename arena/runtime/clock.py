@@ -35,7 +35,8 @@ class Stopwatch:
         last, self._last = self._last, now
         cpu, queued, idle = now.cpu - last.cpu, now.queued - last.queued, 0.0
         if now.core and last.core:
-            idle = now.core.idle - last.core.idle
+            # Under a container's quota the core stands idle while the bot waits for it.
+            idle = max(0.0, now.core.idle - last.core.idle - (now.core.throttled - last.core.throttled))
             queued += now.core.stolen - last.core.stolen
             queued += now.core.arena_queued - last.core.arena_queued if answered else 0.0
         wall = min(now.time - last.time, max(self._tick + _TIMER_SLACK, cpu))

@@ -30,6 +30,16 @@ _OUT_OF_MEMORY = re.compile(
     rb"|^fatal error: .*out of memory",
     re.MULTILINE,
 )
+_DYING_WORDS = 2048  # Bytes from the end.
+# The line that names the error, where a long report follows it: the sanitizers, Go, Java, Rust and node.
+_HEADLINE = re.compile(
+    rb"^SUMMARY: \w+Sanitizer: .*"
+    rb"|^(?:panic|fatal error): .*(?=\n(?:.*\n){0,4}goroutine )"
+    rb'|^Exception in thread "main" .*(?:\n\tat .*)?'
+    rb"|^thread '.* panicked at .*\n.*"
+    rb"|^\w*Error\b.*\n    at .*(?=(?:\n.*){0,30}\nNode\.js v)",
+    re.MULTILINE,
+)
 _SHELL_ERRORS = {126: errno.EACCES, 127: errno.ENOENT}
 _CRLF = "Its script has CRLF line ends, so its first line names no interpreter: save it with LF line ends"
 
@@ -71,7 +81,7 @@ async def exit_failure(bot: Bot, connection: Connection, kind: str) -> FaultErro
     cause = f"It {_ending(status)} {when}"
     if connection.running.conditions.sandbox and status and status < 0:
         cause += f" (or exited with status {128 - status}, which looks the same in the sandbox)"
-    if _OUT_OF_MEMORY.search(connection.log.recent):
+    if _OUT_OF_MEMORY.search(connection.log.recent[-_DYING_WORDS:]):
         return FaultError("memory", f"It ran out of memory and {_ending(status)}", _evidence(connection))
     if kind == "start" and _has_crlf_first_line(bot):
         cause = _CRLF
@@ -119,10 +129,20 @@ def _evidence(connection: Connection) -> str:
     parts = []
     if output := reader.partial.strip() or (reader.ignored[-1] if reader.ignored else b""):
         parts.append(f"it wrote {quote(output)}")
-    lines = [line.strip() for line in connection.log.recent.decode(errors="replace").splitlines()]
-    if last := [line[:160] for line in lines if line.strip("^~ ")][-3:]:
-        parts.append(f'its log ends "{printable(" | ".join(last))}"')
-    return " and ".join(parts)
+    return " and ".join(filter(None, [*parts, quote_log(connection.log.recent)]))
+
+
+def quote_log(log: bytes) -> str:
+    """Its last lines, unless an earlier one names the error."""
+    verb, lines = "ends", _lines(log)[-3:]
+    if (headlines := _HEADLINE.findall(log)) and (named := _lines(headlines[-1]))[0] not in lines:
+        verb, lines = "says", named
+    return f'its log {verb} "{printable(" | ".join(lines))}"' if lines else ""
+
+
+def _lines(text: bytes) -> list[str]:
+    lines = [line.strip() for line in text.decode(errors="replace").splitlines()]
+    return [line[:160] for line in lines if line.strip("^~ ")]
 
 
 def _ending(status: int | None) -> str:

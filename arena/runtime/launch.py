@@ -4,17 +4,25 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
 
 from arena.errors import ArenaError
 from arena.programs.bot import Bot, expand
+from arena.runtime.environment import bot_environment
 from arena.runtime.process import ProcessTree
 from arena.runtime.sandbox.bubblewrap import Sandbox, SandboxUnavailable, require_sandbox
+from arena.settings.limits import Limits
 from arena.system.cleanup import remove_folder
 
 
 def launch(
-    bot: Bot, sandbox: Sandbox | None, scratch_parent: str | None, on_log: Callable[[bytes], None], building: bool
+    bot: Bot,
+    sandbox: Sandbox | None,
+    scratch_parent: str | None,
+    on_log: Callable[[bytes], None],
+    building: bool,
+    memory_mb: int = Limits().memory_mb,
 ) -> tuple[ProcessTree, Path]:
     """The caller removes the scratch folder once the processes are dead."""
     try:
@@ -27,11 +35,10 @@ def launch(
     except OSError as error:
         raise ArenaError(f"Can't make a scratch folder for a bot: {error.strerror or error}.") from None
     try:
-        command = _locate(bot.build if building else bot.run, bot)
+        command = _locate(expand(bot.build if building else bot.run, memory_mb), bot)
         if sandbox:
             return ProcessTree(sandbox.wrap(bot, command, scratch, building), "/", {}, on_log, confined=True), scratch
-        # A fixed hash seed lets a Python bot that loops over a set of strings repeat its moves.
-        env = {"PYTHONHASHSEED": "0", **os.environ, **bot.env, "TMPDIR": str(scratch)}
+        env = bot_environment(bot, os.environ, str(scratch), bot.packages, building)
         return ProcessTree(command, bot.folder, env, on_log), scratch
     except BaseException:
         remove_folder(scratch)
@@ -39,13 +46,14 @@ def launch(
 
 
 def missing_toolchain(bot: Bot) -> str:
-    programs = [_locate(command, bot)[0] for command in (bot.build, bot.run) if command]
+    steps = [tuple(words) for between, words in groupby(bot.build, "&&".__eq__) if not between]
+    programs = [_locate(expand(command), bot)[0] for command in (*steps, bot.run) if command]
     return next((program for program in programs if "/" not in program and not shutil.which(program)), "")
 
 
-def _locate(command: tuple[str, ...], bot: Bot) -> list[str]:
+def _locate(command: list[str], bot: Bot) -> list[str]:
     """A bare name that isn't on the PATH may be a file in the bot's folder."""
-    program, *arguments = expand(command)
+    program, *arguments = command
     if "/" not in program and not shutil.which(program) and os.path.isfile(os.path.join(bot.folder, program)):
         program = f"./{program}"
     return [program, *arguments]

@@ -2,7 +2,7 @@
 
 _HEAD = 32 * 1024
 _TAIL = 32 * 1024
-_RECENT = 2048
+_RECENT = 16 * 1024  # A sanitizer's report is long.
 
 
 class LogBuffer:

@@ -14,6 +14,7 @@ from arena.errors import ArenaError
 from arena.settings.limits import MAX_TASKS
 from arena.system import host
 from arena.system.cleanup import prepare_child, signal_groups
+from arena.system.group_guard import guard
 from arena.system.usage import TreeUsage
 
 READ_SIZE = 64 * 1024
@@ -39,6 +40,8 @@ class ProcessTree:
         confined: bool = False,
     ) -> None:
         try:
+            if confined:
+                guard.start()
             # trio's open_process forks in a short-lived thread, whose end would trigger die_with_parent.
             self._root = subprocess.Popen(
                 command,
@@ -61,6 +64,8 @@ class ProcessTree:
         for pipe in (self.input, self.output, self.log):
             os.set_blocking(pipe, False)
         self.pid = self._root.pid
+        if confined:
+            guard.add(self.pid)
         self.paused = False
         self.log_open = True
         self.usage = TreeUsage(groups={self.pid})
@@ -154,6 +159,7 @@ class ProcessTree:
             self._root.wait()
         else:
             signal_groups([self.pid], signal.SIGKILL)
+        guard.discard(self.pid)
         self.usage = TreeUsage()
         self.drain_log()
 

@@ -65,7 +65,8 @@ class Supervisor:
         self.release_active_bots()
 
     def launch(self, bot: Bot, conditions: Conditions, log: LogBuffer) -> RunningBot:
-        tree, scratch = launch(bot, conditions.sandbox, self.scratch_parent, log.write, building=False)
+        memory_mb = conditions.limits.memory_mb
+        tree, scratch = launch(bot, conditions.sandbox, self.scratch_parent, log.write, False, memory_mb)
         tree.measure()  # So that launching it doesn't count as running out of turn.
         move_ms = conditions.limits.move_ms
         may_pause, quick_ms = move_ms != NO_LIMIT_MS, max(1, min(_LONGEST_QUICK_MS, move_ms // 10))

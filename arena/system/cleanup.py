@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from arena.system import host
+from arena.system.group_guard import guard
 
 _PATIENCE = 5.0  # A process stuck in the kernel dies when it gets out, and we needn't wait for that.
 
@@ -19,6 +20,7 @@ def prepare_child(confined: bool) -> None:
     host.die_with_parent()
     if confined:
         host.protect_devices()
+        guard.add(os.getpid())
 
 
 def signal_groups(groups: Iterable[int], number: int) -> None:
@@ -30,7 +32,7 @@ def signal_groups(groups: Iterable[int], number: int) -> None:
 def kill_orphans(spared: Collection[int] = ()) -> None:
     """Kill and reap every child but the spared ones, and the orphans that we inherit as they die."""
     deadline = time.monotonic() + _PATIENCE
-    while orphans := [pid for pid in host.children(os.getpid()) if pid not in spared]:
+    while orphans := [pid for pid in host.children(os.getpid()) if pid not in spared and pid != guard.pid]:
         for pid in orphans:
             with contextlib.suppress(ProcessLookupError, PermissionError, ChildProcessError):
                 # Killing a whole group at once is what outruns a fork bomb.

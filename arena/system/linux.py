@@ -8,6 +8,7 @@ import signal
 import time
 from collections.abc import Iterable
 
+from arena.system.cgroups import own_groups
 from arena.system.usage import CoreUsage, TreeUsage
 
 _PR_SET_PDEATHSIG = 1
@@ -31,7 +32,8 @@ def usable_cores() -> list[int]:
 
 
 def usable_memory() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * _PAGE
+    machine = os.sysconf("SC_PHYS_PAGES") * _PAGE
+    return min(machine, own_groups().memory or machine)
 
 
 def pin(cores: Iterable[int]) -> None:
@@ -128,7 +130,8 @@ def core_usage() -> CoreUsage | None:
     for line in _read("/proc/stat").split(b"\n") if len(cores) == 1 else []:
         if line.startswith(b"cpu%d " % min(cores)):
             _, _, _, _, idle, io_wait, _, _, stolen, *_ = line.split()
-            return CoreUsage((int(idle) + int(io_wait)) * _TICK, int(stolen) * _TICK, _queued("/proc/self"))
+            unused = (int(idle) + int(io_wait)) * _TICK
+            return CoreUsage(unused, int(stolen) * _TICK, _queued("/proc/self"), own_groups().throttled())
     return None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import psutil
 
+from arena.system.cgroups import own_groups
 from arena.system.usage import CoreUsage, TreeUsage
 
 
@@ -15,7 +16,8 @@ def usable_cores() -> list[int]:
 
 
 def usable_memory() -> int:
-    return int(psutil.virtual_memory().total)
+    machine = int(psutil.virtual_memory().total)
+    return min(machine, own_groups().memory or machine)
 
 
 def pin(cores: Iterable[int]) -> None:

@@ -23,3 +23,4 @@ class CoreUsage(NamedTuple):
     idle: float  # Seconds for which the arena's core has had nothing to do.
     stolen: float  # Seconds for which a hypervisor took it away.
     arena_queued: float  # Seconds that the arena itself has waited for it.
+    throttled: float = 0.0  # Seconds for which a container's quota has held the arena and its bots back.

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,8 +14,9 @@ from arena.errors import ArenaError
 from arena.programs.bot import Bot
 from arena.runtime.sandbox import syscalls
 from arena.runtime.sandbox.build_access import BuildAccess
+from arena.runtime.sandbox.build_network import BuildNetwork
 from arena.runtime.sandbox.visible_files import environment_arguments, file_arguments
-from arena.system import IS_LINUX
+from arena.system import IS_LINUX, LISTS_CHILDREN
 
 SCRATCH_MB = 64
 OWN_TASKS = 2  # bubblewrap and its init.
@@ -45,23 +47,26 @@ class Sandbox:
         (scratch / "filter").write_bytes(syscalls.seccomp_filter(building))
         (scratch / "passwd").write_text(_PASSWD)
         network = building and self.build_network
+        limited = BuildNetwork(self.build_access, scratch) if network and self.build_access else None
         if building:
             (scratch / "home").mkdir()  # On disk, because package caches are large.
             temporary = ["--bind", str(scratch / "home"), "/tmp"]
         else:
             temporary = ["--size", str(SCRATCH_MB << 20), "--tmpfs", "/tmp"]
         return [
+            *(limited.outside() if limited else ()),
             *("/bin/sh", "-c", _OUTSIDE, str(scratch), shutil.which("bwrap") or "bwrap"),
             *_ISOLATION,
-            *["--share-net"] * network,
+            *["--share-net"] * (network and not limited),
             *_IDENTITY,
             *("--seccomp", "4", "--ro-bind-data", "6", "/etc/passwd"),
             *("--proc", "/proc", "--dev", "/dev", "--size", str(_SHARED_MEMORY_MB << 20), "--tmpfs", "/dev/shm"),
             *temporary,
             *file_arguments(bot, self.hidden, building, network),
+            *environment_arguments(bot, building, network),
+            *(limited.arguments() if limited else ()),
             *("--remount-ro", "/dev", "--remount-ro", "/proc", "--remount-ro", "/"),
-            *environment_arguments(bot, network),
-            *("/bin/sh", "-c", _INSIDE, "sandbox", *command),
+            *("/bin/sh", "-c", _INSIDE, "sandbox", *(limited.inside(command) if limited else command)),
         ]
 
 
@@ -75,6 +80,11 @@ def require_entered(scratch: Path, log: bytes) -> None:
 @cache
 def require_sandbox() -> None:
     """Raise SandboxUnavailable, with the mend, unless a program can run confined on this machine."""
+    if sys.platform == "linux" and not LISTS_CHILDREN:
+        raise SandboxUnavailable(
+            "The sandbox needs /proc/PID/task/TID/children to follow a bot's processes, and this Linux has none. "
+            "Use a kernel built with CONFIG_PROC_CHILDREN, as the usual distributions' are, or a virtual machine."
+        )
     if not IS_LINUX or not syscalls.is_supported():
         raise SandboxUnavailable("The sandbox needs Linux on x86-64 or arm64. Elsewhere, use a Linux virtual machine.")
     if not shutil.which("bwrap"):

@@ -3,6 +3,7 @@
 They are found from the organiser's PATH alone, so nothing in a bot's manifest can get a folder shown to it.
 """
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ import sys
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+
+import uv
 
 # A version manager puts a shim on the PATH, so these are asked where they really live.
 _ASKED = {
@@ -49,6 +52,8 @@ def find_toolchains() -> Toolchains:
         else:
             shown.append(program)  # Its folder is the organiser's own.
         path.append(str(program.parent))
+    with contextlib.suppress(FileNotFoundError):  # Only a bot with requirements needs it.
+        shown.append(Path(uv.find_uv_bin()))
     path += ["/usr/local/bin", "/usr/bin", "/bin"]
     return Toolchains([part for part in dict.fromkeys(shown) if part.exists()], list(dict.fromkeys(path)))
 

@@ -8,11 +8,14 @@ import msgpack
 
 import arena
 from arena.programs.bot import Bot
+from arena.runtime.environment import bot_environment
 from arena.runtime.sandbox.toolchains import find_toolchains
 
 BOT_FOLDER = Path("/bot")
 _LIBRARIES = Path("/opt/arena-python")
+_PACKAGES = Path("/opt/arena-packages")
 _SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store")
+_MOST_LINKS = 40
 _SETTINGS: tuple[str, ...] = (
     "ld.so.*",
     "alternatives",
@@ -29,7 +32,7 @@ _PRIVATE = ("/usr/etc", "/usr/local/etc", "/usr/src", "/usr/local/src")
 _NETWORK_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "CARGO_HTTP_CAINFO"),
-    *("GOPROXY", "PIP_INDEX_URL", "NPM_CONFIG_REGISTRY"),
+    *("GOPROXY", "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "NPM_CONFIG_REGISTRY"),
 )
 
 
@@ -38,14 +41,17 @@ def file_arguments(bot: Bot, hidden: Sequence[str], writable: bool, network: boo
     arguments: list[str] = []
     covers: list[str] = []
     secrets = [Path(path) for path in (*hidden, *_PRIVATE)]
+    mirrored = [Path("/", name) for name in _SYSTEM]  # Shown at their own paths, with their links.
 
     def show(source: Path, place: Path, option: str = "--ro-bind") -> None:
+        if source == place:
+            mirrored.append(place := _past_links(place, mirrored))
         arguments.extend([option, str(source), str(place)])
         for inside in _outermost(source.resolve(), secrets):
             if (source / inside).is_dir():
                 arguments.extend(["--tmpfs", str(place / inside)])
                 covers.extend(["--remount-ro", str(place / inside)])
-            else:
+            elif place != BOT_FOLDER:  # A file in its folder is its own, even if another bot runs it too.
                 arguments.extend(["--ro-bind", os.devnull, str(place / inside)])
 
     for folder in (Path("/", name) for name in _SYSTEM):
@@ -59,6 +65,8 @@ def file_arguments(bot: Bot, hidden: Sequence[str], writable: bool, network: boo
         show(path, path)
     for package in (arena, msgpack):
         show(Path(package.__path__[0]), _LIBRARIES / package.__name__)
+    if bot.packages and not writable:
+        show(Path(bot.packages), _PACKAGES)
     if bot.files is None:
         show(Path(bot.folder), BOT_FOLDER, "--bind" if writable else "--ro-bind")
     else:
@@ -69,16 +77,25 @@ def file_arguments(bot: Bot, hidden: Sequence[str], writable: bool, network: boo
     return [*arguments, *covers, "--chdir", str(BOT_FOLDER)]
 
 
-def environment_arguments(bot: Bot, network: bool) -> list[str]:
+def environment_arguments(bot: Bot, building: bool, network: bool) -> list[str]:
     env = {"PATH": ":".join(find_toolchains().path), "HOME": "/tmp", "LANG": "C.UTF-8"}
-    env |= {"PYTHONPATH": str(_LIBRARIES), "PYTHONHASHSEED": "0"}
     if network:
         # An address with an @ in it holds a password.
         env |= {key: value for key in _NETWORK_VARIABLES if (value := os.getenv(key)) and "@" not in value}
-    env |= {**bot.env, "TMPDIR": "/tmp"}
-    if "PYTHONPATH" in bot.env:
-        env["PYTHONPATH"] += f":{_LIBRARIES}"
+    env = bot_environment(bot, env, "/tmp", str(_PACKAGES), building)
+    env["PYTHONPATH"] = ":".join(filter(None, [env.get("PYTHONPATH"), str(_LIBRARIES)]))
     return ["--clearenv", *(word for pair in env.items() for word in ("--setenv", *pair))]
+
+
+def _past_links(path: Path, mirrored: Sequence[Path]) -> Path:
+    """Where the path leads inside the sandbox. Before 0.12, bubblewrap can't mount through an absolute link."""
+    for _ in range(_MOST_LINKS):
+        links = (step for step in (*path.parents[::-1], path) if step.is_symlink())
+        link = next((link for link in links if any(folder in link.parents for folder in mirrored)), None)
+        if link is None:
+            break
+        path = Path(os.path.normpath(link.parent / link.readlink() / path.relative_to(link)))
+    return path
 
 
 def _outermost(root: Path, secrets: Iterable[Path]) -> list[Path]:
