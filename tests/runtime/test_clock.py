@@ -9,12 +9,12 @@ from arena.system.usage import CoreUsage
 TICK = 0.05
 
 
-async def charged(answer_at, cpu=0.0, queued=0.0, idle=0.0, runnable=False):
-    """Time a bot that has one second. `cpu`, `queued` and `idle` grow at those rates."""
+async def charged(answer_at, cpu=0.0, queued=0.0, idle=0.0, runnable=False, throttled=0.0):
+    """Time a bot that has one second. The accounts grow at those rates."""
 
     def read():
         now = trio.current_time()
-        return Reading(now, cpu * now, queued * now, runnable, CoreUsage(idle * now, 0.0, 0.0))
+        return Reading(now, cpu * now, queued * now, runnable, CoreUsage(idle * now, 0.0, 0.0, throttled * now))
 
     async def answer():
         await trio.sleep(answer_at)
@@ -38,6 +38,11 @@ async def test_the_wait_ends_within_a_tick_of_the_limit(autojump_clock):
 
 async def test_waiting_for_a_core_that_others_hold_is_free(autojump_clock):
     assert await charged(2.0, cpu=0.25, queued=0.75) == pytest.approx(0.5)
+
+
+async def test_being_held_back_by_a_containers_quota_is_free_but_sleeping_there_is_not(autojump_clock):
+    assert await charged(2.0, cpu=0.125, queued=0.875, idle=0.875, throttled=14) == pytest.approx(0.25)
+    assert await charged(0.8, idle=1, throttled=14) == pytest.approx(0.8)
 
 
 async def test_a_wait_that_is_not_yet_reported_is_not_ruled_on(autojump_clock):

@@ -1,0 +1,88 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from arena.programs.bot import Bot
+from arena.runtime.sandbox import bubblewrap, visible_files
+from arena.runtime.sandbox.bubblewrap import Sandbox, SandboxUnavailable
+from arena.runtime.sandbox.hidden_paths import sandbox_for
+from arena.runtime.sandbox.toolchains import find_toolchains
+from tests.support import needs, wait_until, write
+
+pytestmark = needs("bwrap")
+
+
+def output(sandbox, bot, *command):
+    Path("scratch").mkdir()
+    words = sandbox.wrap(bot, command, Path("scratch").resolve())
+    done = subprocess.run(words, env={}, capture_output=True, text=True)
+    return done.stdout.strip() + done.stderr
+
+
+def test_a_bot_reads_its_own_file_though_another_bot_runs_it(tmp_path):
+    write("a/strategy.py", "shared")
+    a, b = Bot("a", str(tmp_path / "a"), ("x",)), Bot("b", str(tmp_path), ("python",), files=("a/strategy.py",))
+    assert output(sandbox_for([a, b], Path("out")), a, "cat", "strategy.py") == "shared"
+
+
+def test_a_toolchains_part_behind_an_absolute_link_is_shown_and_its_neighbours_are_not(tmp_path, monkeypatch):
+    write("etc/logging/level", "quiet")
+    write("etc/password", "sesame")
+    Path("share").mkdir()
+    Path("share/conf").symlink_to(tmp_path / "etc")
+    tools = find_toolchains()._replace(shown=[tmp_path / "share", tmp_path / "share/conf/logging"])
+    monkeypatch.setattr(visible_files, "find_toolchains", lambda: tools)
+    script = f"cd {tmp_path}/share/conf && ls && cat logging/level"
+    assert output(Sandbox(), Bot("a", os.sep, (), files=()), "sh", "-c", script) == "logging\nquiet"
+
+
+def test_a_bots_packages_come_first_even_from_a_hidden_folder(tmp_path):
+    write("league/packages/extra.py", "print('found')")
+    bot = Bot("a", os.sep, (), files=(), packages=str(tmp_path / "league/packages"))
+    assert output(Sandbox((str(tmp_path / "league"),)), bot, sys.executable, "-c", "import extra") == "found"
+
+
+def test_a_linux_that_lists_no_children_is_told_the_true_cause(monkeypatch):
+    monkeypatch.setattr(bubblewrap, "LISTS_CHILDREN", False)
+    with pytest.raises(SandboxUnavailable, match="CONFIG_PROC_CHILDREN"):
+        bubblewrap.require_sandbox.__wrapped__()
+
+
+# A full pipe for --info-fd holds bubblewrap between making its init and letting it go on.
+STALLED_WORKER = """
+import os, sys, time
+from arena.runtime.process import ProcessTree
+os.mkfifo("info")
+os.write(os.open("info", os.O_RDWR | os.O_NONBLOCK), bytes(2**20))
+script = 'exec "$0" --unshare-all --die-with-parent --info-fd 7 --ro-bind / / true 7<>info'
+tree = ProcessTree(["/bin/sh", "-c", script, sys.argv[1]], ".", {}, print, confined=True)
+print(tree.pid, flush=True)
+time.sleep(600)
+"""
+
+
+def test_a_sandbox_dies_with_a_worker_that_is_killed_during_its_set_up():
+    command = [sys.executable, "-c", STALLED_WORKER, shutil.which("bwrap")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as worker:
+        try:
+            (init,) = wait_until(psutil.Process(int(worker.stdout.readline())).children)
+        finally:
+            worker.kill()
+
+    def has_ended():
+        try:
+            return init.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    try:
+        wait_until(has_ended, 10)
+    finally:
+        if not has_ended():
+            init.send_signal(signal.SIGKILL)
