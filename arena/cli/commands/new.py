@@ -13,7 +13,7 @@ from arena.text import printable
 def command(language: str, folder: Path) -> None:
     """Make a working bot in DIR, a new or empty folder, which gives the bot its name.
 
-    LANGUAGE is c, go, java, javascript, python or rust.
+    LANGUAGE is c, cpp, go, java, javascript, python, rust or typescript.
     """
     from arena.programs.starters import copy_starter
 
