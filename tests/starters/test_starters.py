@@ -30,14 +30,17 @@ pytestmark = pytest.mark.xdist_group("starters")
 HERE = ROOT / "tests" / "starters"
 TOOLCHAINS = {
     "c": ("cc", "make", "pkg-config"),
+    "cpp": ("c++", "make"),
     "go": ("go",),
     "java": ("java", "javac", "mvn"),
     "javascript": ("node", "npm"),
     "python": (),
     "rust": ("cargo",),
+    "typescript": ("node", "npm"),
     "perl": ("perl",),
 }
 PROBES = {"c": "strategy.c", "go": "strategy.go", "java": "Strategy.java", "javascript": "strategy.js"}
+PROBES |= {"cpp": "strategy.cpp", "typescript": "strategy.ts"}
 
 
 def each_of(names):
