@@ -23,6 +23,7 @@ class Entry:
     restored: bool = False  # It is its entrant's current version, whatever later ones there are.
     late: bool = False
     contents_sha256: str = ""  # Of its files without their names or bot.toml, to notice copies.
+    former_names: tuple[str, ...] = ()  # Its entrant's, since it was submitted. Oldest first.
 
 
 def current_entries(entries: Sequence[Entry]) -> dict[str, int]:
@@ -53,6 +54,7 @@ def entry_row(number: int, entry: Entry) -> dict[str, object]:
         "restored": entry.restored,
         "late": entry.late,
         "contents_sha256": entry.contents_sha256,
+        "former_names": json.dumps(entry.former_names),
     }
 
 
@@ -80,4 +82,5 @@ def read_entry(row: Row) -> Entry:
         bool(row["restored"]),
         bool(row["late"]),
         row["contents_sha256"],
+        tuple(json.loads(row["former_names"])),
     )
