@@ -3,6 +3,7 @@
 from arena.dominoes import Deal
 from arena.records.exported import ExportedMatch, Mismatch
 from arena.records.replay import replay
+from arena.settings.limits import Limits
 
 
 class SequenceCheck:
@@ -26,6 +27,7 @@ class SequenceCheck:
     def add(self, record: ExportedMatch, deal: Deal | None = None) -> None:
         self.check_order(record)
         replay(record, deal)
+        check_times(record, record.limits)
         if self._last and record.rules != self._last.rules:
             raise Mismatch(f"Match {record.match} has other rules than match {self._last.match}.")
         if self._longest and self._longest.deal == record.deal:
@@ -35,6 +37,21 @@ class SequenceCheck:
             self._longest = record
         self._last = record
         self.count += 1
+
+
+def check_times(record: ExportedMatch, limits: Limits | None) -> None:
+    """A move that overdraws the bank is a timeout, so no record has one."""
+    if limits is None:
+        return
+    banks = [limits.bank_ms] * record.rules.players
+    for number, hand in enumerate(record.hands, 1):
+        for event in hand.events:
+            if event.ms and event.ms > limits.move_ms:
+                banks[event.seat] -= int(event.ms) - limits.move_ms  # Rounded in the bot's favour.
+                if banks[event.seat] < 0:
+                    raise Mismatch(
+                        f"Match {record.match}, hand {number}: seat {event.seat} ran out of time unpunished."
+                    )
 
 
 def _check_same_deal(record: ExportedMatch, earlier: ExportedMatch) -> None:

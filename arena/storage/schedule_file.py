@@ -35,10 +35,13 @@ class ListedBot(Struct):
     withdrawn: bool
     id: Annotated[int, Meta(ge=0, lt=2**22)] | None = None  # Its place, unless a bot before it is left out.
     benchmark: bool = False
+    restored: bool = False
 
     def entry(self) -> Entry:
         bot = Bot(self.name, "", (), author=self.author)
-        return Entry(bot, self.sha256, self.version, withdrawn=self.withdrawn, benchmark=self.benchmark)
+        return Entry(
+            bot, self.sha256, self.version, withdrawn=self.withdrawn, benchmark=self.benchmark, restored=self.restored
+        )
 
 
 class ListedRound(Struct):
@@ -103,7 +106,7 @@ class Schedule(Struct):
 def schedule_json(snapshot: "Snapshot") -> bytes:
     private = private_names(snapshot)
     bots = [
-        ListedBot(e.bot.name, e.bot.author, e.sha256, e.version, e.withdrawn, number, e.benchmark)
+        ListedBot(e.bot.name, e.bot.author, e.sha256, e.version, e.withdrawn, number, e.benchmark, e.restored)
         for number, e in enumerate(snapshot.entries)
         if e.bot.name not in private
     ]

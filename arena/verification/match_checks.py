@@ -1,4 +1,4 @@
-"""Checks on a run of exported matches: each against the rules, the one before it and any schedule."""
+"""Checks on a run of exported matches against their schedule."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,19 +10,20 @@ from arena.pairing.round import Round, round_of
 from arena.protocol.faults import BENCH_AFTER
 from arena.records.exported import ExportedMatch, Mismatch, packed_sides
 from arena.records.outcomes import SIDE_DTYPE, Outcomes
-from arena.records.sequence import SequenceCheck
+from arena.records.sequence import SequenceCheck, check_times
 from arena.storage.entries import Entry
+from arena.verification.round_checks import check_rounds
 
 
 class ScheduleCheck:
     """A round with an empty seed has its deals taken on trust. Those in `whole` must lack no match."""
 
     def __init__(self, rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round], whole: Iterable[Round]) -> None:
-        _check_rounds(rules, entries, rounds)
+        check_rounds(rules, entries, rounds)
         self._rules = rules
         self._entries = entries
         self._rounds = rounds
-        self._due = (match for plan in whole for match in plan.matches)
+        self._due = (match for plan in whole for span in plan.due for match in span)
         self._next_due = next(self._due, None)
         self._sequence = SequenceCheck()
         self._benching: dict[int, BenchingRule] = {}  # By round.
@@ -40,7 +41,14 @@ class ScheduleCheck:
         table, index, rotation = plan.locate(number)
         bots = plan.seating(table, index, rotation)
         self._check_heading(record, plan, bots)
-        self._sequence.add(record, plan.deal(table, index) if plan.seed else None)
+        deal = plan.deal(table, index) if plan.seed else None
+        self._sequence.add(record, deal)
+        if record.limits is None:
+            check_times(record, plan.limits)
+        elif record.limits != plan.limits:
+            raise Mismatch(f"Match {number} has other limits than its round.")
+        if deal and record.seeds and record.seeds != list(map(deal.bot_seed, range(self._rules.players))):
+            raise Mismatch(f"Match {number}: its bots' seeds don't come from the round's.")
         self._check_benching(record, plan, bots)
         self._numbers.append(number)
         self._sides += packed_sides(record, bots)
@@ -62,11 +70,11 @@ class ScheduleCheck:
         if record.bots != (names := [entry.bot.name for entry in seated]):
             raise Mismatch(f"Match {record.match}: the schedule seats {names}, not {record.bots}.")
         versions = [entry.version for entry in seated]
-        if (record.round or 1, record.versions or [None] * len(seated)) != (plan.number, versions):
+        if record.round not in (None, plan.number) or (record.versions or [None] * len(seated)) != versions:
             raise Mismatch(f"Match {record.match}: the schedule has it in round {plan.number}, with {versions=}.")
 
     def _check_benching(self, record: ExportedMatch, plan: Round, bots: list[int]) -> None:
-        """Benched matches aren't rated, so a false benching would hide a result."""
+        """A false benching would put a forfeit in place of a result."""
         rule = self._benching.setdefault(plan.number, BenchingRule(plan))
         faults = [(fault.kind, self._rules.side_of(fault.seat)) for fault in record.faults]
         for kind, side in faults:
@@ -76,19 +84,3 @@ class ScheduleCheck:
                     f"first {BENCH_AFTER} matches at this table."
                 )
         rule.add_result(record.match, [bots[side] for _, side in faults])
-
-
-def _check_rounds(rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round]) -> None:
-    end = 0
-    for plan in rounds:
-        places = range(len(plan.field))
-        names = {entries[bot].bot.name for bot in plan.field if bot in range(len(entries))}
-        sound_tables = all(
-            len(table) == rules.sides and list(table) == sorted({place for place in table if place in places})
-            for table in plan.tables
-        )
-        if len(names) != len(places) or not sound_tables or len(set(plan.tables)) != len(plan.tables):
-            raise Mismatch(f"The schedule of round {plan.number} has a bot or a table that is repeated or impossible.")
-        if plan.matches.start < end:
-            raise Mismatch(f"The schedule of round {plan.number} overlaps the round before.")
-        end = plan.matches.stop

@@ -2,6 +2,7 @@ import contextlib
 import gzip
 import json
 import sqlite3
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from arena.errors import InputError
 from arena.records.exported import Mismatch
 from arena.render.text.leaderboard import save_leaderboard
+from arena.storage.store import Store
 from arena.verification.verify import verify
 from tests.simulation import field_of, league, tournament
 from tests.support import ROOT, arena, faulty_bot, play, write
@@ -43,6 +45,7 @@ def test_a_real_run_verifies_as_a_folder_and_as_a_file():
         ("UPDATE matches SET hands = x'c1' WHERE match = 4", "Match 4 is damaged"),
         ("UPDATE matches SET sides = (SELECT sides FROM matches WHERE match = 3) WHERE match = 2", "Match 2: the sch"),
         ("UPDATE rounds SET seed = 'seed-two'", "Match 0, hand 1: these aren't the tiles"),
+        ("UPDATE participations SET rank = 3 - rank WHERE match = 7", "Match 7: its entry in the list"),
         (
             "UPDATE matches SET sides = CAST(substr(sides, 1, 9) || x'02' || substr(sides, 11) AS BLOB)",
             "Match 0: its stored summary",
@@ -122,3 +125,25 @@ def test_a_path_with_nothing_to_verify():
 def test_the_house_tournament_verifies():
     said = " ".join(verify(ROOT / "leaderboards" / "house"))
     assert "is whole: 300 matches" in said and "standings follow" in said
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("bot-2", "bot-9"), ("12 matches", "13 matches"), ("Head to head", "Won: me")]
+)
+def test_an_edited_leaderboard_md_is_caught(old, new):
+    path = tournament("out", field_of(3)) / "leaderboard.md"
+    path.write_bytes(path.read_bytes().replace(b"  ", b" ").replace(b"\n", b"\r\n"))
+    assert "leaderboard.md" in verify(Path("out"))[-1]
+    write(path, path.read_text().replace(old, new, 1))
+    with pytest.raises(Mismatch, match=r"leaderboard\.md doesn't follow"):
+        verify(Path("out"))
+
+
+def test_a_league_may_be_renamed_or_start_a_round_before_its_leaderboard_is_written_again():
+    folder = league("out", deals=1)
+    alter(folder, "UPDATE event SET name = 'Autumn Cup'")
+    assert "standings follow" in verify(folder)[-1]
+    with Store.open(folder, writing=True) as store:
+        last = store.rounds()[-1]
+        store.begin_round(replace(last, number=4, first_deal=last.next_deal))
+    assert "Not checked: the standings in leaderboard.json, leaderboard.csv, leaderboard.md" in verify(folder)[-1]

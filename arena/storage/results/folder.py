@@ -33,7 +33,7 @@ class FolderSource(ResultsSource):
         return self.store.matches.count()
 
     def names(self) -> list[str]:
-        return list(self.store.latest_entries())
+        return list(dict.fromkeys(entry.bot.name for entry in self.store.entries()))
 
     def matches_of(self, bot: str) -> Iterator[ExportedMatch]:
         numbers = self.numbers(MatchFilter(bot))

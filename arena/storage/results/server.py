@@ -16,6 +16,7 @@ from arena.errors import ArenaError, InputError
 from arena.records.exported import ExportedMatch, MatchSummary, read_as, read_match, require_every_seat
 from arena.records.match_filter import MatchFilter
 from arena.storage.results.site import MissingFile, SiteSource
+from arena.storage.schedule_file import SCHEDULE
 
 _QUIET_SECONDS = 60
 
@@ -30,6 +31,7 @@ class ServerSource(SiteSource):
 
     def __init__(self, url: str) -> None:
         super().__init__(url.partition("#")[0].partition("?")[0].removesuffix("/index.html").rstrip("/"))
+        self._edition: str | None = None  # Once the schedule is read, a server gives its files as of that moment.
 
     def match(self, number: int) -> ExportedMatch:
         try:
@@ -52,8 +54,12 @@ class ServerSource(SiteSource):
 
     def open(self, name: str) -> io.BufferedReader:
         url = self.address(name)
+        query = f"?{urlencode({'edition': self._edition})}" if self._edition and "/" not in name else ""
         with _explained(url):
-            return io.BufferedReader(_Download(urllib.request.urlopen(url, timeout=_QUIET_SECONDS), url))
+            response = urllib.request.urlopen(url + query, timeout=_QUIET_SECONDS)
+        if name == SCHEDULE:
+            self._edition = response.headers["Arena-Edition"]
+        return io.BufferedReader(_Download(response, url))
 
     def _has_api(self) -> bool:
         try:

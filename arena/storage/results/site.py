@@ -44,9 +44,6 @@ class SiteSource(ResultsSource):
 
     @cached_property
     def schedule(self) -> Schedule:
-        return self.read_schedule()
-
-    def read_schedule(self) -> Schedule:
         return read_as(Schedule, self.read(SCHEDULE), self.address(SCHEDULE))
 
     def read(self, name: str) -> bytes:
