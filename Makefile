@@ -1,10 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test quick lint bench
+.PHONY: run serve test quick lint bench
 
 run: .venv/has-arena
 	$(BIN)/arena run
+
+serve: .venv/has-server | contest
+	$(BIN)/arena serve contest
+
+# The league is made under another name, so that an interrupted set-up leaves no half of one.
+contest: | .venv/has-server
+	rm -rf contest.new
+	$(BIN)/arena league init contest.new --name "Dominoes contest" >/dev/null
+	for bot in random heavy tracker; do $(BIN)/arena submit house:$$bot --league contest.new --benchmark >/dev/null || exit 1; done
+	-command -v cargo >/dev/null && $(BIN)/arena submit house:solver --league contest.new --benchmark >/dev/null
+	mv contest.new contest
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n auto --dist loadgroup -m "not alone"

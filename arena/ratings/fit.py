@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, stdtrit
 
-from arena.ratings.scale import ELO, Floats, Integers
+from arena.ratings.scale import ELO, Floats, Integers, logistic
+from arena.ratings.student import student_quantile
 from arena.ratings.totals import TableTotals
 
 MEAN = 1500
@@ -43,7 +43,7 @@ def fit_ratings(bots: int, tables: TableTotals) -> Ratings:
         covariance = _covariance(strength, wins, prior, _surprise_products(strength, tables), tables.sides)
         freedom = _degrees_of_freedom(tables.by_bot(size, tables.matches[:, None]) / tables.sides)
         rating[playing] += ELO * strength
-        margin[playing] = ELO * stdtrit(freedom, 0.975) * np.sqrt(np.diag(covariance))
+        margin[playing] = ELO * student_quantile(freedom, 0.975) * np.sqrt(np.diag(covariance))
         spread[np.ix_(playing, playing)] = ELO**2 * covariance
         above[np.ix_(playing, playing)] = _surely_above(strength, covariance, freedom)
     return Ratings(rating, rating - margin, rating + margin, above, spread)
@@ -58,7 +58,7 @@ def _most_likely(wins: Floats) -> Floats:
     games = wins + wins.T
     strength = np.zeros(len(wins))
     for _ in range(200):
-        slope = (wins - games * expit(strength[:, None] - strength)).sum(axis=1)
+        slope = (wins - games * logistic(strength[:, None] - strength)).sum(axis=1)
         step = _inverse(_information(strength, games)) @ slope
         # A whole step can overshoot when the results are lopsided. The allowance is for rounding.
         allowed = misfit(strength) * (1 + 1e-12)
@@ -71,7 +71,7 @@ def _most_likely(wins: Floats) -> Floats:
 
 
 def _information(strength: Floats, games: Floats) -> Floats:
-    chance = expit(strength[:, None] - strength)
+    chance = logistic(strength[:, None] - strength)
     weights = games * chance * chance.T
     return np.asarray(np.diag(weights.sum(axis=1)) - weights)
 
@@ -85,7 +85,7 @@ def _inverse(information: Floats) -> Floats:
 def _surprise_products(strength: Floats, tables: TableTotals) -> Floats:
     """A bot's surprise in a deal is its pairwise wins less those expected. These are their products, over all deals."""
     own = strength[tables.bots]
-    expected = (expit(own[:, :, None] - own[:, None, :]).sum(axis=2) - 0.5) * tables.seatings[:, None]
+    expected = (logistic(own[:, :, None] - own[:, None, :]).sum(axis=2) - 0.5) * tables.seatings[:, None]
     crossed = tables.above.sum(axis=2)[:, :, None] * expected[:, None, :]
     squared = tables.deals[:, None, None] * expected[:, :, None] * expected[:, None, :]
     return tables.pairwise(len(strength), tables.products - crossed - crossed.transpose(0, 2, 1) + squared)
@@ -113,5 +113,5 @@ def _surely_above(strength: Floats, covariance: Floats, freedom: Floats) -> NDAr
     """Whether the row's bot is stronger than the column's. Each bot's comparisons share one 5% chance of error."""
     variance = np.diag(covariance)
     error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
-    critical = stdtrit(freedom, 1 - 0.025 / (len(strength) - 1))
+    critical = student_quantile(freedom, 1 - 0.025 / (len(strength) - 1))
     return np.asarray(strength[:, None] - strength > np.maximum.outer(critical, critical) * error)

@@ -3,10 +3,12 @@ from itertools import permutations
 import choix
 import numpy as np
 import pytest
+from scipy.special import stdtrit
 
 from arena.pairing.sampling import sample_tables
 from arena.pairing.tables import all_tables
 from arena.ratings.scale import ELO
+from arena.ratings.student import student_quantile
 from tests.ratings.fields import coverage, fit_ratings, simulate
 
 
@@ -74,3 +76,9 @@ def test_groups_that_never_met_are_ranked_only_within_themselves():
     fit = duels(4, (0, 1, 500, 400, 100), (2, 3, 500, 400, 100))
     assert (fit.high - fit.low > 400).all()
     assert (fit.best_rank.tolist(), fit.worst_rank.tolist()) == ([1, 2, 1, 2], [3, 4, 3, 4])
+
+
+@pytest.mark.parametrize("probability", [0.975, 1 - 0.025 / 199, 1 - 0.025 / 5000])
+def test_students_quantile_agrees_with_scipy(probability):
+    freedom = np.array([4, 4.5, 7.2, 30, 58, 100, 1e4, 1e9])
+    assert student_quantile(freedom, probability) == pytest.approx(stdtrit(freedom, probability), rel=1e-7)
