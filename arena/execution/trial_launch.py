@@ -30,14 +30,26 @@ class TrialLaunch(BotJob[LaunchProblem | None]):
 
     async def run(self, worker: WorkerContext) -> LaunchProblem | None:
         (bot,) = map(installed, self.bots.values())
-        player = Player(bot, self.conditions, worker.supervisor)
         try:
-            await build_if_stale(bot, self.conditions, worker.supervisor, worker.send_now)
+            bot = await build_if_stale(bot, self.conditions, worker.supervisor, worker.send_now)
+            player = Player(bot, self.conditions, worker.supervisor)
             await player.start()
         except (BuildFailed, FaultError) as failure:
             return LaunchProblem(str(failure), missing_toolchain(bot))
         await player.stop()
         return None
+
+
+@dataclass(frozen=True)
+class BuildOnly(BotJob[Bot | LaunchProblem]):
+    """For one bot, on this machine. Gives it as `build_if_stale` does."""
+
+    async def run(self, worker: WorkerContext) -> Bot | LaunchProblem:
+        (bot,) = map(installed, self.bots.values())
+        try:
+            return await build_if_stale(bot, self.conditions, worker.supervisor, worker.send_now)
+        except BuildFailed as failure:
+            return LaunchProblem(str(failure), missing_toolchain(bot))
 
 
 async def find_broken_bots(
@@ -47,7 +59,9 @@ async def find_broken_bots(
     broken: dict[int, str] = {}
 
     async def launch(number: int) -> None:
-        if problem := await pool.run(TrialLaunch(conditions, {number: bots[number]}), report):
+        if bots[number].problem:
+            broken[number] = f"{bots[number].name} is broken. {bots[number].problem}"
+        elif problem := await pool.run(TrialLaunch(conditions, {number: bots[number]}), report):
             broken[number] = f"{bots[number].name} is broken. {problem.reason}"
 
     with ungrouped_errors():

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.programs.bot import Bot
+from arena.programs.fresh_copy import set_outputs_aside
 from arena.programs.source_files import build_outputs, own_files, walk
 
 
@@ -17,6 +18,7 @@ class BotBundle:
     bot: Bot
     files: dict[str, tuple[bytes, int]] = field(default_factory=dict)  # Content and mode.
     links: dict[str, str] = field(default_factory=dict)  # To folders.
+    folders: list[str] = field(default_factory=list)  # A build may need one that is empty.
 
 
 class BundleCache:
@@ -47,8 +49,9 @@ def pack(bot: Bot) -> BotBundle:
     places = {name: _place_for(name, number) for number, name in enumerate(own_files(sender))}
     bundle = BotBundle(bot)
     if bot.files is None:
-        linked = [name for name in walk(folder, build_outputs(sender)) if (folder / name).is_dir()]
-        bundle.links = {name: os.readlink(folder / name) for name in linked}
+        names = [name for name in walk(folder, build_outputs(sender), with_folders=True) if (folder / name).is_dir()]
+        bundle.folders = [name for name in names if name.endswith("/")]
+        bundle.links = {name: os.readlink(folder / name) for name in names if not name.endswith("/")}
     else:
         program = "{python}" if bot.run[0] == sys.executable else bot.run[0]
         if os.path.isabs(bot.run[0]) and (program == "{python}" or shutil.which(Path(program).name) == program):
@@ -62,6 +65,8 @@ def pack(bot: Bot) -> BotBundle:
 
 def unpack(bundle: BotBundle, folder: Path) -> Bot:
     folder.mkdir()
+    for name in bundle.folders:
+        (folder / name).mkdir(exist_ok=True)
     for name in (*bundle.files, *bundle.links):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
     for name, (content, mode) in bundle.files.items():
@@ -69,7 +74,9 @@ def unpack(bundle: BotBundle, folder: Path) -> Bot:
         (folder / name).chmod(mode | 0o600)
     for name, target in bundle.links.items():
         (folder / name).symlink_to(target)
-    return replace(bundle.bot, folder=str(folder))
+    bot = replace(bundle.bot, folder=str(folder), cache=str(folder.with_name("cache")), packages="")
+    set_outputs_aside(bot)
+    return bot
 
 
 def _place_for(name: str, number: int) -> str:

@@ -4,6 +4,8 @@ import hashlib
 import os
 from pathlib import Path
 
+PACKAGES = "packages"  # In a bot's own cache.
+
 
 def cache_root() -> Path:
     return Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "domino-arena")

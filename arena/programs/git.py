@@ -1,33 +1,31 @@
 """One commit's files from a git URL.
 
 Nothing is checked out, so no hook, filter or submodule runs. git itself runs as the organiser, whose
-credentials a private repository needs.
+credentials a private repository needs. The caller limits the time, and has no terminal for git to ask at.
 """
 
 import os
 import re
 import resource
 import shutil
+import signal
 import subprocess
-import tarfile
 from pathlib import Path
 
 from arena.errors import ArenaError, InputError
 from arena.programs.archives import take_tar
 from arena.programs.limited_folder import LimitedFolder
+from arena.system import host
+from arena.system.resource_limits import set_limit
 
-_SECONDS = 300
-_SETTINGS = ("core.hooksPath=/dev/null", "fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false")
-_ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1"}
+_SETTINGS = ("core.hooksPath=/dev/null", "fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false", "pack.threads=1")
+_ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
 # These outrank the repository's own attributes, so its files come out exactly as committed.
 _ATTRIBUTES = "* -export-ignore -export-subst -filter -ident -text -eol -working-tree-encoding\n"
-
-
-def is_git_url(source: str) -> bool:
-    place, has_ref, _ = source.partition("#")
-    if os.path.exists(source):
-        return os.path.isfile(Path(source, "HEAD")) and os.path.isdir(Path(source, "objects"))
-    return bool(re.match(r"[a-z+]+://|[\w.-]+@[\w.-]+:", place)) or (bool(has_ref) and os.path.isdir(place))
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
+_MOST_MEMORY = 2 << 30
+_LFS_POINTER = b"version https://git-lfs"
 
 
 def take_git(source: str, destination: LimitedFolder, scratch: Path) -> str:
@@ -37,50 +35,82 @@ def take_git(source: str, destination: LimitedFolder, scratch: Path) -> str:
     url, _, ref = source.partition("#")
     if not re.fullmatch(r"(\w[\w./@+-]*)?", ref):
         raise InputError(f"{ref!r} isn't the name of a branch, a tag or a commit.")
-    git = ["git", f"--git-dir={scratch}", *(word for setting in _SETTINGS for word in ("-c", setting))]
-    env = {key: value for key, value in os.environ.items() if key != "GIT_WORK_TREE"} | _ENVIRONMENT
-
-    def limit_size() -> None:
-        resource.setrlimit(resource.RLIMIT_FSIZE, (destination.max_bytes, destination.max_bytes))
-
-    def run(*words: str) -> subprocess.CompletedProcess[str]:
-        try:
-            return subprocess.run(
-                [*git, *words],
-                env=env,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_SECONDS,
-                preexec_fn=limit_size,
-            )
-        except subprocess.TimeoutExpired:
-            raise InputError(f"git took more than {_SECONDS} s to fetch it.") from None
-
-    run("init", "--quiet", "--bare", "--template=")
-    fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
-    wanted = "FETCH_HEAD"
-    fetched = run(*fetch, "--depth=1", "--", url, ref or "HEAD")
-    if fetched.returncode and re.fullmatch(r"[0-9a-f]{4,64}", ref):
-        # A short commit id can be found only in the whole history.
-        fetched, wanted = run(*fetch, "--", url, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"), ref
-    if fetched.returncode:
-        destination.require_room(0, 1 + sum(path.stat().st_size for path in scratch.glob("objects/pack/*")))
-        raise InputError(f"git can't fetch it:\n{fetched.stderr.strip()[-600:]}")
-    commit = run("rev-parse", "--verify", "--quiet", f"{wanted}^{{commit}}").stdout.strip()
-    if not commit:
-        raise InputError(f"The repository has no commit {ref}.")
-    (scratch / "info").mkdir(exist_ok=True)
-    (scratch / "info" / "attributes").write_text(_ATTRIBUTES)
-    command = [*git, "archive", "--format=tar", commit]
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as archive:
-        assert archive.stdout
-        try:
-            take_tar(archive.stdout, destination)
-            archive.stdout.read()
-        except tarfile.TarError:
-            raise InputError(f"The commit {commit} has no files that git can export.") from None
-    if archive.returncode:
-        raise InputError(f"git can't export the files of commit {commit}.")
+    git = _Git(scratch, destination)
+    commit = _fetch(git, url, ref)
+    (git.folder / "info").mkdir(exist_ok=True)
+    (git.folder / "info" / "attributes").write_text(_ATTRIBUTES)
+    git.require("archive", "--format=tar", f"--output={scratch / 'commit.tar'}", commit)
+    take_tar(scratch / "commit.tar", destination)
+    if submodules := re.findall(r"^160000 .*?\t(.*)", git.require("ls-tree", "-r", commit), re.MULTILINE):
+        destination.notes.append(
+            f"Submodules aren't fetched, so {submodules[0]} is empty. Commit its files, or send a zip."
+        )
+    if pointer := next(filter(_is_lfs_pointer, destination.root.rglob("*")), None):
+        destination.notes.append(f"Git LFS files aren't fetched, so {pointer.name} is only a pointer. Send a zip.")
     return commit
+
+
+def _fetch(git: "_Git", url: str, ref: str) -> str:
+    refs = {name: oid for oid, name in re.findall(r"^(\w+)\t(.+)", git.require("ls-remote", "--", url), re.MULTILINE)}
+    branches = [name.removeprefix("refs/heads/") for name in refs if name.startswith("refs/heads/")]
+    if not refs:
+        raise InputError("The repository is empty. Push a commit to it.")
+    if not ref and "HEAD" not in refs:
+        if len(branches) != 1:
+            choices = ", ".join(f"#{branch}" for branch in branches[:5]) or "#TAG"
+            raise InputError(f"The repository's HEAD names no branch. End the URL with one of these: {choices}")
+        ref = branches[0]
+    is_sha256 = len(next(iter(refs.values()))) == 64
+    git.require("init", "--quiet", "--bare", "--template=", f"--object-format={'sha256' if is_sha256 else 'sha1'}")
+    wanted, attempt = "FETCH_HEAD", ["--", url, ref or "HEAD"]
+    if git.run(*_FETCH, "--depth=1", *attempt).returncode:
+        # A static host can't cut history short, and a short commit id can be found only in the whole of it.
+        if re.fullmatch(r"[0-9a-f]{4,64}", ref) and ref not in branches:
+            wanted, attempt = ref, ["--", url, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"]
+        git.require(*_FETCH, *attempt)
+    if not (commit := git.run("rev-parse", "--verify", "--quiet", f"{wanted}^{{commit}}").stdout.strip()):
+        raise InputError(f"The repository has no commit {ref}.")
+    return commit
+
+
+class _Git:
+    def __init__(self, scratch: Path, destination: LimitedFolder) -> None:
+        scratch.mkdir()
+        self.folder = scratch / "repository"
+        self._destination = destination
+        self._most_bytes = destination.max_bytes + destination.max_files * 2048  # With a tar's headers.
+
+    def run(self, *words: str) -> subprocess.CompletedProcess[str]:
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        env = {key: value for key, value in os.environ.items() if key != "GIT_WORK_TREE"} | _ENVIRONMENT | _NO_PROMPTS
+        done = subprocess.run(
+            ["git", f"--git-dir={self.folder}", *settings, *words],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            preexec_fn=self._limit,
+        )
+        if done.returncode == -signal.SIGXFSZ or f"died of signal {signal.SIGXFSZ:d}" in done.stderr:
+            self._destination.require_room(0, self._most_bytes)
+        return done
+
+    def require(self, *words: str) -> str:
+        done = self.run(*words)
+        if not done.returncode:
+            return done.stdout
+        self._destination.require_room(0, sum(path.stat().st_size for path in self.folder.glob("objects/pack/*")))
+        if re.search("prompts disabled|Authentication failed|Permission denied|Host key", done.stderr):
+            advice = "It is private or misspelt, and git may ask nothing here. Give git a key or a stored password"
+            raise InputError(f"git can't fetch it. {advice}, or send a zip.\n{done.stderr.strip()[-300:]}")
+        raise InputError(f"git can't fetch it:\n{done.stderr.strip()[-600:]}")
+
+    def _limit(self) -> None:
+        host.die_with_parent()
+        set_limit(resource.RLIMIT_FSIZE, self._most_bytes)
+        set_limit(resource.RLIMIT_AS, _MOST_MEMORY)
+
+
+def _is_lfs_pointer(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size < 200 and path.read_bytes().startswith(_LFS_POINTER)

@@ -1,15 +1,18 @@
 """The bots that ship with the arena."""
 
 import contextlib
-import os
 import shutil
 import tempfile
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from arena.errors import InputError, suggest
 from arena.programs.bot import Bot
+from arena.programs.cache import PACKAGES, cache_root
 from arena.programs.manifest import MANIFEST, read_manifest
+from arena.programs.packages import installed_folder
+from arena.programs.snapshot import as_begun
 from arena.programs.source_files import digest_files, source_files
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -33,21 +36,25 @@ def house_bot(name: str) -> Bot:
 
 
 def installed(bot: Bot) -> Bot:
-    """Give a house bot its folder on this machine, since the one where it was stored or sent from may be gone.
+    """The bot as this machine is to launch it now."""
+    if bot.house:  # The folder where it was stored or sent from may be gone.
+        return replace(_installed_house_bot(bot.house), name=bot.name, env=bot.env)
+    if bot.requirements:
+        bot = replace(bot, packages=installed_folder(bot, Path(bot.cache, PACKAGES)))
+    return as_begun(bot)
 
-    One that needs building gets a copy in the user's cache, because the package may be read-only.
-    """
-    if not bot.house:
-        return bot
-    bot = replace(house_bot(bot.house), name=bot.name, env=bot.env)
+
+@cache
+def _installed_house_bot(house: str) -> Bot:
+    """One that needs building gets a copy in the user's cache, because the package may be read-only."""
+    bot = house_bot(house)
     if not bot.build:
         return bot
     source, names = Path(bot.folder), source_files(bot)
-    cache = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "domino-arena")
-    copy = cache / f"{bot.house}-{digest_files(source, names)[:16]}"
+    copy = cache_root() / f"{bot.house}-{digest_files(source, names)[:16]}"
     if not copy.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache) as parent:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=copy.parent) as parent:
             for name in names:
                 Path(parent, "bot", name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source / name, Path(parent, "bot", name))

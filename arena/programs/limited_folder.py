@@ -2,13 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
 from arena.errors import InputError
 from arena.programs.source_files import NEVER_SOURCE
+from arena.programs.stamp import STAMP
 
-_IGNORED_NAMES = NEVER_SOURCE | {"__MACOSX", "Thumbs.db", "desktop.ini"}
+_IGNORED_NAMES = NEVER_SOURCE - {STAMP} | {"__MACOSX", "Thumbs.db", "desktop.ini"}
 _DEEPEST = 64
 
 
@@ -22,6 +24,14 @@ class LimitedFolder:
         self._files = 0
         self._folders: set[Path] = set()
         self._links: dict[Path, str] = {}
+        self.environments: set[Path] = set()  # Python's virtual ones, which are left out.
+        self.notes: list[str] = []  # What its author should know of how it was unpacked.
+
+    def leave_out_environments(self, names: Iterable[str]) -> None:
+        """Call it first, with every name that is coming."""
+        paths = [path for name in names if name.endswith(("pyvenv.cfg", ".py", ".toml")) and (path := self.place(name))]
+        with_code = {path.parent for path in paths if path.name != "pyvenv.cfg"}
+        self.environments |= {path.parent for path in paths} - with_code - {self.root}
 
     def require_room(self, files: int, size: int) -> None:
         if self._files + files > self.max_files or len(self._folders) > self.max_files:
@@ -48,7 +58,7 @@ class LimitedFolder:
 
     def finish(self) -> None:
         for path, target in self._links.items():
-            if path.exists() or not target or "\0" in target:
+            if path.exists() or not 0 < len(os.fsencode(target)) < 1024 or "\0" in target:
                 raise InputError(f"Its link {str(path.relative_to(self.root))!r} is malformed.")
             path.symlink_to(target)
         require_links_inside(self.root)
@@ -58,11 +68,16 @@ class LimitedFolder:
         parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
         if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name) or "\0" in name:
             raise InputError(f"Its path {name[:200]!r} leads out of its folder.")
-        if len(parts) > _DEEPEST or len(name) > 1024 or any(len(os.fsencode(part)) > 255 for part in parts):
+        if (
+            len(parts) > _DEEPEST
+            or len(os.fsencode(name)) > 1024
+            or any(len(os.fsencode(part)) > 255 for part in parts)
+        ):
             raise InputError(f"Its path {name[:80]!r}... is too long.")
-        if not parts or any(part in _IGNORED_NAMES or part.startswith("._") for part in parts):
+        if not parts or is_litter(name):
             return None
-        return self.root.joinpath(*parts)
+        path = self.root.joinpath(*parts)
+        return None if self.environments and not self.environments.isdisjoint((path, *path.parents)) else path
 
     def _admit(self, name: str, size: int) -> Path | None:
         path = self.place(name)
@@ -71,6 +86,7 @@ class LimitedFolder:
             self._files += 1
             self._bytes += size
             self._make_folder(path.parent)
+            self._links.pop(path, None)  # Of two members with one name, the later counts.
             if path in self._folders:
                 raise InputError(f"It has both a file and a folder called {name!r}.")
         return path
@@ -85,6 +101,10 @@ class LimitedFolder:
             self._folders.add(folder)
             self.require_room(0, 0)
             folder.mkdir(exist_ok=True)
+
+
+def is_litter(name: str) -> bool:
+    return any(part in _IGNORED_NAMES or part.startswith("._") for part in re.split(r"[/\\]", name))
 
 
 def require_links_inside(root: Path) -> None:

@@ -1,5 +1,8 @@
 """bot.toml."""
 
+import json
+import os
+import re
 from pathlib import Path
 
 from arena.errors import InputError
@@ -9,22 +12,50 @@ from arena.settings.toml import read_toml
 from arena.text import printable
 
 MANIFEST = "bot.toml"
+_SPELLINGS = (MANIFEST, f"{MANIFEST}.txt")
+_MAX_BYTES = 64 * 1024  # Of its commands and variables together, which must fit on one command line.
+_SHELL_WORDS = re.compile(r"\|\|?|[12]?>>?|2>&1|<|&&|[12]?>/dev/null")
+
+
+def _command(value: object, has_steps: bool = False) -> tuple[str, ...]:
+    words = values.command(value)
+    # Outside quotes and lists, such a word can only have been meant for a shell.
+    typed = re.sub(r"""'[^']*'|"[^"]*"|\\.""", "x", value).split() if isinstance(value, str) else []
+    for word in typed:
+        if _SHELL_WORDS.fullmatch(word) and not (has_steps and word == "&&"):
+            shell = json.dumps(["sh", "-c", value], ensure_ascii=False)[:300]
+            raise ValueError(f"there is no shell to read its {word}. For one, write {shell}")
+    if has_steps and "&&" in (words[0], words[-1]):
+        raise ValueError("&& needs a command on each side.")
+    return words
 
 
 _READERS: dict[str, values.Reader] = {
     "name": values.optional(values.name),
     "author": values.optional(values.name),
-    "build": lambda value: () if value in ("", []) else values.command(value),
-    "run": values.command,
+    "build": lambda value: () if value in ("", []) else _command(value, has_steps=True),
+    "run": _command,
     "env": values.variables,
     "tune": values.ranges,
     "browser_play": values.truth,
 }
 
 
+def is_manifest(path: Path) -> bool:
+    """Windows hides the .txt that Notepad adds, and minds no letter case."""
+    return path.name.lower() in _SPELLINGS and os.path.isfile(path)
+
+
+def find_manifest(folder: Path) -> Path | None:
+    return min(filter(is_manifest, folder.iterdir()), key=lambda path: (path.name != MANIFEST, path), default=None)
+
+
 def read_manifest(folder: Path, default_name: str = "") -> Bot:
-    path = folder / MANIFEST
-    fields = values.read_table(read_toml(path), _READERS, str(path))
+    path = find_manifest(folder) or folder / MANIFEST
+    table = read_toml(path)
+    if len(repr(table).encode()) > _MAX_BYTES:
+        raise InputError(f"The values in {path} come to over {_MAX_BYTES >> 10} KiB. Keep data in a file of its own.")
+    fields = values.read_table(table, _READERS, str(path))
     if "run" not in fields:
         raise InputError(f'{path} has no run command. Add one, as in run = ["node", "bot.js"].')
     fields["name"] = fields.get("name") or default_name or name_from_file(folder.resolve().name)

@@ -1,18 +1,22 @@
 """Which files make up a bot, and whether they have changed."""
 
+import contextlib
 import hashlib
-import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from arena.programs.bot import Bot
+from arena.programs.file_kinds import USUAL_OUTPUTS
+from arena.programs.stamp import STAMP, read_stamp
 
-STAMP = ".arena-build"
+RECIPES_OUTPUT = ".arena-out"
+LOCK_FILES = ("Cargo.lock", "package-lock.json", "go.sum")  # A build may make them, and they are then sources.
 NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".DS_Store", ".venv", ".idea", ".vscode", STAMP}
-NEVER_SOURCE |= {".mypy_cache", ".pytest_cache", ".ruff_cache"}
-_USUAL_OUTPUTS = {"target", "node_modules", "build", "dist", "out", "obj", ".gradle"}
+NEVER_SOURCE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", RECIPES_OUTPUT}
+_MAX_GITIGNORE = 256 * 1024
+_MOST_WILDCARDS = 3  # Each one more multiplies the time that a pattern can take by the length of a path.
 
 Filter = Callable[[str], bool]  # Whether to leave a path out. A folder's ends with a slash.
 
@@ -20,7 +24,7 @@ Filter = Callable[[str], bool]  # Whether to leave a path out. A folder's ends w
 def source_files(bot: Bot) -> list[str]:
     """What a build depends on: the folder, less what git ignores and what the build made."""
     folder = Path(bot.folder)
-    made = _made_by_build(folder)
+    made = _untouched_outputs(folder)
     return [name for name in list_files(folder, git_ignores(folder)) if name not in made]
 
 
@@ -34,25 +38,41 @@ def build_outputs(bot: Bot) -> Filter | None:
     if not bot.build:
         return None
     folder = Path(bot.folder)
-    ignored, made = git_ignores(folder), _made_by_build(folder)
-    needed = set(read_stamp(folder).get("needed", ()))
+    ignored, made = git_ignores(folder), _untouched_outputs(folder)
+    needed = set(read_stamp(folder).needed)
 
     def is_output(name: str) -> bool:
-        usual = name.endswith("/") and Path(name).name in _USUAL_OUTPUTS
+        usual = name.endswith("/") and Path(name).name in USUAL_OUTPUTS
         return name in made or (ignored(name) and (usual or name.rstrip("/") in needed))
 
     return is_output
 
 
+def made_by_builds(folder: Path) -> Filter:
+    """What the arena's builds made there, and nobody has changed since. It holds for a copy of the folder too."""
+    stamp, untouched = read_stamp(folder), _untouched_outputs(folder)
+
+    def is_made(name: str) -> bool:
+        if name.endswith(("/", *LOCK_FILES)):
+            return name[:-1] in stamp.output_folders
+        return name in untouched or (name in stamp.outputs and digest_file(folder / name).hex() == stamp.outputs[name])
+
+    return is_made
+
+
 def git_ignores(folder: Path) -> Filter:
+    path = folder / ".gitignore"
+    # git doesn't follow a link either.
+    if not path.is_file() or path.is_symlink() or path.stat().st_size > _MAX_GITIGNORE:
+        return lambda name: False
+
     import pathspec
 
-    path = folder / ".gitignore"
-    usable = path.is_file() and not path.is_symlink()  # git doesn't follow a link either.
-    patterns = path.read_text("utf-8-sig", "replace").splitlines() if usable else []
+    lines = path.read_text("utf-8-sig", "replace").splitlines()
+    patterns = [line for line in lines if len(re.findall(r"\*+", line)) <= _MOST_WILDCARDS]
     try:
         return pathspec.GitIgnoreSpec.from_lines(patterns).match_file
-    except ValueError:  # git passes over a bad pattern, and too many sources only cost a rebuild.
+    except (ValueError, re.error):  # git passes over a bad pattern, and too many sources only cost a rebuild.
         return lambda name: False
 
 
@@ -60,11 +80,13 @@ def list_files(folder: Path, left_out: Filter | None = None) -> list[str]:
     return sorted(name for name in walk(folder, left_out) if os.path.isfile(folder / name))
 
 
-def walk(folder: Path, left_out: Filter | None = None) -> Iterator[str]:
-    """Everything but real folders, relative to `folder`."""
+def walk(folder: Path, left_out: Filter | None = None, with_folders: bool = False) -> Iterator[str]:
+    """Relative to `folder`. Real folders come only if asked for, and end with a slash."""
     left_out = left_out or (lambda name: False)
     for parent, folders, files in os.walk(folder):
         inside = Path(parent).relative_to(folder)
+        if with_folders and inside.parts:
+            yield f"{inside}/"
         folders[:] = [
             name
             for name in folders
@@ -89,32 +111,35 @@ def written_since(bot: Bot, moment: float) -> list[str]:
 def digest_files(folder: Path, names: Iterable[str]) -> str:
     digest = hashlib.sha256()
     for name in names:
-        try:
-            with open(folder / name, "rb") as file:
-                content = hashlib.file_digest(file, "sha256").digest()
-        except (FileNotFoundError, PermissionError):
-            content = b""
-        digest.update(os.fsencode(name) + b"\0" + content)
+        digest.update(os.fsencode(name) + b"\0" + digest_file(folder / name))
     return digest.hexdigest()
 
 
-def read_stamp(folder: Path) -> dict[str, Any]:
-    """What the last build recorded, if anything."""
+def digest_file(path: Path) -> bytes:
+    """Empty for anything but a file that can be read. Opening a pipe would wait for ever."""
+    with contextlib.suppress(FileNotFoundError, PermissionError):
+        if os.path.isfile(path):
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").digest()
+    return b""
+
+
+def file_state(path: str) -> tuple[int, int, int]:
+    """Its size first. Any edit changes this, even one that puts the date back."""
     try:
-        stamp = json.loads((folder / STAMP).read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return stamp if isinstance(stamp, dict) else {}
+        status = os.lstat(path)
+    except OSError:
+        return 0, 0, 0
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def modified_times(folder: Path, names: Iterable[str]) -> dict[str, int]:
     return {name: (folder / name).stat().st_mtime_ns for name in names if os.path.exists(folder / name)}
 
 
-def _made_by_build(folder: Path) -> set[str]:
+def _untouched_outputs(folder: Path) -> set[str]:
     """One that has been edited since is a source."""
-    made = read_stamp(folder).get("made")
-    made = made if isinstance(made, dict) else {}
+    made = read_stamp(folder).made
     return {name for name, modified in modified_times(folder, made).items() if modified == made[name]}
 
 

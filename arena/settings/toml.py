@@ -10,6 +10,9 @@ from arena.errors import InputError
 from arena.text import printable
 
 _MAX_BYTES = 1024 * 1024
+_MOST_KEY_PARTS = 32  # tomllib's memory grows with the square of this.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{_MOST_KEY_PARTS}}}", re.MULTILINE)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -25,10 +28,12 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def parse_toml(content: bytes, where: str) -> dict[str, Any]:
     text = re.sub(r"\r+\n|\r", "\n", _decode(content, where)).lstrip("\ufeff").rstrip("\x1a")
+    if _LONG_KEY.search(text):
+        raise InputError(f"{where} has a key of more than {_MOST_KEY_PARTS} dotted parts, which no setting has.")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{where} isn't valid TOML: {error}.{_advice(text, str(error))}") from None
+        raise InputError(f"{where} isn't valid TOML: {str(error)[-300:]}.{_advice(text, str(error))}") from None
 
 
 def _decode(content: bytes, where: str) -> str:
@@ -43,7 +48,7 @@ def _decode(content: bytes, where: str) -> str:
 
 
 def _advice(text: str, error: str) -> str:
-    found = re.search(r"at line (\d+)", error)
+    found = re.search(r"at line (\d+), column \d+\)$", error)
     line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
     if re.search("[\u201c\u201d\u2018\u2019]", line):
         mend = " Use straight quotes."

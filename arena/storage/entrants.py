@@ -55,7 +55,10 @@ def set_platform_id(store: Store, entrant: int, platform: str, platform_id: str)
 def set_name(store: Store, entrant: Entrant, name: str) -> None:
     with store.database.transaction() as db:
         db.execute("UPDATE entrants SET name = ? WHERE id = ?", [name, entrant.id])
-        db.execute("UPDATE bots SET name = ?, former_names = json_insert(former_names, '$[#]', name) WHERE name = ?", [name, entrant.name])
+        db.execute(
+            "UPDATE bots SET name = ?, former_names = json_insert(former_names, '$[#]', name) WHERE name = ?",
+            [name, entrant.name],
+        )
         db.execute("UPDATE history SET entrant = ? WHERE entrant = ?", [name, entrant.name])
         db.execute("UPDATE event SET anchor_bot = ? WHERE anchor_bot = ?", [name, entrant.name])
 

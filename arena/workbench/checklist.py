@@ -1,4 +1,4 @@
-"""Does a bot follow the protocol?"""
+"""Does a bot follow the protocol? What play would forgive is a warning, and not a failure."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from arena.execution.jobs import BotJob, WorkerContext
 from arena.execution.pool import Pool
 from arena.programs.bot import Bot
 from arena.programs.house import installed
-from arena.progress import OnProgress, ProgressEvent
+from arena.progress import BuildStarted, Notice, OnProgress, ProgressEvent
 from arena.protocol.faults import FaultError
 from arena.runtime.build import BuildFailed, build_if_stale
 from arena.runtime.conditions import Conditions
@@ -59,6 +59,8 @@ async def check_bot(
     bot: Bot, games: dict[str, Rules], conditions: Conditions, pool: Pool, report: OnProgress, trace: bool = False
 ) -> bool:
     """Whether nothing failed. The rules in `conditions` give way to each of `games`."""
+    for notice in bot.notices():
+        report(Notice(notice))
     return await pool.run(_CheckBot(conditions, {0: bot}, games, trace), report)
 
 
@@ -86,7 +88,7 @@ class _Checklist:
     async def run(self) -> bool:
         """It stops early at a failure that would only repeat itself."""
         plays: list[Check] = [(f"plays {name}", partial(self._plays, rules)) for name, rules in self._games.items()]
-        builds: list[Check] = [("builds", self._builds)] if self._bot.build else []
+        builds: list[Check] = [("builds", self._builds)] if self._bot.build or self._bot.requirements else []
         handshake: Check = ("answers hello with ready", self._handshake)
         for title, check in (*builds, handshake, plays[0]):
             if not await self._attempt(title, check):
@@ -122,8 +124,13 @@ class _Checklist:
         return self._players[-1]
 
     async def _builds(self) -> Outcome:
-        built = await build_if_stale(self._bot, self._conditions, self._supervisor, self._report)
-        return "pass", "" if built else "up to date"
+        def report(event: ProgressEvent) -> None:
+            started.append(isinstance(event, BuildStarted))
+            self._report(event)
+
+        started: list[bool] = []
+        self._bot = await build_if_stale(self._bot, self._conditions, self._supervisor, report)
+        return "pass", "" if any(started) else "up to date"
 
     async def _handshake(self) -> Outcome:
         await self._player().start()
@@ -136,8 +143,9 @@ class _Checklist:
     async def _keeps_running(self) -> Outcome:
         player = self._player()
         await player.play(range(10, 14))
-        if any(status != 0 for status in player.exits):
-            return "fail", f"it died between matches; its log ended {quote(player.log_end[-160:], 160)}"
+        if any(player.exits):
+            ending = quote(player.log_end[-160:], 160)
+            return "warn", f"it died between matches, and was launched again; its log ended {ending}"
         if player.exits:
             return "warn", "it exits after a match, which is allowed, but it must then be launched for each one"
         return "pass", ""
@@ -152,7 +160,7 @@ class _Checklist:
         await player.play(range(1))
         status = await player.stop()
         if status is None:
-            return "fail", f"it was still running {EXIT_SECONDS:g} s later, so leave the loop when a read gives nothing"
+            return "warn", f"it was killed {EXIT_SECONDS:g} s later; leave the loop when a read gives nothing"
         return ("warn", f"but with status {status}") if status else ("pass", "")
 
     async def _repeats(self) -> Outcome:

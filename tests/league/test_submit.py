@@ -125,8 +125,8 @@ def test_a_git_url_with_any_ref_runs_nothing_of_the_repository(tmp_path):
     settings = f'[core]\nhooksPath = {tmp_path}/hooks\n[filter "trap"]\nsmudge = touch {tmp_path}/ran'
     env = os.environ | {"GIT_CONFIG_GLOBAL": str(write(tmp_path / "gitconfig", settings))}
     url = (tmp_path / "repo").as_uri()
-    for source in (url, f"{url}#v1", f"repo#{first[:8]}"):
-        submit(source, "--name", "repo", env=env)
+    for source, name in ((url, "repo"), (f"{url}#v1", "repo"), (f"repo#{first[:8]}", "other")):
+        submit(source, "--name", name, env=env)
     assert [entry.commit for entry in entries()] == [git("rev-parse", "HEAD"), first, first]
     assert entries()[0].sha256 != entries()[1].sha256 == entries()[2].sha256
     assert "can't fetch" in submit(f"{url}#nowhere", status=2).stderr

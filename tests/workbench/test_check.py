@@ -50,7 +50,7 @@ def test_crlf_is_named():
     [
         ("serve(on_other=lambda m: m['type'] == 'weather' and 1 / 0)", "✗", "ignores unknown keys"),
         ("serve(lambda t: send(answer(t)) if len(t) == 12 else 1 / 0)", "✗", "ignores unknown keys"),
-        ("serve(); time.sleep(600)", "✗", "exits at the end"),
+        ("serve(); time.sleep(600)", "!", "exits at the end"),
         ("serve(on_other=lambda m: m['type'] == 'match_end' and sys.exit())", "!", "plays several matches"),
         ("import random; serve(lambda t: send(answer(t, tile=random.choice(t['moves']))))", "!", "makes the same"),
         ("before_each_move(lambda: put(b'hmm\\n'))", "!", "writes only messages"),
@@ -62,11 +62,9 @@ def test_one_flaw_gets_one_mark(source, mark, title):
     assert line.startswith(f"{mark} {title}")
 
 
-def test_a_bot_that_dies_between_matches_fails():
-    done = arena(
-        "check", bare_bot("serve(on_other=lambda m: m['type'] == 'match_end' and 1 / 0)"), *ONE_GAME[:2], status=1
-    )
-    assert "died between matches" in marked(done, "✗")[0] and "ZeroDivisionError" in done.stdout
+def test_a_bot_that_dies_between_matches_is_warned_since_play_forgives_it():
+    done = arena("check", bare_bot("serve(on_other=lambda m: m['type'] == 'match_end' and 1 / 0)"), *ONE_GAME[:2])
+    assert "died between matches" in marked(done, "!")[0] and "ZeroDivisionError" in done.stdout
 
 
 def test_a_bot_that_knows_only_one_game_fails_the_others():

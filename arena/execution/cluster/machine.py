@@ -18,7 +18,7 @@ from arena.execution.trial_launch import TrialLaunch
 from arena.execution.wire import Report, frame
 from arena.programs.bot import Bot
 from arena.programs.bundle import BundleCache, program_of
-from arena.progress import OnProgress
+from arena.progress import BuildStarted, OnProgress, ProgressEvent
 from arena.runtime.conditions import Conditions
 
 T = TypeVar("T")
@@ -26,12 +26,13 @@ _BUILD_SLOT = -1
 
 
 class Machine:
-    def __init__(self, client: Any, address: str, run: str, bundles: BundleCache) -> None:
+    def __init__(self, client: Any, address: str, run: str, bundles: BundleCache, hosts: set[str]) -> None:
         self.address = address
         self.gone = False
         self._client = client
         self._run = run
         self._bundles = bundles
+        self._hosts = hosts  # Of the whole cluster, as it changes. A build mustn't reach them.
         self._folder = ""  # Where it keeps this pool's bots.
         self._copies: dict[Bot, Bot] = {}  # By program.
         self._problems: dict[tuple[Bot, Conditions], str] = {}
@@ -41,13 +42,19 @@ class Machine:
     def connected(self) -> bool:
         return bool(self._folder)
 
-    async def prepare(self, bot: Bot, conditions: Conditions, report: OnProgress) -> str:
-        """Sends and builds it here, the first time. Returns what is wrong with it, if anything."""
-        if (bot, conditions) not in self._problems:
+    async def prepare(self, bot: Bot, conditions: Conditions, report: OnProgress, with_variables: bool = False) -> str:
+        """Sends and builds it here, the first time. Returns what is wrong with it, if anything.
+
+        Bots that differ only in their variables are tried once between them, unless `with_variables`.
+        """
+        key = bot if with_variables else program_of(bot), conditions
+        if key not in self._problems:
             async with self._preparing:
-                if (bot, conditions) not in self._problems:
-                    self._problems[bot, conditions] = await self._try_bot(bot, conditions, report)
-        return self._problems[bot, conditions]
+                if key not in self._problems:
+                    self._problems[key] = await self._try_bot(bot, conditions, report)
+        if not self._problems[key]:
+            self._problems[program_of(bot), conditions] = ""
+        return self._problems[key]
 
     async def do(self, slot: int, job: Job[T], receive: Receive) -> T:
         """Its bots must have been prepared."""
@@ -76,18 +83,21 @@ class Machine:
                 raise self._files_lost()
             self._copies[program_of(bot)] = pickle.loads(copy)
         job = TrialLaunch(conditions, {0: bot})
-        problem = await self.do(_BUILD_SLOT, job, lambda event: report(replace(event, machine=self.address)))
+        problem = await self.do(_BUILD_SLOT, job, lambda event: report(self._from_here(event)))
         if problem and problem.missing_toolchain:
             lacking = problem.missing_toolchain
             raise ArenaError(f"The worker {self.address} has no {lacking}, which a bot needs. Install it there.")
         return problem.reason if problem else ""
+
+    def _from_here(self, event: ProgressEvent) -> ProgressEvent:
+        return replace(event, machine=self.address) if isinstance(event, BuildStarted) else event
 
     def _with_copies(self, job: BotJob[T]) -> BotJob[T]:
         if not all(program_of(bot) in self._copies for bot in job.bots.values()):
             raise self._files_lost()
         bots = {at: replace(self._copies[program_of(bot)], name=bot.name, env=bot.env) for at, bot in job.bots.items()}
         sandbox = job.conditions.sandbox and replace(job.conditions.sandbox, hidden=(self._folder,))
-        return replace(job, bots=bots, conditions=replace(job.conditions, sandbox=sandbox))
+        return replace(job, bots=bots, conditions=replace(job.conditions, sandbox=sandbox).refusing(self._hosts))
 
     def _files_lost(self) -> WorkerLost:
         self._folder = ""

@@ -4,6 +4,7 @@ import contextlib
 import secrets
 from collections.abc import AsyncIterator
 from typing import Any, TypeVar, cast
+from urllib.parse import urlsplit
 
 import trio
 
@@ -18,6 +19,7 @@ from arena.programs.bot import Bot
 from arena.programs.bundle import BundleCache
 from arena.progress import Notice, OnProgress
 from arena.runtime.conditions import Conditions
+from arena.system.addresses import own_addresses
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.5
@@ -34,7 +36,8 @@ async def open_cluster_pool(address: str, jobs: int | None, report: OnProgress) 
                 yield cluster.pool
                 nursery.cancel_scope.cancel()
     finally:
-        await cluster.close()
+        with cluster.pool.cleanup:
+            await cluster.close()
 
 
 class _Cluster:
@@ -45,6 +48,7 @@ class _Cluster:
         self._jobs = jobs
         self._run = secrets.token_hex(8)
         self._bundles = BundleCache()
+        self._hosts = {_host_of(client.scheduler.address), *own_addresses()}
         self._unused: list[_RemoteWorker] = []  # Beyond `jobs`.
 
     async def follow_membership(self, task_status: trio.TaskStatus[None]) -> None:
@@ -77,7 +81,8 @@ class _Cluster:
         for address in self.machines.keys() - threads.keys():
             self.machines.pop(address).gone = True
         for address in threads.keys() - self.machines.keys():
-            self.machines[address] = machine = Machine(self._client, address, self._run, self._bundles)
+            self.machines[address] = machine = Machine(self._client, address, self._run, self._bundles, self._hosts)
+            self._hosts.add(_host_of(address))
             self._unused += [_RemoteWorker(self, machine, slot) for slot in range(threads[address])]
         while self._unused and not (self._jobs and self.pool.size >= self._jobs):
             self.pool.add(self._unused.pop(0))
@@ -115,7 +120,7 @@ class _RemoteWorker:
 
         async def launch(machine: Machine) -> None:
             try:
-                problems[machine] = await machine.prepare(bot, conditions, self._cluster.pool.report)
+                problems[machine] = await machine.prepare(bot, conditions, self._cluster.pool.report, True)
             except WorkerLost as lost:
                 losses.append(lost)
 
@@ -131,6 +136,10 @@ class _RemoteWorker:
         if problem:
             raise _unfit(machine, bot, problem)
         return None
+
+
+def _host_of(address: str) -> str:
+    return urlsplit(address).hostname or address
 
 
 def _unfit(machine: Machine, bot: Bot, problem: str) -> ArenaError:
