@@ -50,7 +50,8 @@ def outcomes_of(batches: Iterable[Sequence[Sequence[Any]]], sides: int) -> Outco
     for rows in batches:
         numbers.append(np.array([row[0] for row in rows], np.int64))
         packed += b"".join([row[1] for row in rows])
-    return _in_order(np.concatenate(numbers), np.frombuffer(packed, SIDE_DTYPE).reshape(-1, sides))
+    match = np.concatenate(numbers)
+    return _in_order(match, np.frombuffer(packed, SIDE_DTYPE).reshape(len(match), sides))
 
 
 def _in_order(match: NDArray[np.int64], sides: NDArray[np.void]) -> Outcomes:

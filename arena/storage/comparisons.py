@@ -6,6 +6,7 @@ import msgspec
 
 from arena.pairing.round import Round
 from arena.ratings.sequential_test import ComparisonResult
+from arena.storage.soundness import as_damage
 from arena.storage.store import Store
 
 
@@ -14,7 +15,8 @@ def put_bounds(store: Store, elo0: float, elo1: float) -> None:
 
 
 def read_bounds(store: Store) -> tuple[float, float]:
-    ((elo0, elo1),) = store.database.query("SELECT elo0, elo1 FROM comparison")
+    with as_damage(store.database):
+        ((elo0, elo1),) = store.database.query("SELECT elo0, elo1 FROM comparison")
     return elo0, elo1
 
 
@@ -29,4 +31,5 @@ def put_result(store: Store, plan: Round, result: ComparisonResult) -> None:
 
 def read_result(store: Store) -> ComparisonResult | None:
     found = store.database.query("SELECT result FROM comparison WHERE result IS NOT NULL")
-    return msgspec.json.decode(found[0][0], type=ComparisonResult) if found else None
+    with as_damage(store.database):
+        return msgspec.json.decode(found[0][0], type=ComparisonResult) if found else None

@@ -1,5 +1,6 @@
 """From stored records to the public form of a match."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,7 +13,8 @@ from arena.records.stored import ENDS, Record, StoredHand, unpack_hands, unpack_
 from arena.storage.entries import Entry
 from arena.storage.store import Store
 
-_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, StopIteration)  # What unpacking altered rows raises.
+# What unpacking altered rows raises.
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, StopIteration, struct.error)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Exporter:
     def _export(self, record: Record) -> ExportedMatch:
         rules, sides = self.rules, unpack_sides(record.sides)
         if (plan := round_of(self.rounds, record.match)) is None:
-            raise Mismatch(f"Match {record.match} isn't in the schedule.")
+            raise Mismatch(f"Match {record.match} isn't in the schedule, so the results are damaged.")
         seated = [self.entries[side.bot] for side in sides * (rules.players // rules.sides)]
         return ExportedMatch(
             format=FORMAT,
@@ -67,6 +69,9 @@ def exported_matches(store: Store, public: bool = False) -> Iterator[ExportedMat
 
 
 def export_hand(rules: Rules, hand: StoredHand) -> ExportedHand:
+    whole_numbers = (hand.leader, hand.points, hand.winner or 0)
+    if set(map(type, whole_numbers)) != {int} or set(map(type, hand.notes.values())) - {str}:
+        raise TypeError
     size, players, tiles = rules.hand_size, rules.players, list(map(TILES.__getitem__, hand.deck))
     boneyard = tiles[size * players :]
     undrawn, seat, events = iter(boneyard), hand.leader, []

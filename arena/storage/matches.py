@@ -1,18 +1,18 @@
 """The stored matches, by number and by who played."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from arena.errors import InputError
+from arena.records.match_filter import Result
 from arena.records.stored import SIDE, Record, Side, unpack_sides
-from arena.storage import rows
+from arena.storage import rows, soundness
 from arena.storage.database import Database, damaged
 
 if TYPE_CHECKING:
     from arena.records.outcomes import Outcomes
 
 EVERY_MATCH = range(2**62)
-Result = Literal["won", "lost", "fault"]
 _ROWS_AT_ONCE = 2000  # On a network share, a long read would keep a running tournament from saving.
 _HAS_RESULT = {None: "TRUE", "won": "rank = 1 AND NOT fault", "lost": "(rank > 1 OR fault)", "fault": "fault"}
 _OUTCOMES = "SELECT match, sides FROM matches INDEXED BY outcomes"
@@ -48,15 +48,22 @@ class MatchTable:
     def records(self, span: range = EVERY_MATCH) -> Iterator[Record]:
         """In order of number."""
         for batch in self._batches("SELECT match, sides, hands, faults FROM matches", span):
-            for row in batch:
-                try:
-                    record = rows.read_match(*row)
-                except (ValueError, TypeError) as error:
-                    raise damaged(self._database.path, error) from None
-                yield record
+            with soundness.as_damage(self._database):
+                records = [rows.read_match(*row) for row in batch]
+                for fault in (fault for record in records for fault in record.faults):
+                    soundness.require_possible_fault(fault)
+            yield from records
 
     def sides(self, span: range) -> Iterator[tuple[int, list[Side]]]:
-        return ((match, unpack_sides(sides)) for batch in self._batches(_OUTCOMES, span) for match, sides in batch)
+        for batch in self._batches(_OUTCOMES, span):
+            with soundness.as_damage(self._database):
+                unpacked, bots = [(match, unpack_sides(sides)) for match, sides in batch], self.bot_count()
+                for match, sides in unpacked:
+                    soundness.require_possible_sides(match, sides, bots)
+            yield from unpacked
+
+    def bot_count(self) -> int:
+        return int(self._database.query("SELECT count(*) FROM bots")[0][0])
 
     def numbers(
         self,
@@ -73,7 +80,8 @@ class MatchTable:
                 f" AND EXISTS (SELECT 1 FROM participations AS other WHERE other.bot IN ({_listed(against)})"
                 " AND other.match = own.match AND other.bot != own.bot)"
             )
-        return sorted(match for (match,) in self._database.query(query, [after]))
+        with soundness.as_damage(self._database):
+            return sorted(int(match) for (match,) in self._database.query(query, [after]))
 
     def outcomes(self, sides: int, span: range = EVERY_MATCH) -> "Outcomes":
         return self._outcomes(self._batches(_OUTCOMES, span), sides)
@@ -97,16 +105,18 @@ class MatchTable:
     def _outcomes(self, batches: Iterator[list[Any]], sides: int) -> "Outcomes":
         from arena.records.outcomes import outcomes_of  # numpy is slow to import.
 
-        try:
-            return outcomes_of(batches, sides)
-        except (ValueError, TypeError, IndexError) as error:
-            raise damaged(self._database.path, error) from None
+        with soundness.as_damage(self._database):
+            outcomes = outcomes_of(batches, sides)
+            soundness.require_possible_outcomes(outcomes, self.bot_count())
+        return outcomes
 
     def _batches(self, select: str, span: range, condition: str = "TRUE") -> Iterator[list[Any]]:
         """The first column must be the match's number."""
         query = f"{select} WHERE match >= ? AND match < ? AND {condition} ORDER BY match LIMIT {_ROWS_AT_ONCE}"
         start = span.start
         while start < span.stop and (batch := self._database.query(query, [start, span.stop])):
+            if type(batch[-1][0]) is not int or batch[-1][0] < start:  # Or this might never end.
+                raise damaged(self._database.path, "its matches are out of order")
             yield batch
             start = batch[-1][0] + 1
 

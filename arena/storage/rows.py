@@ -36,7 +36,7 @@ def event_row(info: EventInfo) -> dict[str, object]:
 
 
 def read_event(row: Row) -> EventInfo:
-    anchor = Anchor(row["anchor_bot"], row["anchor_rating"]) if row["anchor_bot"] else None
+    anchor = Anchor(row["anchor_bot"], float(row["anchor_rating"])) if row["anchor_bot"] else None
     return EventInfo(
         row["kind"], row["name"], msgspec.json.decode(row["rules"], type=Rules), row["output_format"], anchor
     )

@@ -137,4 +137,8 @@ def private_names(snapshot: "Snapshot") -> set[str]:
 
 def public_history(snapshot: "Snapshot") -> Sequence[Act]:
     private = private_names(snapshot)
-    return [act for act in snapshot.history if act.entrant not in private]
+    hidden, shown = (
+        {name for e in snapshot.entries if (e.bot.name in private) == secret for name in (e.bot.name, *e.former_names)}
+        for secret in (True, False)
+    )
+    return [act for act in snapshot.history if act.entrant in shown or act.entrant not in hidden]

@@ -12,7 +12,7 @@ from arena.errors import InputError
 from arena.files import locked, require_room_for_folder
 from arena.pairing.commitment import commitment_of
 from arena.pairing.round import Round, seed_hash, timestamp
-from arena.storage import rows
+from arena.storage import rows, soundness
 from arena.storage.database import DATABASE, Database, create_database, damaged, open_database
 from arena.storage.entries import Entry, entry_row, read_entry
 from arena.storage.matches import MatchTable
@@ -34,7 +34,11 @@ class Store:
     @classmethod
     def open(cls, folder: Path, writing: bool = False) -> Self:
         """Use it in a `with` block. To add matches, hold `lock_for_play(folder)` too."""
-        return cls(folder, open_database(folder, writing))
+        with contextlib.ExitStack() as on_error:
+            on_error.enter_context(store := cls(folder, open_database(folder, writing)))
+            soundness.require_column_types(store.database)
+            on_error.pop_all()
+        return store
 
     @classmethod
     @contextlib.contextmanager
@@ -80,7 +84,12 @@ class Store:
         read_at, known = self._known_rounds
         known = known if read_at == revision else []
         query = "SELECT * FROM rounds WHERE number > ? ORDER BY number"
-        known = known + self._read(rows.read_round, query, known[-1].number if known else 0)
+        if new := self._read(rows.read_round, query, known[-1].number if known else -1):
+            sides, bots = self.info().rules.sides, self.matches.bot_count()
+            with soundness.as_damage(self.database):
+                for plan in new:
+                    soundness.require_possible_round(plan, sides, bots)
+            known = known + new
         self._known_rounds = revision, known
         return known.copy()
 
@@ -116,15 +125,14 @@ class Store:
         return all(self.matches.count(span) == len(span) for span in plan.due)
 
     def _read(self, convert: Callable[[Row], T], sql: str, *parameters: object) -> list[T]:
-        try:
+        with soundness.as_damage(self.database):
             return list(map(convert, self.database.query_named(sql, parameters)))
-        except (ValueError, TypeError, LookupError) as error:
-            raise damaged(self.database.path, error) from None
 
 
 def lock_for_play(folder: Path) -> contextlib.AbstractContextManager[None]:
     """Be the only arena that plays into this folder."""
-    return locked(folder, f"Another arena is playing in {folder}. Wait for it, or stop it first.")
+    served = "If it is `arena serve`, use the organiser's page, which can start a final or a knockout."
+    return locked(folder, f"Another arena is playing in {folder}. Wait for it, or stop it first. {served}")
 
 
 def require_unused(folder: Path) -> None:

@@ -31,7 +31,7 @@ def check_rounds(rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round]
             raise Mismatch(f"{title} {problem}.")
         if plan.matches.stop >= 2**53 or (plan.planned_deals or plan.deals) < plan.deals:
             raise Mismatch(f"{title} has an impossible number of deals.")
-        if plan.pairing not in _PAIRINGS or bool(plan.stage) != (plan.pairing == "knockout"):
+        if plan.pairing not in _PAIRINGS or (plan.stage and plan.pairing != "knockout"):
             raise Mismatch(f"{title} has an impossible pairing: {plan.pairing!r:.40} at stage {plan.stage}.")
         next_deal = plan.next_deal
 

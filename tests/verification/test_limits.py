@@ -1,0 +1,86 @@
+"""A stranger's file is refused quickly, and in little memory, once it passes a limit."""
+
+import gzip
+import json
+import os
+import resource
+from pathlib import Path
+
+import pytest
+
+from arena.dominoes import Rules
+from arena.errors import ArenaError, InputError
+from arena.records.exported import json_line
+from arena.storage.results import open_results
+from arena.storage.results.reading import LARGEST_FILE, LONGEST_LINE
+from arena.verification.verify import verify
+from tests.simulation import Character, field_of, tournament
+from tests.support import arena
+from tests.verification.sites import write_site
+
+MIB = 2**20
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (400 * MIB, 400 * MIB))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+
+@pytest.fixture
+def site():
+    return write_site(tournament("out", field_of(2), Rules(target=10), deals=1))
+
+
+@pytest.mark.parametrize(
+    ("start", "piece", "pieces", "complaint"),
+    [
+        (b'{"hands":[', b"[]," * (MIB // 3), 36, "over the limit of 16 MiB"),
+        (b'{"hands":[{"dealt":[', b"[]," * (MIB // 3), 15, "lists and objects"),
+        (b"", b"\n" * MIB, 1000, "blank lines in a row"),
+        (b"", b" " * MIB + b"\n", 1000, "250 times its size"),
+    ],
+    ids=["long line", "many lists", "blank lines", "padding"],
+)
+def test_a_small_gzip_of_a_great_deal(start, piece, pieces, complaint):
+    Path("bomb.gz").write_bytes(gzip.compress(start) + gzip.compress(piece) * pieces)
+    assert complaint in arena("verify", "bomb.gz", status=2, preexec_fn=capped).stderr
+
+
+def test_the_longest_game_with_a_note_on_every_move_is_within_the_limits():
+    talkers = [Character(name, note="n" * 200) for name in "abcd"]
+    with open_results(tournament("out", talkers, Rules(players=4, target=1000, game="draw"), deals=1)) as results:
+        line = json_line(results.match(0))
+    assert 10 * len(line) < LONGEST_LINE and 10 * (line.count(b"[") + line.count(b"{")) < LONGEST_LINE // 16
+
+
+@pytest.mark.parametrize("name", ["schedule.json", "leaderboard.json", "leaderboard.csv", "leaderboard.md"])
+def test_a_huge_file_in_a_site(site, name):
+    (site / name).touch()
+    os.truncate(site / name, 100 * LARGEST_FILE)
+    with pytest.raises(InputError, match=f"{name} is over the limit of 64 MiB"):
+        verify(site)
+
+
+def test_a_pipe_in_a_site_is_not_waited_for(site):
+    (site / "matches.jsonl.gz").unlink()
+    os.mkfifo(site / "matches.jsonl.gz")
+    with pytest.raises(InputError, match="lacks its matches"):
+        verify(site)
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"field": list(range(30_000))}, "length <= 2000"),
+        ({"deals": 2**39}, "Match 2 is missing"),
+        ({"deals": 2**39, "tables": [[0, 1]] * 100_000, "pairing": "adaptive"}, "impossible number of deals"),
+        ({"tables": [[]]}, "malformed"),
+        ({"withdrawn": [5]}, "impossible"),
+    ],
+)
+def test_a_schedule_that_asks_too_much(site, change, complaint):
+    schedule = json.loads((site / "schedule.json").read_text())
+    schedule["rounds"][0] |= change
+    (site / "schedule.json").write_text(json.dumps(schedule))
+    with pytest.raises(ArenaError, match=complaint):
+        verify(site)
