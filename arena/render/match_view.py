@@ -29,6 +29,8 @@ class Step:
 class FaultView:
     """A fault, which came after `move` steps of hand `hand`."""
 
+    seat: int
+    kind: str
     hand: int
     move: int
     text: str
@@ -64,8 +66,8 @@ def view_match(record: ExportedMatch) -> MatchView:
     seats = [f"{name} (seat {seat})" for seat, name in enumerate(names)] if record.rules.teams else names
     hands = [_view_hand(hand, sides, seats) for hand in replay(record)]
     faults = [
-        FaultView(fault.hand, fault.event, printable(f"{seats[fault.seat]} forfeits ({fault.kind}). {fault.detail}"))
-        for fault in record.faults
+        FaultView(f.seat, f.kind, f.hand, f.event, printable(f"{seats[f.seat]} forfeits ({f.kind}). {f.detail}"))
+        for f in record.faults
     ]
     return MatchView(record, sides, seats, hands, faults, _verdict(record, sides))
 

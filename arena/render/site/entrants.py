@@ -3,13 +3,14 @@
 import hashlib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass
 from itertools import count
 
 from arena.ratings.standings import Leaderboard, Standing
 from arena.render.site.short_names import short_names
 from arena.storage.entries import Entry
+from arena.storage.schedule_file import private_names
+from arena.storage.snapshot import Snapshot
 from arena.text import slug
 
 
@@ -40,22 +41,17 @@ class Entrant:
         return self.standing is not None and self.standing.rated
 
 
-def list_entrants(
-    entries: Sequence[Entry], board: Leaderboard, field: Collection[int], scheduled: Container[int]
-) -> dict[str, Entrant]:
+def list_entrants(snapshot: Snapshot, board: Leaderboard) -> dict[str, Entrant]:
     """By name, in the order of the standings. One that withdrew before it was ever scheduled is left out."""
+    entries, private = snapshot.entries, private_names(snapshot)
     versions: dict[str, dict[int, Entry]] = defaultdict(dict)
     for number, entry in enumerate(entries):
         versions[entry.bot.name][number] = entry
     numbers = {name: number for number, name in enumerate(versions, 1)}
     stems = _stems(list(versions))
     standings = {standing.bot: standing for standing in board.standings}
-    playing = {entries[bot].bot.name: bot for bot in field}
-    names = [
-        name
-        for name in dict.fromkeys([*standings, *versions])
-        if not versions[name][max(versions[name])].withdrawn or any(bot in scheduled for bot in versions[name])
-    ]
+    playing = {entries[bot].bot.name: bot for bot in snapshot.field}
+    names = [name for name in dict.fromkeys([*standings, *versions]) if name not in private]
     return {
         name: Entrant(
             numbers[name],

@@ -15,6 +15,7 @@ from arena.render.site.replay_choice import choose_replays
 from arena.render.site.results import Results
 from arena.render.site.site import Site
 from arena.render.site.templating import environment
+from arena.storage.reviews import reviewed_matches
 from arena.storage.schedule_file import RECORDS
 from arena.storage.store import Store
 
@@ -34,7 +35,8 @@ async def publish(folder: Path, to: Path, most_replays: int, pool: Pool, chosen:
                 if not results.has_match(match):
                     store.matches.record(match)  # Raises if there is no such match.
                     raise InputError(f"Match {match} stays secret until every seating of its deal has been played.")
-            replays = choose_replays(results, load_knockout(results), [], most_replays).union(chosen)
+            reviewed = sorted(reviewed_matches(folder))
+            replays = choose_replays(results, load_knockout(results), reviewed, most_replays).union(chosen)
             site = Site(results, environment(), replays)
             files: dict[str, Iterable[bytes]] = {address: _rendered(site, address) for address in site.addresses()}
             files[RECORDS] = compressed_records(store, results.snapshot.outcomes.match.tolist(), pool)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.pairing.round import counted_rounds
+from arena.pairing.round import counted_rounds, round_of
 from arena.ratings.standings import Leaderboard, Standing
 from arena.records.outcomes import Outcomes
 from arena.render.site.entrants import Entrant, list_entrants
@@ -36,7 +36,7 @@ class Results:
         self.store, self.snapshot, self.board, self.history = store, snapshot, board, history
         self.counted_rounds = counted_rounds(snapshot.rounds)
         self.field = snapshot.field
-        self.entrants = list_entrants(snapshot.entries, board, self.field, history.spans)
+        self.entrants = list_entrants(snapshot, board)
         self.comparison = read_result(store) if snapshot.info.kind == "comparison" and board.complete else None
         self.exporter = Exporter(board.rules, snapshot.league, snapshot.entries, snapshot.rounds, public=True)
         self._last_counted: tuple[int, Outcomes] | None = None
@@ -60,6 +60,12 @@ class Results:
     def has_match(self, match: int) -> bool:
         numbers = self.snapshot.outcomes.match
         return bool(len(numbers) and 0 <= match <= numbers[-1] and numbers[np.searchsorted(numbers, match)] == match)
+
+    def counts(self, match: int) -> bool:
+        """Whether the standings come from it."""
+        outcomes = self.snapshot.outcomes
+        bots = outcomes.sides["bot"][np.searchsorted(outcomes.match, match)].tolist()
+        return round_of(self.counted_rounds, match) is not None and set(bots) <= set(self.field)
 
     def played_by(self, bots: Collection[int]) -> Outcomes:
         return with_any(self.snapshot.outcomes, bots)

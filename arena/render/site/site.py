@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from functools import cached_property
 
 import numpy as np
@@ -17,9 +18,11 @@ from arena.render.site.match_list import MatchList
 from arena.render.site.profiles import load_profile
 from arena.render.site.replay_data import match_view, presentation_data, replay_data
 from arena.render.site.results import Results
+from arena.render.site.review_view import view_review
 from arena.render.site.source_archive import SOURCE_ARCHIVE, source_archive
 from arena.render.site.templating import assets
 from arena.render.text.leaderboard import as_csv, as_json
+from arena.storage.reviews import read_review
 from arena.storage.schedule_file import SCHEDULE, schedule_json
 
 _FEATURED = 4
@@ -145,7 +148,10 @@ class Site:
 
     def _replay(self, match: int) -> dict[str, object]:
         view = match_view(self.results, match)
+        review = view_review(view, read_review(self.results.store.folder, view.record))
         labels = [self.results.entrants[name].short for name in view.record.bots]
         tie = next((tie for tie in self.knockout.ties if match in tie.matches), None)
         plan = round_of(self.results.snapshot.rounds, match)
-        return {"view": view, "labels": labels, "data": replay_data(view, labels), "tie": tie, "plan": plan}
+        data = replay_data(view, labels) | {"advice": list(map(asdict, review.advice))}
+        about = {"tie": tie, "plan": plan, "counts": self.results.counts(match)}
+        return {"view": view, "labels": labels, "data": data, "review": review, **about}

@@ -38,6 +38,7 @@ def environment(extra: BaseLoader | None = None) -> Environment:
         "rating": "{:.0f}".format,
         "seed_hash": seed_hash,
         "shade": shade,
+        "side_of": lambda seat, rules: rules.side_of(seat),
         "signed": lambda number: f"{number:+.1f}".replace("-", "−"),
         "width": _badge_width,
     }

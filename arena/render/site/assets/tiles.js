@@ -38,18 +38,17 @@ function drawTile({ tile, x, y, angle }, fresh) {
 /**
  * Tiles standing in a row that has room for `room` of them.
  * @param {Element} svg
- * @param {Pair[]} tiles
- * @param {{room: number, open: boolean, fresh?: Pair | null}} how
+ * @param {(Pair | null)[]} tiles
+ * @param {number} room
+ * @param {Pair | null} [fresh]
  */
-function drawRack(svg, tiles, { room, open, fresh }) {
+function drawRack(svg, tiles, room, fresh) {
   const pitch = 1.12;
   svg.setAttribute("viewBox", `0 0 ${room * pitch} 2`);
   svg.setAttribute("preserveAspectRatio", "xMinYMid");
-  svg.setAttribute("aria-label", open ? nameTiles(tiles) : `${tiles.length} face down`);
+  svg.setAttribute("aria-label", tiles.includes(null) ? `${tiles.length} face down` : nameTiles(tiles));
   svg.replaceChildren(
-    ...tiles.map((tile, at) =>
-      drawTile({ tile: open ? tile : null, x: at * pitch + 0.5, y: 1, angle: 90 }, open && `${tile}` === `${fresh}`),
-    ),
+    ...tiles.map((tile, at) => drawTile({ tile, x: at * pitch + 0.5, y: 1, angle: 90 }, `${tile}` === `${fresh ?? ""}`)),
   );
 }
 
