@@ -53,6 +53,7 @@ class HandView:
 @dataclass(frozen=True)
 class MatchView:
     record: ExportedMatch
+    bots: list[str]  # By seat.
     sides: list[str]
     seats: list[str]  # What to call each.
     hands: list[HandView]
@@ -60,8 +61,9 @@ class MatchView:
     verdict: str
 
 
-def view_match(record: ExportedMatch) -> MatchView:
-    names = list(map(printable, record.bots))
+def view_match(record: ExportedMatch, names: list[str] | None = None) -> MatchView:
+    """`names` are what to call the bots, by seat."""
+    names = list(map(printable, names or record.bots))
     sides = names[: record.rules.sides]
     seats = [f"{name} (seat {seat})" for seat, name in enumerate(names)] if record.rules.teams else names
     hands = [_view_hand(hand, sides, seats) for hand in replay(record)]
@@ -69,7 +71,7 @@ def view_match(record: ExportedMatch) -> MatchView:
         FaultView(f.seat, f.kind, f.hand, f.event, printable(f"{seats[f.seat]} forfeits ({f.kind}). {f.detail}"))
         for f in record.faults
     ]
-    return MatchView(record, sides, seats, hands, faults, _verdict(record, sides))
+    return MatchView(record, names, sides, seats, hands, faults, _verdict(record, sides))
 
 
 def tile_name(tile: Tile) -> str:

@@ -1,6 +1,7 @@
 """Stores of the kinds that a site has to show."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from arena.dominoes import Rules
 from arena.pairing.bracket import first_lineup, next_lineup, stage_count, tables_of, ties_of
@@ -23,14 +24,14 @@ def long_names(count):
 
 
 def add_knockout(folder, characters, field, deals=2, stages=None, **changes):
-    with Store.open(folder, writing=True) as store:
+    with Store.open(Path(folder), writing=True) as store:
         rules, lineup = store.info().rules, first_lineup(len(field))
         for stage in range(1, (stages or stage_count(len(field))) + 1):
             rounds = store.rounds()
             after = {"number": len(rounds) + 1, "first_deal": rounds[-1].next_deal if rounds else 0}
             plan = plan_round(field, rules, deals, tables=tables_of(lineup), seed=f"stage-{stage}", **after)
             plan = replace(plan, pairing="knockout", stage=stage, afresh=not rounds, **changes)
-            store.add_round(plan)
+            store.begin_round(plan)
             store.matches.add(play_matches(characters, rules, plan, plan.matches))
             lineup = next_lineup(lineup, ties_of(plan, store.matches.outcomes(2)))
     return folder
@@ -61,7 +62,7 @@ def short_rounds(field, count, rules=QUICK, start=0, first_deal=0):
 
 def review(folder, number, seat, values=True):
     """Calls the seat's second choice a mistake, and returns that move."""
-    with Store.open(folder) as store:
+    with Store.open(Path(folder)) as store:
         match = next(match for match in exported_matches(store) if match.match == number)
     asked = [
         (hand, at, event.tile)

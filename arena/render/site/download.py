@@ -24,14 +24,14 @@ def compressed_records(store: Store, matches: list[int], pool: Pool) -> Iterator
     """Read it in one of trio's threads."""
     exporter = Exporter.of(store, public=True)
     if len(matches) <= _FEW_PIECES * _PIECE:
-        yield _compress(exporter, _read(store, matches), 6)
+        yield compress_piece(exporter, read_piece(store, matches), 6)
         return
     step = _PIECE * _PIECES_A_WORKER * pool.size
     for at in range(0, len(matches), step):
-        yield from trio.from_thread.run(_compress_on_pool, exporter, _read(store, matches[at : at + step]), pool)
+        yield from trio.from_thread.run(_compress_on_pool, exporter, read_piece(store, matches[at : at + step]), pool)
 
 
-def _read(store: Store, matches: list[int]) -> list[Record]:
+def read_piece(store: Store, matches: list[int]) -> list[Record]:
     wanted, span = set(matches), range(matches[0], matches[-1] + 1) if matches else range(0)
     records = [record for record in store.matches.records(span) if record.match in wanted]
     if len(records) != len(matches):
@@ -39,14 +39,18 @@ def _read(store: Store, matches: list[int]) -> list[Record]:
     return records
 
 
+def for_piece(exporter: Exporter, records: Sequence[Record]) -> Exporter:
+    """With only the rounds of these records, so that it is small enough to send to a worker."""
+    first, last = (records[0].match, records[-1].match) if records else (0, -1)
+    return replace(exporter, rounds=[p for p in exporter.rounds if p.matches.stop > first and p.matches.start <= last])
+
+
 async def _compress_on_pool(exporter: Exporter, records: list[Record], pool: Pool) -> list[bytes]:
     compressed: dict[int, bytes] = {}
 
     async def compress(at: int) -> None:
         piece = records[at : at + _PIECE]
-        first, last = piece[0].match, piece[-1].match
-        rounds = [plan for plan in exporter.rounds if plan.matches.stop > first and plan.matches.start <= last]
-        compressed[at] = await pool.run(Call(partial(_compress, replace(exporter, rounds=rounds), piece, 2)))
+        compressed[at] = await pool.run(Call(partial(compress_piece, for_piece(exporter, piece), piece, 2)))
 
     with ungrouped_errors():
         async with trio.open_nursery() as nursery:
@@ -55,5 +59,5 @@ async def _compress_on_pool(exporter: Exporter, records: list[Record], pool: Poo
     return [compressed[at] for at in sorted(compressed)]
 
 
-def _compress(exporter: Exporter, records: Sequence[Record], level: int) -> bytes:
+def compress_piece(exporter: Exporter, records: Sequence[Record], level: int) -> bytes:
     return gzip.compress(b"".join(json_line(exporter.export(record)) for record in records), level, mtime=0)

@@ -4,7 +4,7 @@ import hashlib
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 
 from arena.ratings.standings import Leaderboard, Standing
 from arena.render.site.short_names import short_names
@@ -48,7 +48,7 @@ def list_entrants(snapshot: Snapshot, board: Leaderboard) -> dict[str, Entrant]:
     for number, entry in enumerate(entries):
         versions[entry.bot.name][number] = entry
     numbers = {name: number for number, name in enumerate(versions, 1)}
-    stems = _stems(list(versions))
+    stems = _stems([[*own[min(own)].former_names, name] for name, own in versions.items()])
     standings = {standing.bot: standing for standing in board.standings}
     playing = {entries[bot].bot.name: bot for bot in snapshot.field}
     names = [name for name in dict.fromkeys([*standings, *versions]) if name not in private]
@@ -66,16 +66,29 @@ def list_entrants(snapshot: Snapshot, board: Leaderboard) -> dict[str, Entrant]:
     }
 
 
-def _stems(names: list[str]) -> dict[str, list[str]]:
-    """A numbered stem depends on who came first. So a name that needs one also gets a stem from its own hash."""
-    stems, taken = {}, set[str]()
-    for name in names:
+def _stems(names: list[list[str]]) -> dict[str, list[str]]:
+    """Takes each entrant's names, oldest first, and gives the stems of all of them under the last.
+
+    A numbered stem depends on who came first. So a name that needs one also gets a stem from its own hash.
+    """
+    taken = set[str]()
+
+    def claim(name: str) -> list[str]:
         plain = slug(name.replace("_", "-"))  # GitHub Pages hides a file that starts with an underscore.
         candidates = (f"{plain}-{number}" if number > 1 else plain for number in count(1))
-        taken.add(numbered := next(candidate for candidate in candidates if candidate not in taken))
+        numbered = next(candidate for candidate in candidates if candidate not in taken)
         hashed = f"{plain}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"
-        stems[name] = [numbered] if numbered == plain and _survives_in_ascii(name) else [hashed, numbered]
-    return stems
+        enough = (numbered == plain and _survives_in_ascii(name)) or hashed in taken
+        taken.update(claimed := [numbered] if enough else [hashed, numbered])
+        return claimed
+
+    claims = [{own[0]: claim(own[0])} for own in names]  # First names first, so that no rename moves an address.
+    for own, claimed in zip(names, claims, strict=True):
+        claimed |= {name: claim(name) for name in dict.fromkeys(own) if name not in claimed}
+    return {
+        own[-1]: list(dict.fromkeys(chain(claimed[own[-1]], *claimed.values())))
+        for own, claimed in zip(names, claims, strict=True)
+    }
 
 
 def _survives_in_ascii(name: str) -> bool:

@@ -11,15 +11,15 @@ from arena.text import printable
 
 
 def match_view(results: Results, match: int) -> MatchView:
-    return view_match(results.exporter.export(results.store.matches.record(match)))
+    record = results.exporter.export(results.store.matches.record(match))
+    return view_match(record, [results.entrants[name].short for name in record.bots])
 
 
-def replay_data(view: MatchView, labels: list[str]) -> dict[str, Any]:
-    """`labels` are the seats' names on the table."""
+def replay_data(view: MatchView) -> dict[str, Any]:
     rules = view.record.rules
     return {
         "seats": view.seats,
-        "labels": list(map(printable, labels)),
+        "labels": view.bots,
         "sides": list(map(rules.side_of, range(rules.players))),
         "drawing": rules.game == "draw",
         "hands": msgspec.to_builtins(view.hands),
@@ -51,7 +51,7 @@ def _last_hand(results: Results, match: int) -> dict[str, Any] | None:
     view = match_view(results, match)
     if not view.hands:
         return None
-    data, last = replay_data(view, [results.entrants[name].short for name in view.record.bots]), len(view.hands) - 1
+    data, last = replay_data(view), len(view.hands) - 1
     return data | {
         "hands": data["hands"][last:],
         "faults": [fault | {"hand": fault["hand"] - last} for fault in data["faults"]],

@@ -4,26 +4,31 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import zip_longest
 
-WIDTH = 22
-_START = 7
+from rich.cells import cell_len
+
+WIDTH = 22  # In narrow letters.
 
 
-def short_names(names: Sequence[str], width: int = WIDTH) -> dict[str, str]:
+def short_names(names: Sequence[str]) -> dict[str, str]:
     """A long name keeps its start and its end. Those that then look alike show where they differ instead."""
-    short = {name: name if len(name) <= width else _cut(name, width) for name in names}
+    short = {name: _shortened(name, len(name) - 1) for name in names}
     for group in _alike(short):
         for name in group:
-            at = max(_first_difference(name, other) for other in group if other != name)
-            start = max(name.rfind(" ", 0, at) + 1, at - 4, _START)
-            rest, room = name[start:], width - _START - 1
-            rest = rest if len(rest) <= room else f"{rest[: room - 1].rstrip()}…"
-            short[name] = name if len(name) <= width else f"{name[:_START].rstrip()}…{rest}"
+            short[name] = _shortened(name, max(_first_difference(name, other) for other in group if other != name))
     return short | {name: name for group in _alike(short) for name in group}
 
 
-def _cut(name: str, width: int) -> str:
-    end = (width - 1) // 2
-    return f"{name[: width - 1 - end].rstrip()}…{name[-end:].lstrip()}"
+def _shortened(name: str, keep: int) -> str:
+    """Its start, and the words that end with the character at `keep`."""
+    if cell_len(name) <= WIDTH:
+        return name
+    half = WIDTH * len(name) // cell_len(name) // 2
+    end = min(f"{name} ".find(" ", keep), keep + 3)
+    if end <= 2 * half - 1:
+        return f"{name[: 2 * half - 1].rstrip()}…"
+    first = end - half + (end < len(name))
+    space = name.find(" ", first - 1, keep)
+    return f"{name[: half - 1].rstrip()}…{name[space + 1 if space >= 0 else first : end]}{'…' * (end < len(name))}"
 
 
 def _first_difference(one: str, other: str) -> int:

@@ -149,9 +149,8 @@ class Site:
     def _replay(self, match: int) -> dict[str, object]:
         view = match_view(self.results, match)
         review = view_review(view, read_review(self.results.store.folder, view.record))
-        labels = [self.results.entrants[name].short for name in view.record.bots]
         tie = next((tie for tie in self.knockout.ties if match in tie.matches), None)
         plan = round_of(self.results.snapshot.rounds, match)
-        data = replay_data(view, labels) | {"advice": list(map(asdict, review.advice))}
+        data = replay_data(view) | {"advice": list(map(asdict, review.advice))}
         about = {"tie": tie, "plan": plan, "counts": self.results.counts(match)}
-        return {"view": view, "labels": labels, "data": data, "review": review, **about}
+        return {"view": view, "data": data, "review": review, **about}

@@ -86,12 +86,13 @@ def uncounted_reasons(results: Results) -> str:
     ]
     reasons = {
         "before the standings started over": any(p.number < started and not p.cancelled for p in snapshot.rounds),
-        "by earlier versions": not all(gone),
+        "by other versions": not all(gone),
         "by entrants that withdrew": any(gone),
         "in a cancelled round": any(plan.cancelled and snapshot.played(plan) for plan in snapshot.rounds),
-        "in a knockout": any(not plan.rated for plan in snapshot.rounds),
+        "in a knockout": any(plan.stage and not plan.rated for plan in snapshot.rounds),
+        "only to measure the pace": any(not plan.stage and not plan.rated for plan in snapshot.rounds),
     }
-    return _listed([reason for reason, holds in reasons.items() if holds] or ["a moment ago"], "or", most=5)
+    return _listed([reason for reason, holds in reasons.items() if holds] or ["by other versions"], "or", len(reasons))
 
 
 def _verdict(result: ComparisonResult, new: str, old: str) -> str:
