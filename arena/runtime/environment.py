@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from arena.programs.bot import Bot
 
 # A bot has one core, and these libraries would start a thread for each of the machine's.
-_THREAD_COUNTS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")]
+_THREAD_COUNTS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")]
+_THREAD_COUNTS += ["ORT_INTRA_OP_NUM_THREADS", "ORT_INTER_OP_NUM_THREADS"]
 _THREAD_COUNTS += ["VECLIB_MAXIMUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"]
 
 

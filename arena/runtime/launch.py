@@ -35,7 +35,7 @@ def launch(
     except OSError as error:
         raise ArenaError(f"Can't make a scratch folder for a bot: {error.strerror or error}.") from None
     try:
-        command = _locate(expand(bot.build if building else bot.run, memory_mb), bot)
+        command = locate(expand(bot.build if building else bot.run, memory_mb), bot)
         if sandbox:
             return ProcessTree(sandbox.wrap(bot, command, scratch, building), "/", {}, on_log, confined=True), scratch
         env = bot_environment(bot, os.environ, str(scratch), bot.packages, building)
@@ -47,11 +47,11 @@ def launch(
 
 def missing_toolchain(bot: Bot) -> str:
     steps = [tuple(words) for between, words in groupby(bot.build, "&&".__eq__) if not between]
-    programs = [_locate(expand(command), bot)[0] for command in (*steps, bot.run) if command]
+    programs = [locate(expand(command), bot)[0] for command in (*steps, bot.run) if command]
     return next((program for program in programs if "/" not in program and not shutil.which(program)), "")
 
 
-def _locate(command: list[str], bot: Bot) -> list[str]:
+def locate(command: list[str], bot: Bot) -> list[str]:
     """A bare name that isn't on the PATH may be a file in the bot's folder."""
     program, *arguments = command
     if "/" not in program and not shutil.which(program) and os.path.isfile(os.path.join(bot.folder, program)):

@@ -38,8 +38,13 @@ def simulate(dice, elos, tables, deals, shared=0.4, sticky=False):
     return places.reshape(-1, sides), ranks.reshape(-1, sides), np.arange(count).repeat(sides)
 
 
-def coverage(tables, deals, trials, spread=120, **luck):
-    """How often intervals hold the true rating, and rank ranges the true rank. Each trial has new strengths."""
+def coverage(tables, deals, trials, **luck):
+    """How often intervals hold the true rating, and rank ranges the true rank."""
+    return tuple(map(np.mean, coverage_by_trial(tables, deals, trials, **luck)))
+
+
+def coverage_by_trial(tables, deals, trials, spread=120, **luck):
+    """Each trial has new strengths. Trials are independent, and the bots within one aren't."""
     dice = np.random.default_rng([len(tables), deals])
     bots = np.max(tables) + 1
     ratings_held, ranks_held = [], []
@@ -49,4 +54,4 @@ def coverage(tables, deals, trials, spread=120, **luck):
         fit = fit_ratings(bots, *simulate(dice, elos, tables, deals, **luck))
         ratings_held.append((fit.low <= truth) & (truth <= fit.high))
         ranks_held.append((fit.best_rank <= rank) & (rank <= fit.worst_rank))
-    return np.mean(ratings_held), np.mean(ranks_held)
+    return np.mean(ratings_held, axis=1), np.mean(ranks_held, axis=1)

@@ -7,9 +7,15 @@ from scipy.special import stdtrit
 
 from arena.pairing.sampling import sample_tables
 from arena.pairing.tables import all_tables
+<<<<<<< Updated upstream
 from arena.ratings.scale import ELO
 from arena.ratings.student import student_quantile
 from tests.ratings.fields import coverage, fit_ratings, simulate
+=======
+from arena.ratings.scale import ELO, score_of
+from tests.ratings.bounds import DEVIATIONS, margin
+from tests.ratings.fields import coverage_by_trial, fit_ratings, simulate
+>>>>>>> Stashed changes
 
 
 def duels(bots, *results):
@@ -37,19 +43,24 @@ def test_ratings_agree_with_choix_on_an_unbalanced_schedule(sides):
 
 def test_unequal_opponents_do_not_distort_strength():
     elos = np.array([-300, -100, 100, 300])
-    fit = fit_ratings(4, *simulate(np.random.default_rng(0), elos, [(0, 1), (1, 2), (2, 3)], 5000))
-    assert fit.rating == pytest.approx(1500 + elos, abs=12)
+    deals, score = 20_000, score_of(200)
+    fit = fit_ratings(4, *simulate(np.random.default_rng(0), elos, [(0, 1), (1, 2), (2, 3)], deals))
+    # Duplicate deals are no noisier than independent matches. An end of the chain takes 3/4, 2/4 and 1/4 of its gaps.
+    deviation = ELO / (2 * deals * score * (1 - score)) ** 0.5 * np.linalg.norm([3 / 4, 2 / 4, 1 / 4])
+    assert fit.rating == pytest.approx(1500 + elos, abs=DEVIATIONS * deviation)
 
 
 @pytest.mark.parametrize("sides", [2, 3, 4])
 @pytest.mark.parametrize(("many", "deals", "trials"), [(False, 30, 1000), (False, 1000, 600), (True, 30, 100)])
 def test_intervals_hold_the_truth_95_times_in_100(sides, many, deals, trials):
-    ratings, ranks = coverage(sample_tables(20, sides, 40) if many else all_tables(sides, sides), deals, trials)
-    assert 0.93 <= ratings <= 0.97 and ranks >= 0.95
+    tables = sample_tables(20, sides, 40) if many else all_tables(sides, sides)
+    ratings, ranks = coverage_by_trial(tables, deals, trials)
+    assert ratings.mean() == pytest.approx(0.95, abs=margin(ratings)) and ranks.mean() >= 0.95 - margin(ranks)
 
 
 def test_a_deal_is_one_observation_however_alike_its_matches():
-    assert 0.93 <= coverage(all_tables(3, 3), 100, 600, shared=1, sticky=True)[0] <= 0.97
+    ratings, _ = coverage_by_trial(all_tables(3, 3), 100, 600, shared=1, sticky=True)
+    assert ratings.mean() == pytest.approx(0.95, abs=margin(ratings))
 
 
 @pytest.mark.parametrize("counts", [(1, 0, 0), (0, 1, 0), (0, 5000, 0), (30, 0, 0), (100_000, 0, 0)])

@@ -4,10 +4,12 @@ import pytest
 from arena.dominoes import Rules
 from arena.ratings.luck import LuckAdjuster
 from tests.ratings import duels
+from tests.ratings.bounds import margin
 
 
 def test_it_takes_variance_out_of_two_similar_bots():
-    scores, figures = duels.duel(Rules(), duels.slipping_heavy, duels.heavy, 400)
+    # The ratio is about 0.56, with a deviation of 1 / sqrt(deals), so 0.7 is four deviations away.
+    scores, figures = duels.duel(Rules(), duels.slipping_heavy, duels.heavy, 800)
     adjusted = scores - duels.allowances(scores, figures)
     assert adjusted.var() < 0.7 * scores.var() and adjusted.var() < 0.5 * 0.125
 
@@ -22,7 +24,7 @@ def only_tries_when_behind(turn):
 )
 def test_luck_has_a_mean_of_zero_even_for_unequal_bots_that_watch_the_score(rules):
     _, figures = duels.duel(rules, only_tries_when_behind, duels.careless, 1000)
-    assert (np.abs(figures.mean(axis=0)) < 3 * figures.std(axis=0) / 1000**0.5).all()
+    assert (np.abs(figures.mean(axis=0)) < margin(figures)).all()
 
 
 def test_identical_play_has_no_luck():

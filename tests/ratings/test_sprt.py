@@ -5,6 +5,7 @@ import pytest
 from arena.dominoes import Rules
 from arena.ratings.sprt import Sprt, Tally
 from tests.ratings import duels
+from tests.ratings.bounds import highest_share
 
 
 def tally(*counts):
@@ -61,5 +62,7 @@ def test_a_verdict_must_hold_whichever_way_the_forfeits_count(cycle, verdict):
 
 def test_each_kind_of_wrong_verdict_is_rare():
     deals = duels.duel(Rules(), duels.slipping_heavy, duels.heavy, 400)
-    wrongly_better, wrongly_not, _ = duels.wrong_verdicts(*deals, 0, 40, 400)
-    assert wrongly_better <= 0.06 and wrongly_not <= 0.06
+    trials = 400
+    wrongly_better, wrongly_not, _ = duels.wrong_verdicts(*deals, 0, 40, trials)
+    assert max(wrongly_better, wrongly_not) <= highest_share(0.05, trials)
+    assert (wrongly_better + wrongly_not) / 2 <= highest_share(0.05, 2 * trials)
