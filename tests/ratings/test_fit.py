@@ -7,15 +7,10 @@ from scipy.special import stdtrit
 
 from arena.pairing.sampling import sample_tables
 from arena.pairing.tables import all_tables
-<<<<<<< Updated upstream
-from arena.ratings.scale import ELO
-from arena.ratings.student import student_quantile
-from tests.ratings.fields import coverage, fit_ratings, simulate
-=======
 from arena.ratings.scale import ELO, score_of
+from arena.ratings.student import student_quantile
 from tests.ratings.bounds import DEVIATIONS, margin
 from tests.ratings.fields import coverage_by_trial, fit_ratings, simulate
->>>>>>> Stashed changes
 
 
 def duels(bots, *results):
