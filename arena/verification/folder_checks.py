@@ -1,14 +1,18 @@
 """Checks on what only a results folder has."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
+from arena.programs.stored_version import SOURCE, altered
 from arena.records.exported import Mismatch
 from arena.records.outcomes import Outcomes
 from arena.storage.database import damaged
+from arena.storage.entries import Entry
 from arena.storage.snapshot import Snapshot
 from arena.storage.store import Store
+from arena.text import counted
 from arena.verification.leaderboard_files import LeaderboardFiles
 
 _ROWS_AT_ONCE = 50_000
@@ -31,6 +35,19 @@ def check_summaries(store: Store, stored: Outcomes, replayed: Outcomes) -> None:
         due = set(zip(*(column.tolist() for column in columns), strict=True))
         if lacking := due.difference(store.database.query(query, [int(numbers[0]), int(numbers[-1])])):
             raise Mismatch(f"Match {min(lacking)[0]}: its entry in the list of who played doesn't follow from it.")
+
+
+def check_versions(folder: Path, entries: Sequence[Entry]) -> str:
+    """A league's results may be passed on without its entrants' files."""
+    if not (versions := folder / "versions").is_dir():
+        return "Not checked: the entrants' files, because the folder has no versions/."
+    for entry in entries:
+        version, title = folder / entry.bot.folder, f"Version {entry.version} of {entry.bot.name}"
+        if version.parent != versions or not (version / SOURCE).is_dir():
+            raise Mismatch(f"{title} is missing from {versions}.")
+        if problem := altered(version, entry.sha256):
+            raise Mismatch(f"{title} was altered. {problem}")
+    return f"The files of {counted(len(entries), 'stored version')} fit their hashes."
 
 
 def is_outdated(files: LeaderboardFiles, stored: Snapshot) -> bool:

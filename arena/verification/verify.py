@@ -87,6 +87,8 @@ def _verify_folder(folder: Path) -> list[str]:
         snapshot = replace(stored, outcomes=check.finish())
         folder_checks.check_summaries(store, stored.outcomes, snapshot.outcomes)
     said = _verify_rounds(snapshot, [seed_hash(plan.seed) for plan in snapshot.rounds], range(len(snapshot.entries)))
+    if snapshot.league:
+        said.append(folder_checks.check_versions(folder, snapshot.entries))
     if not current:
         where = f" in {', '.join(files.texts)}" if files.texts else ""
         return [*said, f"Not checked: the standings{where}, because no {JSON} has been written since the last match."]

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -11,7 +12,9 @@ from pathlib import Path
 import pytest
 
 from arena import api
+from arena.records.exported import Mismatch
 from arena.storage.migrate import VERSION
+from arena.verification.verify import verify
 from tests.support import arena, exported, needs, play, shown, without_times
 
 FORMATS = Path(__file__).with_name("formats")
@@ -136,6 +139,24 @@ def test_sites_verify_and_read_like_their_folders():
     assert holds(shown("site"), json.loads(Path("site/leaderboard.json").read_text()))
     for words in (["replay", 45], ["transcript", 45, "--seat", 1]):
         assert arena(words[0], "site", *words[1:]).stdout == arena(words[0], "benched", *words[1:]).stdout
+
+
+def test_honest_results_of_the_release_verify_by_their_own_method():
+    for place in ("site", "benched"):
+        assert "rating method 1" in " ".join(verify(place))
+    assert "leaderboard.md" in verify("benched")[-1] and "stored versions fit" in " ".join(verify("benched"))
+
+
+def test_an_edited_or_missing_version_fails_verification():
+    edited, *_ = (path for path in sorted(Path("league/versions").glob("*/source/*.py")))
+    edited.write_text(edited.read_text() + "# Mended after the deadline.\n")
+    with pytest.raises(Mismatch, match="aren't those that were accepted"):
+        verify("league")
+    shutil.rmtree(edited.parents[1])
+    with pytest.raises(Mismatch, match="is missing from"):
+        verify("league")
+    shutil.rmtree("league/versions")
+    assert "Not checked: the entrants' files" in " ".join(verify("league"))
 
 
 def test_a_seed_gives_the_matches_that_it_gave():
