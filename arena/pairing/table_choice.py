@@ -11,7 +11,9 @@ from arena.ratings.totals import TableTotals
 PRECISION, TOP_PRECISION = 35, 20  # In Elo: the 95% margin within which a difference is settled.
 _SURE = 3.0  # Standard errors.
 _DRAWS = 400  # Of the ratings, from their uncertainty.
-_EXPLORING = 0.1  # The share of tables that go to pairs that have seldom met, whatever their ratings.
+# The share of tables that go to the bots with fewest matches, against those that they have met least. With `top`, less
+# would leave unlucky starters underrated, and so the leaders too high above the mean.
+_EXPLORING, _EXPLORING_WITH_TOP = 0.1, 0.35
 _NEAR = 400  # Elo. A bot with a rival this close is worth measuring, even if its rank is sure.
 _LEAST_IMPORTANCE = 0.05
 _FEWEST_MATCHES = 8  # For every bot, before the ratings decide anything.
@@ -65,8 +67,9 @@ class TableChooser:
             fewest = np.where(self._working, self._matches, np.inf)
             if fewest.min() < _FEWEST_MATCHES:
                 table = self._fill(self._pick(fewest == fewest.min()), self._working / (1 + self._matches) ** 2, False)
-            elif self._dice.random() < _EXPLORING:
-                table = self._fill(first := self._pick(rivals), rivals / (1 + self._met[first]) ** 2, False)
+            elif self._dice.random() < (_EXPLORING_WITH_TOP if self._top else _EXPLORING):
+                first = int(np.where(rivals, self._matches, np.inf).argmin())
+                table = self._fill(first, rivals / (1 + self._met[first]) ** 2 / self._matches.clip(1), False)
             elif self._top:
                 need = importance * self._variance
                 table = self._fill(self._pick(need), (need + need.mean() / 50) * self._working, True)

@@ -103,15 +103,20 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_ERROR:  # Our statements are sound, so the tables aren't.
+        if _code(error) == sqlite3.SQLITE_ERROR:  # Our statements are sound, so the tables aren't.
             raise damaged(path, error) from None
         raise ArenaError(f"Can't use {path}: {error}.") from None
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         raise damaged(path, error) from None
 
 
 def damaged(path: Path, cause: object) -> InputError:
     return InputError(f"{path} is damaged, or isn't a tournament's database: {cause}.")
+
+
+def _code(error: sqlite3.OperationalError) -> int:
+    """Python's own complaint of text that isn't UTF-8 has none."""
+    return int(getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR))
 
 
 def _open_to_write(path: Path) -> sqlite3.Connection:
@@ -133,7 +138,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
             connection.execute("PRAGMA query_only = ON")
             return connection
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode & 255 not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+        if _code(error) & 255 not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
             raise
     # It was left in mid-write, and can't be recovered where it is.
     with tempfile.TemporaryDirectory() as scratch:
@@ -184,7 +189,7 @@ def _when_unlocked(attempt: Callable[[], T]) -> T:
         try:
             return attempt()
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 255 != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+            if _code(error) & 255 != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
         import trio  # Slow to import, and seldom needed here.
 

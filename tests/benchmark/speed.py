@@ -136,6 +136,48 @@ def speed(options):
         print(f"Storing takes {statistics.median(run.storing_share for run in pairs):.1%} of a core for each worker.")
 
 
+def timed(*words, command=ARENA):
+    """Seconds, and the CPU seconds of the storing process alone."""
+    shutil.rmtree("out", ignore_errors=True)
+    started = time.perf_counter()
+    process = psutil.Popen(
+        [*command, *map(str, words), "--out", "out"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    seconds, cpu = time.perf_counter() - started, sum(process.cpu_times()[:2])
+    if process.wait() not in (0, 4):
+        sys.exit(f"{words} failed")
+    return seconds, cpu
+
+
+def everyday(options):
+    def ratio(one, other, repeats=options.repeats):
+        return statistics.median(one() / other() for _ in range(repeats))
+
+    def run(*words, **more):
+        return lambda: timed("run", *words, **more)[0]
+
+    many = ratio(run(*["heavy"] * 20, "--deals", 10), run("heavy", "heavy", "--deals", 1900))
+    print(f"Twenty Python bots at 10 deals a table: {many:.2f} times one table with as many matches", flush=True)
+    bot = compiled("instant")
+    Path("first.py").write_text("from arena.sdk import run\nrun(lambda turn: turn.moves[0])")
+    sdk = ratio(run("first.py", "first.py", "--deals", 1500), run(f"a={bot}", f"b={bot}", "--deals", 1500))
+    print(f"Two SDK bots that answer at once: {sdk:.2f} times two C bots", flush=True)
+
+    def compare(deals, jobs):
+        return timed("compare", "tracker", "heavy", "--elo1", 0.01, "--deals", deals, "--jobs", jobs)
+
+    jobs, (start, start_cpu) = len(CORES), compare(1, len(CORES))
+    (alone, _), (seconds, cpu) = compare(600, 1), compare(600 * jobs, jobs)
+    rates = f"{600 / (alone - start):.0f} deals/s on one core and {600 * jobs / (seconds - start):.0f} on {jobs}"
+    print(
+        f"compare: {rates}; storing takes {(cpu - start_cpu) / (seconds - start) / jobs:.1%} of a core for each worker"
+    )
+    if options.against:
+        quick = ratio(run("--deals", 1), run("--deals", 1, command=[options.against]), 3 * options.repeats)
+        print(f"A one-deal run: {quick:.2f} times as long as with {options.against}")
+
+
 def scale(options):
     bot = compiled("instant")
     for matches in (10_000, 100_000):
@@ -171,10 +213,11 @@ def starting(options):
 
 
 if __name__ == "__main__":
-    parts = {"speed": speed, "scale": scale, "starting": starting}
+    parts = {"speed": speed, "everyday": everyday, "scale": scale, "starting": starting}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, default="speed")
     parser.add_argument("--fastchess", type=os.path.abspath, help="the path of its binary")
+    parser.add_argument("--against", type=os.path.abspath, help="another version's arena command")
     parser.add_argument("--matches", type=int, default=10_000)
     parser.add_argument("--repeats", type=int, default=3)
     chosen = parser.parse_args()
