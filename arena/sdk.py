@@ -12,7 +12,7 @@ import os
 import random
 import sys
 from binascii import a2b_base64, b2a_base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, BinaryIO, NamedTuple
 
@@ -72,7 +72,7 @@ def run(
     `print` goes to the bot's log, and `random` is seeded for each match so that matches repeat.
     """
     wire = _take_standard_output()
-    for line in sys.stdin.buffer:
+    for line in _lines_when_debugging() if "ARENA_DEBUG_INPUT" in os.environ else sys.stdin.buffer:
         if not line.strip():
             continue
         message = msgpack.unpackb(a2b_base64(line), use_list=False)
@@ -96,6 +96,16 @@ def _take_standard_output() -> BinaryIO:
     sys.stdout = sys.stderr
     wire.write(b"\n")  # Ends any text that was printed earlier without a newline.
     return wire
+
+
+def _lines_when_debugging() -> Iterator[bytes]:
+    """Under `arena debug`, the terminal becomes standard input, and `breakpoint()` waits for the chosen line."""
+    terminal, chosen = map(int, os.environ.pop("ARENA_DEBUG_INPUT").split())
+    lines, hook = os.fdopen(os.dup(0), "rb"), sys.breakpointhook
+    os.dup2(terminal, 0)
+    for number, line in enumerate(lines):
+        sys.breakpointhook = hook if number >= chosen else lambda *args, **keywords: None
+        yield line
 
 
 def _turn(message: dict[str, Any], rules: Rules) -> Turn:

@@ -44,21 +44,20 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The best move, and its mean worth.
-    pub fn best_move(&self, worlds: &[World]) -> (Move, f32) {
-        let (tile, total) = self.choose(worlds, MOST_LINES);
-        (tile, total / worlds.len() as f32)
+    /// Every legal move, with its mean worth.
+    pub fn worths(&self, worlds: &[World]) -> Vec<(Move, f32)> {
+        let totals = self.totals(worlds, MOST_LINES);
+        totals
+            .map(|(tile, total)| (tile, total / worlds.len() as f32))
+            .collect()
     }
 
-    /// The one move that does best over worlds that look alike, and its total worth.
-    fn choose(&self, worlds: &[World], lines: usize) -> (Move, f32) {
+    /// Every legal move, with its total worth over worlds that look alike.
+    fn totals<'s>(&'s self, worlds: &'s [World], lines: usize) -> impl Iterator<Item = (Move, f32)> + 's {
         let table = &worlds[0].table;
         let options = || moves(table.hands[self.seat], table.ends);
         let lines_each = lines / options().count();
-        let totals = options().map(|tile| (tile, self.try_move(worlds, tile, lines_each)));
-        totals
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .expect("the seat to play has a move")
+        options().map(move |tile| (tile, self.try_move(worlds, tile, lines_each)))
     }
 
     fn try_move(&self, worlds: &[World], tile: Move, lines: usize) -> f32 {
@@ -73,7 +72,7 @@ impl Search<'_> {
         waiting.sort_unstable_by_key(|world| self.view(world));
         for alike in waiting.chunk_by_mut(|a, b| self.view(a) == self.view(b)) {
             total += if lines > 1 && alike.len() >= FEWEST_TO_CHOOSE_FOR {
-                self.choose(alike, lines).1
+                best(self.totals(alike, lines)).1
             } else {
                 alike.iter_mut().map(|world| self.play_to_the_end(world)).sum()
             };
@@ -113,4 +112,10 @@ impl Search<'_> {
     fn by_habit(&self, World { table, dice, .. }: &mut World) -> Move {
         self.habits.pick(table.hands[table.seat], table.ends, dice)
     }
+}
+
+pub fn best(worths: impl Iterator<Item = (Move, f32)>) -> (Move, f32) {
+    worths
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .expect("the seat to play has a move")
 }

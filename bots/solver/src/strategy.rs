@@ -1,12 +1,14 @@
 //! The solver's turn: gather the clues, guess the hidden tiles, then search the guesses.
 
+use std::collections::HashMap;
+
 use fastrand::Rng;
 
 use crate::clues::Clues;
 use crate::guess::guesses;
 use crate::habits::Habits;
 use crate::protocol::{HandEnd, Match, Play, Rules, Strategy, Turn};
-use crate::search::{Search, World};
+use crate::search::{best, Search, World};
 use crate::stakes::Stakes;
 use crate::table::Game;
 
@@ -49,8 +51,12 @@ impl Strategy for Solver {
             stakes: Stakes::new(&turn.scores, turn.seat % self.game.sides, self.rules.target),
             seat: turn.seat,
         };
-        let (tile, worth) = search.best_move(&worlds);
-        Play::new(tile).with_note(format!("Match outlook {:.0}%", 100.0 * worth))
+        let worths = search.worths(&worlds);
+        let (tile, worth) = best(worths.iter().copied());
+        let worth_of: HashMap<_, _> = worths.into_iter().collect();
+        Play::new(tile)
+            .with_note(format!("Match outlook {:.0}%", 100.0 * worth))
+            .with_values(turn.moves.iter().map(|tile| worth_of[tile]).collect())
     }
 
     fn hand_ended(&mut self, _end: &HandEnd) {

@@ -114,16 +114,28 @@ pub struct Play {
     pub tile: Move,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Vec<f32>>,
 }
 
 impl Play {
     pub fn new(tile: Move) -> Self {
-        Play { tile, note: None }
+        Play {
+            tile,
+            note: None,
+            values: None,
+        }
     }
 
     /// Adds text for the replay, which shows the first 200 characters.
     pub fn with_note(mut self, note: impl AsRef<str>) -> Self {
         self.note = Some(note.as_ref().chars().take(200).collect());
+        self
+    }
+
+    /// Adds the chance of winning after each of the turn's `moves`, for `arena review`.
+    pub fn with_values(mut self, values: Vec<f32>) -> Self {
+        self.values = Some(values);
         self
     }
 }

@@ -1,0 +1,1 @@
+"""Putting a bot's stored turns to a coach."""
