@@ -3,42 +3,81 @@
 import contextlib
 import gzip
 import os
+import shutil
 import sqlite3
 import tarfile
-import tempfile
 from pathlib import Path
 from typing import IO
 
+from arena.errors import ArenaError, InputError
 from arena.league.config import CONFIG
-from arena.league.folder import require_league
+from arena.league.folder import REPORTS, VERSIONS, require_league
 from arena.league.uploads import UPLOADS
 from arena.render.text.leaderboard import save_leaderboard
 from arena.storage.database import DATABASE, explained
 from arena.storage.store import Store
-from arena.storage.submissions import pending_submissions
+from arena.system.scratch import ScratchFolder
+
+
+def save_backup(folder: Path, file: Path) -> None:
+    """An earlier backup is replaced only by a whole one. Only its owner can read it."""
+    if not file.parent.is_dir() or (file.exists() and not _is_gzip(file)):
+        trouble = "it is already something else" if file.exists() else f"there is no folder {file.parent}"
+        raise InputError(
+            f"Can't write the backup to {file}, because {trouble}. Name a new file, such as league.tar.gz."
+        )
+    if file.resolve().is_relative_to(folder.resolve() / VERSIONS):
+        raise InputError(f"Can't write the backup to {file}, because that would change the league's versions.")
+    with ScratchFolder(file.parent, ".arena-backup-") as scratch:
+        with (scratch / "draft").open("wb") as draft:
+            os.fchmod(draft.fileno(), 0o600)
+            write_backup(folder, draft)
+            draft.flush()
+            os.fsync(draft.fileno())
+        (scratch / "draft").replace(file)
 
 
 def write_backup(folder: Path, stream: IO[bytes]) -> None:
-    """It only ever calls `stream.write`, so the stream may be a pipe. It unpacks to one folder."""
+    """The stream may be a pipe. It unpacks to one folder, with the name of the league's."""
+    with Store.open(folder) as store:
+        require_league(store)
     top = Path(folder.resolve().name)
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(scratch)
-        with Store.open(folder) as store:
-            require_league(store)
-        _copy_database(folder / DATABASE, copy / DATABASE)
-        with Store.open(copy) as store:
-            versions, played = [entry.bot.folder for entry in store.entries()], bool(store.rounds())
-            uploads = [f"{UPLOADS}/{submission.id}" for submission in pending_submissions(store)]
-        if played:
-            save_leaderboard(copy)
-        with (
-            gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream) as packed,
-            tarfile.open(fileobj=packed, mode="w|") as archive,
-        ):
-            for name in (CONFIG, *uploads, *versions, "logs", "reports"):
-                _add(archive, folder / name, top / name)
-            for path in sorted(copy.iterdir()):
-                _add(archive, path, top / path.name)
+    with (
+        ScratchFolder() as copy,
+        gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream) as packed,
+        tarfile.open(fileobj=packed, mode="w|") as archive,
+    ):
+        versions = _copy_changing_parts(folder, copy)
+        archive.add(copy, top, filter=_portable)
+        for name in versions:
+            if not (folder / name).is_dir():
+                raise ArenaError(f"The backup wouldn't be whole, because {folder / name} is missing.")
+            archive.add(folder / name, top / name, filter=_portable)
+
+
+def _copy_changing_parts(folder: Path, copy: Path) -> list[str]:
+    """All but the versions, whose folders it returns."""
+    shutil.copyfile(folder / CONFIG, copy / CONFIG)
+    # Before and after, since an upload goes once it is checked, and another may come before the database is copied.
+    _copy_files(folder, copy, UPLOADS)
+    _copy_database(folder / DATABASE, copy / DATABASE)
+    for name in (UPLOADS, REPORTS, "logs"):
+        _copy_files(folder, copy, name)
+    with Store.open(copy) as store:
+        versions, played = [entry.bot.folder for entry in store.entries()], bool(store.rounds())
+    if played:
+        save_leaderboard(copy)
+    return versions
+
+
+def _copy_files(folder: Path, copy: Path, name: str) -> None:
+    """Those that aren't drafts, and aren't copied yet."""
+    for parent, _, files in os.walk(folder / name):
+        for path in (Path(parent, file).relative_to(folder) for file in files):
+            if not any(part.startswith(".") for part in path.parts) and not (copy / path).exists():
+                (copy / path).parent.mkdir(parents=True, exist_ok=True)
+                with contextlib.suppress(FileNotFoundError):
+                    shutil.copyfile(folder / path, copy / path)
 
 
 def _copy_database(source: Path, target: Path) -> None:
@@ -51,6 +90,17 @@ def _copy_database(source: Path, target: Path) -> None:
         copy.execute("PRAGMA journal_mode = DELETE")
 
 
-def _add(archive: tarfile.TarFile, path: Path, name: Path) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        archive.add(path, os.fspath(name))
+def _portable(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    """Unpacked by root, nothing that a build left may become a set-user-id program or a device."""
+    if member.isdev():
+        return None
+    member.mode &= 0o777
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
+
+
+def _is_gzip(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(2) in (b"\x1f\x8b", b"")

@@ -58,7 +58,8 @@ class LeagueConfig:
 
 
 def load_config(folder: Path, flags: Mapping[str, Any]) -> LeagueConfig:
-    path = folder / CONFIG
+    """`folder` may be the file itself, under any name."""
+    path = folder if folder.suffix.lower() == ".toml" and folder.is_file() else folder / CONFIG
     if not path.is_file():
         raise InputError(f"{folder} isn't a league: it has no {CONFIG}. Make one with: arena league init DIR")
     table = read_toml(path)

@@ -20,8 +20,7 @@ from arena.storage.history import add_act, last_act
 from arena.storage.rows import EventInfo
 from arena.storage.store import Store, require_unused
 
-VERSIONS = "versions"
-SOURCE, BUILT = "source", "built"  # In each version: as it was submitted, and the copy that plays.
+VERSIONS, REPORTS = "versions", "reports"
 _NO_DEADLINE = "The deadline was removed."
 
 
@@ -88,6 +87,8 @@ def create_league(folder: Path, settings: Settings) -> None:
 
 def open_league(folder: Path, config: LeagueConfig | None = None) -> League:
     """To change it, in a `with` block."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give the league's folder.")
     config = config or load_config(folder, {})
     if not (folder / DATABASE).exists():
         if any((folder / VERSIONS).glob("[!.]*")):

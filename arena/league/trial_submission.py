@@ -8,7 +8,8 @@ import trio
 from arena.execution.pool import Pool
 from arena.league.config import LeagueConfig
 from arena.league.folder import League, open_league
-from arena.league.submit import Outcome, Request, submit
+from arena.league.request import Outcome, Request
+from arena.league.submit import submit
 from arena.progress import OnProgress
 from arena.runtime.sandbox.bubblewrap import Sandbox
 from arena.system.scratch import ScratchFolder

@@ -14,11 +14,12 @@ from arena.execution.pool import Pool
 from arena.league.admission import NotAdmitted, require_admitted, require_not_withdrawn, stored_time
 from arena.league.entrants import get_entrant
 from arena.league.folder import League
-from arena.league.submit import Outcome, Request, submit
+from arena.league.request import Outcome, Request
+from arena.league.submit import submit
 from arena.progress import OnProgress
 from arena.storage.submissions import Submission, pending_submissions, put_submission
 from arena.system.cleanup import remove_folder
-from arena.text import printable
+from arena.text import printable_lines
 
 UPLOADS = "uploads"
 
@@ -100,8 +101,9 @@ def record_outcome(league: League, submission: Submission, outcome: Outcome) -> 
     folders = "|".join(re.escape(str(folder)) for folder in (league.folder.resolve(), league.folder.absolute()))
     report = re.sub(rf"({folders})(/\S*?/(source|built)\b|/{UPLOADS}/\d+)?", ".", outcome.report)
     version = outcome.entry.version if outcome.entry else None
-    lines = "\n".join(map(printable, report.split("\n")))
-    return put_submission(league.store, replace(submission, state=outcome.state, version=version, report=lines))
+    return put_submission(
+        league.store, replace(submission, state=outcome.state, version=version, report=printable_lines(report))
+    )
 
 
 def _safe_file_name(sent: str) -> str:

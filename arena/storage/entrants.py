@@ -75,11 +75,12 @@ def set_benchmark(store: Store, entrant: Entrant) -> None:
 
 
 def set_current(store: Store, entrant: Entrant, bot_id: int | None, restored: bool) -> None:
-    """Ends a withdrawal too."""
+    """Ends a withdrawal too. Restoring undoes it, even for an earlier version that the standings still show."""
     with store.database.transaction() as db:
         db.execute("UPDATE entrants SET withdrawn = 0 WHERE id = ?", [entrant.id])
         db.execute("UPDATE bots SET restored = 0 WHERE name = ?", [entrant.name])
-        db.execute("UPDATE bots SET withdrawn = 0, restored = ? WHERE id = ?", [restored, bot_id])
+        if restored:
+            db.execute("UPDATE bots SET withdrawn = 0, restored = (id IS ?) WHERE name = ?", [bot_id, entrant.name])
 
 
 def identical_groups(entrants: Sequence[Entrant]) -> list[list[str]]:

@@ -51,8 +51,9 @@ def pending_submissions(store: Store) -> list[Submission]:
 
 
 def last_submissions(store: Store) -> dict[int, Submission]:
-    """By entrant, leaving out mere checks."""
-    found = _select(store, "id IN (SELECT max(id) FROM submissions WHERE kind != 'check' GROUP BY entrant)")
+    """By entrant, leaving out mere checks and those that are pending."""
+    decided = "kind != 'check' AND state NOT IN ('queued', 'checking')"
+    found = _select(store, f"id IN (SELECT max(id) FROM submissions WHERE {decided} GROUP BY entrant)")
     return {submission.entrant: submission for submission in found}
 
 

@@ -20,7 +20,8 @@ def command(source: str, where: str, name: str | None, author: str | None, bench
     """
     from arena.cli.interrupts import run_on_pool
     from arena.league.folder import open_league
-    from arena.league.submit import Request, submit_as_organiser
+    from arena.league.request import Request
+    from arena.league.submit import submit_as_organiser
     from arena.render.text.entrants import identical_files
     from arena.settings import values
     from arena.storage.entrants import identical_groups, read_entrants

@@ -1,0 +1,140 @@
+"""Submitting a whole class at once."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import trio
+
+from arena.errors import ArenaError, InputError, describe, ungrouped_errors
+from arena.execution.pool import Pool
+from arena.files import write_atomically
+from arena.league.admission import NotAdmitted, is_closed, now, stored_time, why_late
+from arena.league.class_files import ClassFiles, Work, open_class
+from arena.league.class_names import Placed, place_class
+from arena.league.folder import REPORTS, League
+from arena.league.request import Outcome, Request
+from arena.league.submit import refused_source, submit
+from arena.league.uploads import record_outcome
+from arena.progress import Notice, OnProgress, ProgressEvent, ignore
+from arena.storage.entrants import Entrant
+from arena.storage.history import add_act
+from arena.storage.submissions import Submission, submissions_of
+from arena.system.scratch import ScratchFolder
+from arena.text import printable
+
+
+@dataclass(frozen=True)
+class Imported(ProgressEvent):
+    done: int
+    total: int
+    name: str
+    state: str  # A submission's, or withdrawn, questioned, unchecked (the arena's own trouble), or in a dry run new.
+    detail: str
+
+    def __str__(self) -> str:
+        detail = f". {self.detail}" if self.detail else ""
+        return printable(f"{self.done:>{len(str(self.total))}}/{self.total} {self.name}: {self.state}{detail}")
+
+
+async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, report: OnProgress) -> list[Imported]:
+    """The platform has judged each one's time, so the league's deadline doesn't apply."""
+    if is_closed(league) and not dry_run:
+        raise NotAdmitted("Submissions are closed. To import a class, run `arena league open` first.")
+    results: list[Imported] = []
+    slots = trio.CapacityLimiter(pool.size + 1)  # One is unpacked while the others are checked.
+
+    async def take(placed: Placed) -> None:
+        async with slots:
+            state, detail = await importer.take(placed)
+        detail = " ".join(filter(None, [detail, placed.note]))
+        results.append(Imported(len(results) + 1, len(files.works), placed.name, state, detail))
+        report(results[-1])
+
+    with open_class(source) as files, ScratchFolder() as scratch, ungrouped_errors():
+        if files.ignored:
+            report(
+                Notice(
+                    f"Left out, as nobody's bot: {', '.join(files.ignored[:10])}{', ...' * (len(files.ignored) > 10)}"
+                )
+            )
+        importer = _Importer(league, files, scratch, dry_run, pool)
+        places = await trio.to_thread.run_sync(place_class, league, files.works, dry_run)
+        async with trio.open_nursery() as nursery:
+            for placed in places:
+                nursery.start_soon(take, placed)
+    return results
+
+
+class _Importer:
+    def __init__(self, league: League, files: ClassFiles, scratch: Path, dry_run: bool, pool: Pool) -> None:
+        self._league = league
+        self._files = files
+        self._scratch = scratch
+        self._dry_run = dry_run
+        self._pool = pool
+        self._arrived = now()
+        self._in_history = False
+
+    async def take(self, placed: Placed) -> tuple[str, str]:
+        """Its state, and the detail."""
+        if placed.questioned:
+            return "questioned", ""
+        if placed.entrant and placed.entrant.withdrawn:
+            return "withdrawn", "It is left out until you restore it."
+        try:
+            outcome = await self._submit(placed)
+        except (ArenaError, OSError) as error:
+            return "unchecked", describe(error)
+        late = " It is marked late." * placed.work.late
+        if self._dry_run or placed.entrant is None:
+            if outcome.state == "passed":
+                return "changed" if placed.entrant and placed.entrant.current else "new", late.strip()
+            return outcome.state, outcome.summary * (outcome.state == "refused")
+        path = await trio.to_thread.run_sync(self._record, placed.entrant, placed.work, outcome)
+        if outcome.entry:
+            return outcome.state, f"It is version {outcome.entry.version}.{late}" * (outcome.state == "accepted")
+        reason = next((line for line in outcome.checks.splitlines() if line.startswith("✗")), outcome.summary)
+        return outcome.state, f"{reason.removeprefix('The submission is refused. ')} See {path}"
+
+    async def _submit(self, placed: Placed) -> Outcome:
+        league, entrant = self._league, placed.entrant
+        with ScratchFolder(self._scratch) as scratch:
+            try:
+                source = await trio.to_thread.run_sync(
+                    self._files.take_out, placed.work, scratch / "bot", league.config
+                )
+            except InputError as error:
+                return refused_source(error)
+            request = Request(
+                str(source),
+                entrant.id if entrant else placed.name,
+                arrived=self._arrived,
+                late=placed.work.late,
+                dry_run=self._dry_run,
+                seen_before=await trio.to_thread.run_sync(self._last_imported, entrant),
+            )
+            return await submit(league, request, self._pool, ignore)
+
+    def _last_imported(self, entrant: Entrant | None) -> int | None:
+        earlier = submissions_of(self._league.store, entrant.id) if entrant else []
+        return next((old.version for old in earlier if old.kind == "import" and old.version), None)
+
+    def _record(self, entrant: Entrant, work: Work, outcome: Outcome) -> Path:
+        """Returns the path of its report, which exists only while it is refused."""
+        league = self._league
+        with league.store.database.transaction():
+            new = Submission(entrant=entrant.id, arrived=stored_time(self._arrived), kind="import", late=work.late)
+            submission = record_outcome(league, new, outcome)
+            if outcome.state == "accepted" and not self._in_history:
+                self._in_history = True
+                when = ", after the deadline" if why_late(league, self._arrived) else ""
+                add_act(league.store, "import", None, f"A class was imported from {work.platform or 'a folder'}{when}.")
+        for old in (league.folder / REPORTS).glob(f"{entrant.id:03}-*.txt"):
+            old.unlink()
+        name = re.sub(r"\W+", "-", entrant.name)[:50]
+        path = league.folder / REPORTS / f"{entrant.id:03}-{name}.txt"
+        if outcome.state == "refused":
+            path.parent.mkdir(exist_ok=True)
+            write_atomically(path, f"{entrant.name}\n\n{submission.report}\n".encode())
+        return path
