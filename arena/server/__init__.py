@@ -1,0 +1,1 @@
+"""Internal. `arena serve`. Only `client` and `keys` work without the `server` extra."""

@@ -1,0 +1,28 @@
+"""Taking this machine's folders out of reports, logs and errors before a visitor sees them."""
+
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import arena
+
+# Where a bot's own files are, within the league's folder.
+_BOT_FOLDER = r"(?:/uploads/\d+|/versions/\S*?/(?:source|built)\b)?"
+
+
+class PrivatePaths:
+    def __init__(self, folder: Path) -> None:
+        package = Path(arena.__file__).parent.parent
+        others = [package, Path(sys.prefix), Path(sys.base_prefix), Path.home(), Path(tempfile.gettempdir())]
+        self._league = re.compile(f"{_any_of([folder])}{_BOT_FOLDER}(/?)")
+        self._others = re.compile(_any_of([path for path in others if path not in (Path("/"), Path("/usr"))]))
+
+    def hide(self, text: str) -> str:
+        """A bot's own files keep their names within it."""
+        return self._others.sub("...", self._league.sub(lambda found: "" if found[1] else ".", text))
+
+
+def _any_of(folders: list[Path]) -> str:
+    spellings = {str(path) for folder in folders for path in (folder.absolute(), folder.resolve())}
+    return rf"(?<![\w.-])(?:{'|'.join(map(re.escape, sorted(spellings, key=len, reverse=True)))})(?![\w-])"

@@ -1,0 +1,1 @@
+"""Each module has a list, ROUTES. app.py names the modules."""
