@@ -1,9 +1,11 @@
 """A real `arena serve`, and the people who visit it."""
 
 import contextlib
+import io
 import re
 import subprocess
 import tempfile
+import zipfile
 from pathlib import Path
 
 import httpx
@@ -21,6 +23,14 @@ def bot_source(secret, move="turn.moves[0]"):
         f"def choose(turn):\n    print('{secret}', __file__, file=sys.stderr, flush=True)\n    return {move}\n"
         "run(choose)\n"
     )
+
+
+def archive(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as zipped:
+        for name, text in files.items():
+            zipped.writestr(name, text)
+    return packed.getvalue()
 
 
 def make_league(folder, lines="", **flags):
