@@ -54,7 +54,9 @@ def test_places_are_limited_for_each_and_in_all():
 
 
 def test_one_entrant_cant_hog_the_queue():
-    pending = [Submission(id=id, entrant=entrant, arrived="", kind="upload") for id, entrant in enumerate([7, 7, 7, 8, 9, 8])]
+    pending = [
+        Submission(id=id, entrant=entrant, arrived="", kind="upload") for id, entrant in enumerate([7, 7, 7, 8, 9, 8])
+    ]
     assert [one.id for one in in_turn(pending, {})] == [0, 3, 4, 1, 5, 2]
     assert [one.id for one in in_turn(pending[1:], {7: 100.0})] == [3, 4, 1, 5, 2]
 

@@ -4,7 +4,6 @@ import random
 import signal
 import time
 
-
 from tests.server.serving import archive, bot_source, make_league, serving
 from tests.support import arena, marked_processes, needs, stored_matches, wait_until
 
