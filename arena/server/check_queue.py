@@ -10,15 +10,13 @@ import trio
 from arena.errors import ArenaError, describe
 from arena.execution.pool import Pool
 from arena.league.folder import League
-from arena.league.submit import Outcome
+from arena.league.report import ReportText
+from arena.league.request import Outcome
 from arena.league.uploads import finish_upload, process_upload
-from arena.progress import ProgressEvent
 from arena.storage.submissions import Submission, pending_submissions
-from arena.text import printable_lines
 
 _TRIES = 3
 _LONGEST_YIELD = 60.0
-_LONGEST_OUTPUT = 32 * 1024  # Of a build, in characters. A failure's own message has its end.
 _SERVERS_FAULT = "The server couldn't check this, which is no fault of the bot's. Please tell the organiser."
 _log = logging.getLogger("arena.server")
 
@@ -39,7 +37,7 @@ class CheckQueue:
         self._league = league
         self._pool = pool
         self._pending = {submission.id: submission for submission in pending_submissions(league().store)}
-        self._reports: dict[int, _Report] = {}  # Of those being checked.
+        self._reports: dict[int, ReportText] = {}  # Of those being checked.
         self._last_served: dict[int, float] = {}
         self._changed = trio.Event()
 
@@ -68,7 +66,7 @@ class CheckQueue:
         async def check_in_turn(yields: bool) -> None:
             while True:
                 submission = await self._next()
-                self._reports[submission.id], began = _Report(), trio.current_time()
+                self._reports[submission.id], began = ReportText(), trio.current_time()
                 await self._check(submission)
                 del self._pending[submission.id], self._reports[submission.id]
                 self._last_served[submission.entrant] = trio.current_time()
@@ -94,7 +92,7 @@ class CheckQueue:
 
     async def _check(self, submission: Submission) -> None:
         for attempt in range(_TRIES):
-            self._reports[submission.id] = report = _Report()
+            self._reports[submission.id] = report = ReportText()
             try:
                 await process_upload(self._league(), submission, self._pool, report.add)
             except Exception as error:
@@ -111,13 +109,3 @@ class CheckQueue:
                 return
             except (ArenaError, OSError):  # The disk may be full.
                 await trio.sleep(10)
-
-
-class _Report:
-    def __init__(self) -> None:
-        self.text = ""
-
-    def add(self, event: ProgressEvent) -> None:
-        self.text += "".join(
-            f"{line}\n" for line in printable_lines(str(event) or getattr(event, "text", "")).splitlines()
-        )

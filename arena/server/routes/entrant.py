@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from arena.league.admission import now, submissions_left, why_late
 from arena.league.entrants import get_entrant, restore
-from arena.league.folder import SOURCE
+from arena.programs.stored_version import SOURCE
 from arena.server import answers, visitors
 from arena.server.context import contest_of, context_of
 from arena.server.downloads import WrittenDownload
