@@ -1,6 +1,6 @@
-"""The last step of the recipes for make and CMake: move the program that they have just made to .arena-out/bot.
+"""The last step of the recipes for make and CMake: put the program that they have just made at .arena-out/bot.
 
-It runs inside the build, in the bot's folder. Moving it makes the next build link it again, so it is always new.
+It runs inside the build, in the bot's folder.
 """
 
 import os
@@ -21,7 +21,7 @@ def made_programs() -> list[Path]:
     for parent, folders, names in os.walk("."):
         folders[:] = [name for name in folders if name not in ("CMakeFiles", "_deps", ".git", "deps")]
         paths = (Path(parent, name) for name in names)
-        found += [path for path in paths if _is_program(path) and path.stat().st_ctime_ns > started]
+        found += [path for path in paths if _is_program(path) and path.stat().st_ctime_ns >= started]
     return sorted(found)
 
 
@@ -35,16 +35,21 @@ def _is_program(path: Path) -> bool:
 def main(tool: str) -> None:
     programs = made_programs()
     not_tests = [path for path in programs if "test" not in path.name.lower()]
-    for choices in (programs, not_tests, [path for path in programs if path.name.lower() in ("bot", "main")]):
-        if len(choices) == 1:
-            choices[0].replace(_OUT / "bot")
-            return
-    for path in programs:
-        path.unlink()  # So that the next build makes them all again, and gets the same answer.
-    made = f"several programs ({', '.join(path.name for path in programs[:5])})" if programs else "no program"
-    example = str(programs[0]).replace(f"{_OUT}/cmake/", "build/") if programs else "PROGRAM"
-    manifest = f'    build = "{_BUILDS[tool]}"\n    run = ["./{example}"]'
-    sys.exit(f"It has no bot.toml, and {tool} made {made}, so add a bot.toml like this one:\n\n{manifest}")
+    called_main = [path for path in programs if path.name.lower() in ("bot", "main")]
+    chosen = next((choices[0] for choices in (programs, not_tests, called_main) if len(choices) == 1), None)
+    (_OUT / "bot").unlink(missing_ok=True)
+    if chosen and tool == "make":
+        (_OUT / "bot").symlink_to(".." / chosen)
+    elif chosen:
+        chosen.replace(_OUT / "bot")
+    if tool == "cmake":  # It links only what is missing or stale, and the next build must offer the same choice.
+        for path in programs:
+            path.unlink(missing_ok=True)
+    if not chosen:
+        made = f"several programs ({', '.join(path.name for path in programs[:5])})" if programs else "no program"
+        example = str(programs[0]).replace(f"{_OUT}/cmake/", "build/") if programs else "PROGRAM"
+        manifest = f'    build = "{_BUILDS[tool]}"\n    run = ["./{example}"]'
+        sys.exit(f"It has no bot.toml, and {tool} made {made}, so add a bot.toml like this one:\n\n{manifest}")
 
 
 if __name__ == "__main__":
