@@ -103,7 +103,9 @@ def test_a_makefile_of_two_programs_gets_a_manifest_that_works():
     make("two", {"Makefile": "all: left right", "left.c": C, "right.c": C})
     said = arena("run", "two", "heavy", "--dry-run", status=2).stderr
     assert "several programs (left, right)" in said
-    write("two/bot.toml", "\n".join(line for line in said.splitlines() if line.strip().startswith(("build =", "run ="))))
+    write(
+        "two/bot.toml", "\n".join(line for line in said.splitlines() if line.strip().startswith(("build =", "run =")))
+    )
     arena("run", "two", "heavy", "--dry-run", "--jobs", 1)
 
 

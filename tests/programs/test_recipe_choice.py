@@ -45,7 +45,11 @@ def folder_of(files):
         ({"Player.java": JAVA_MAIN, "msgpack.jar": ""}, "Java", "org.club.Player"),
         ({"bot.ts": "import 'node:fs'; import { a } from '@club/tiles/x'", "bot.js": ""}, "TypeScript", "@club/tiles"),
         ({"bot.py": "", "Makefile": "", "fast.c": "", "other.py": ""}, "Python", "./bot.py"),
-        ({"play.py": SDK + "import net", "net.py": "", "train.py": "import net", "test_a.py": SDK}, "Python", "./play.py"),
+        (
+            {"play.py": SDK + "import net", "net.py": "", "train.py": "import net", "test_a.py": SDK},
+            "Python",
+            "./play.py",
+        ),
         ({"pyproject.toml": "", "src/play.py": SDK}, "Python", "./src/play.py"),
         ({"go.sh": "", "helper.c": ""}, "a shell script", "./go.sh"),
         ({"a.out": ELF}, "a program", "./a.out"),

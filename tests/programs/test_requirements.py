@@ -14,7 +14,7 @@ INLINE = '#!/usr/bin/env python3\n# /// script\n# dependencies = [\n#   "six",\n
 PROJECT = '[project]\ndependencies = ["idna >= 3", "domino_arena"]\n'
 
 
-def bot_of(files, **fields):
+def bot_of(files, /, **fields):
     for name, text in ({"bot.py": ""} | files).items():
         write(Path("bot", name), "").write_bytes(text if isinstance(text, bytes) else text.encode())
     return replace(Bot("mine", str(Path("bot").resolve()), ("{python}", "./bot.py")), **fields)

@@ -53,8 +53,8 @@ def requirements_of(bot: Bot) -> str:
 def local_files(lines: list[str], folder: Path) -> list[str]:
     """The wheels, packages and constraints that it brings along."""
     files: set[str] = set()
-    for named in {found["option"] or found["path"] for line in lines if (found := _LOCAL_PATH.fullmatch(line))}:
-        name = _inside(folder, named)
+    matches = filter(None, map(_LOCAL_PATH.fullmatch, lines))
+    for name in {_inside(folder, found["option"] or found["path"]) for found in matches}:
         inner = [os.path.join(name, file) for file in list_files(folder / name)] if (folder / name).is_dir() else [name]
         files.update(_inside(folder, file) for file in inner)
     return sorted(files)
