@@ -146,7 +146,7 @@ def worths(moves):
 """,
     )
     write(
-        "net/play.py",
+        "net/main.py",
         """import os, numpy
 from arena.sdk import run
 from brain.model import worths
