@@ -63,7 +63,7 @@ class MatchSummary(Struct, omit_defaults=True, kw_only=True):
     ranks: list[int]
     faults: list[ExportedFault]
     limits: Limits | None = None  # This and the seeds are absent from older exports.
-    seeds: list[int] | None = None
+    seeds: list[Count] | None = None
 
     def forfeited(self, side: int) -> bool:
         return any(self.rules.side_of(fault.seat) == side for fault in self.faults)
@@ -97,15 +97,21 @@ def read_match(line: bytes | str, source: str = "The record") -> ExportedMatch:
         if (number := _whole_number(_read_heading(line, source).match)) is not None:
             raise Mismatch(f"Match {number} is malformed: {error!s:.200}.") from None
         raise InputError(f"{source} isn't a match from `arena export`: {error!s:.200}.") from None
-    require_every_seat(match)
+    require_sound_summary(match)
     return match
 
 
-def require_every_seat(match: MatchSummary) -> None:
+def require_sound_summary(match: MatchSummary) -> None:
+    if match.limits and not is_possible(match.limits):
+        raise Mismatch(f"Match {match.match} is malformed: its limits are impossible.")
     seats, sides = match.rules.players, match.rules.sides
     for key, size in (("bots", seats), ("versions", seats), ("seeds", seats), ("scores", sides), ("ranks", sides)):
         if (values := getattr(match, key)) is not None and len(values) != size:
             raise Mismatch(f"Match {match.match} is malformed: it should have {size} {key}, not {len(values):,}.")
+
+
+def is_possible(limits: Limits) -> bool:
+    return all(0 <= value < 2**63 for value in vars(limits).values())
 
 
 def read_as(shape: type[Shape], text: bytes, source: str) -> Shape:

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from arena.dominoes import Rules
 from arena.pairing.round import Round, seed_hash
 from arena.programs.bot import Bot
-from arena.records.exported import FORMAT, Count, Mismatch
+from arena.records.exported import FORMAT, Count, Mismatch, is_possible
 from arena.settings.limits import Limits
 from arena.settings.pairing import Anchor
 from arena.storage.entries import Entry
@@ -65,6 +65,10 @@ class ListedRound(Struct):
     cancelled: bool = False
     withdrawn: Places = ()
     planned_deals: Deals | None = None
+
+    def __post_init__(self) -> None:
+        if not is_possible(self.limits):
+            raise ValueError("its limits are impossible")
 
     def plan(self) -> Round:
         """Its bots' ids are places in the schedule's `bots`, and its seed is empty while that is secret."""

@@ -1,5 +1,6 @@
 """A stranger's file is refused quickly, and in little memory, once it passes a limit."""
 
+import contextlib
 import gzip
 import json
 import os
@@ -10,7 +11,12 @@ import pytest
 
 from arena.dominoes import Rules
 from arena.errors import ArenaError, InputError
+from arena.records.decisions import decisions
 from arena.records.exported import json_line
+from arena.records.match_filter import MatchFilter
+from arena.render.match_view import view_match
+from arena.render.text import match_list
+from arena.render.text.replay import as_text
 from arena.storage.results import open_results
 from arena.storage.results.reading import LARGEST_FILE, LONGEST_LINE
 from arena.verification.verify import verify
@@ -84,3 +90,48 @@ def test_a_schedule_that_asks_too_much(site, change, complaint):
     (site / "schedule.json").write_text(json.dumps(schedule))
     with pytest.raises(ArenaError, match=complaint):
         verify(site)
+
+
+@pytest.mark.parametrize(
+    "tie", [{"bots": ["a"]}, {"wins": []}, {"bots": ["a", "a"]}, {"stage": 10_000}], ids=lambda tie: str(*tie)
+)
+def test_a_bracket_that_could_not_be_drawn(site, tie):
+    board = json.loads((site / "leaderboard.json").read_text())
+    board["bracket"] = [{"stage": 1, "bots": ["a", "b"], "wins": [2, 0], "winner": "a"} | tie]
+    (site / "leaderboard.json").write_text(json.dumps(board))
+    with open_results(site) as results, pytest.raises(InputError, match="no knockout has its bracket"):
+        results.leaderboard()
+
+
+def slots(value):
+    """Each key, and the first item of each list."""
+    for key in list(value) if isinstance(value, dict) else range(len(value))[:1]:
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from slots(value[key])
+
+
+def test_a_wild_value_anywhere_in_a_match_gives_a_message_or_an_answer(site):
+    def draw(results):
+        for found in results.matches():
+            as_text(view_match(found))
+            list(decisions(found))
+
+    def listing(results):
+        return list(match_list.as_table(results.summaries(MatchFilter("bot-0", result="lost"))))
+
+    match, refused = json.loads(gzip.decompress((site / "matches.jsonl.gz").read_bytes()).splitlines()[0]), set()
+    for holder, key in list(slots(match)):
+        honest = holder[key]
+        for holder[key] in (-1, 10**400, [], None):
+            Path("wild.jsonl").write_text(json.dumps(match))
+            with open_results("wild.jsonl") as results:
+                for read in (draw, listing):
+                    with contextlib.suppress(ArenaError):
+                        read(results)
+            try:
+                verify("wild.jsonl")
+            except ArenaError:
+                refused.add(key)
+        holder[key] = honest
+    assert refused >= match.keys()

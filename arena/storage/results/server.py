@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 from msgspec import Struct
 
 from arena.errors import ArenaError, InputError
-from arena.records.exported import ExportedMatch, MatchSummary, read_as, read_match, require_every_seat
+from arena.records.exported import ExportedMatch, MatchSummary, read_as, read_match, require_sound_summary
 from arena.records.match_filter import MatchFilter
 from arena.storage.results.site import MissingFile, SiteSource
 from arena.storage.schedule_file import SCHEDULE
@@ -76,7 +76,7 @@ class ServerSource(SiteSource):
             for match in page.matches:
                 if match.match <= last:  # Or the pages might never end.
                     raise InputError(f"{self.path} lists match {match.match} twice, or out of order.")
-                require_every_seat(match)
+                require_sound_summary(match)
                 last = match.match
                 yield match
             if page.next is None or not page.matches:

@@ -13,10 +13,10 @@ from arena.pairing.round import Round, round_of
 from arena.records.exported import ExportedMatch, read_as
 from arena.storage.results.reading import read_matches, read_whole
 from arena.storage.results.source import ResultsSource
-from arena.storage.schedule_file import RECORDS, SCHEDULE, Schedule
+from arena.storage.schedule_file import MOST_BOTS, RECORDS, SCHEDULE, Schedule
 
 if TYPE_CHECKING:
-    from arena.ratings.standings import Leaderboard
+    from arena.ratings.standings import Leaderboard, ListedTie
 
 
 class MissingFile(InputError):
@@ -27,7 +27,13 @@ class SiteSource(ResultsSource):
     def leaderboard(self) -> "Leaderboard":
         from arena.ratings.standings import Leaderboard
 
-        return read_as(Leaderboard, self.read("leaderboard.json"), self.address("leaderboard.json"))
+        source = self.address("leaderboard.json")
+        board = read_as(Leaderboard, self.read("leaderboard.json"), source)
+        if max(len(board.standings), len(board.bracket)) > MOST_BOTS:
+            raise InputError(f"{source} has more than the limit of {MOST_BOTS:,} bots.")
+        if not _is_a_tree(board.bracket):
+            raise InputError(f"{source} is malformed: no knockout has its bracket.")
+        return board
 
     def matches(self) -> Iterator[ExportedMatch]:
         return map(self._completed, self.published_matches())
@@ -68,3 +74,10 @@ class SiteSource(ResultsSource):
         deal = plan.deal(*plan.locate(match.match)[:2])
         seeds = list(map(deal.bot_seed, range(match.rules.players))) if plan.seed else None
         return msgspec.structs.replace(match, limits=plan.limits, seeds=seeds)
+
+
+def _is_a_tree(ties: "list[ListedTie]") -> bool:
+    """Anything else could take for ever to draw."""
+    stages = range(1, MOST_BOTS.bit_length() + 1)
+    paired = all(len(tie.bots) == len(tie.wins) == 2 and tie.stage in stages for tie in ties)
+    return paired and len({(tie.stage, name) for tie in ties for name in tie.bots}) == 2 * len(ties)
