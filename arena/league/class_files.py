@@ -1,6 +1,7 @@
 """Whose files are whose, in a platform's download or in a folder with one file or folder for each entrant."""
 
 import contextlib
+import hashlib
 import os
 import re
 import zipfile
@@ -15,6 +16,7 @@ from arena.programs.archives import take_entry, take_zip_members, zip_name
 from arena.programs.class_download import StudentFile, canvas_file, moodle_file
 from arena.programs.limited_folder import LimitedFolder, is_litter
 from arena.programs.manifest import MANIFEST
+from arena.programs.source_files import file_state
 
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar|gz|bz2|xz|rar|7z)$", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\.(pdf|docx?|odt|rtf|pages|pptx?|xlsx?|csv|txt|md|html?|png|jpe?g|gif|mp4)$", re.IGNORECASE)
@@ -43,6 +45,14 @@ class ClassFiles:
     source: Path
     archive: zipfile.ZipFile | None
     members: dict[str, zipfile.ZipInfo]
+
+    def fingerprint(self, work: Work) -> str:
+        """While it stays the same, so do the files. It reads none of them."""
+        if self.archive:
+            states: list[object] = [(self.members[path].CRC, self.members[path].file_size) for path in work.files]
+        else:
+            states = [file_state(os.path.realpath(self.source / path)) for path in work.files]
+        return hashlib.sha256(ascii([work.files, states]).encode()).hexdigest()
 
     def take_out(self, work: Work, folder: Path, config: LeagueConfig) -> Path:
         """What to submit, which is put in the new `folder` if need be. Raises InputError if it is bad."""

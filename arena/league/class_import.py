@@ -9,6 +9,7 @@ import trio
 from arena.errors import ArenaError, InputError, describe, ungrouped_errors
 from arena.execution.pool import Pool
 from arena.files import write_atomically
+from arena.league.acceptance import is_intact
 from arena.league.admission import NotAdmitted, is_closed, now, stored_time, why_late
 from arena.league.class_files import ClassFiles, Work, open_class
 from arena.league.class_names import Placed, place_class
@@ -18,6 +19,7 @@ from arena.league.submit import refused_source, submit
 from arena.league.uploads import record_outcome
 from arena.progress import Notice, OnProgress, ProgressEvent, ignore
 from arena.storage.entrants import Entrant
+from arena.storage.entries import Entry
 from arena.storage.history import add_act
 from arena.storage.submissions import Submission, submissions_of
 from arena.system.scratch import ScratchFolder
@@ -82,8 +84,9 @@ class _Importer:
             return "questioned", ""
         if placed.entrant and placed.entrant.withdrawn:
             return "withdrawn", "It is left out until you restore it."
+        fingerprint = await trio.to_thread.run_sync(self._files.fingerprint, placed.work)
         try:
-            outcome = await self._submit(placed)
+            outcome = await self._submit(placed, fingerprint)
         except (ArenaError, OSError) as error:
             return "unchecked", describe(error)
         late = " It is marked late." * placed.work.late
@@ -91,14 +94,17 @@ class _Importer:
             if outcome.state == "passed":
                 return "changed" if placed.entrant and placed.entrant.current else "new", late.strip()
             return outcome.state, outcome.summary * (outcome.state == "refused")
-        path = await trio.to_thread.run_sync(self._record, placed.entrant, placed.work, outcome)
+        path = await trio.to_thread.run_sync(self._record, placed.entrant, placed.work, fingerprint, outcome)
         if outcome.entry:
             return outcome.state, f"It is version {outcome.entry.version}.{late}" * (outcome.state == "accepted")
         reason = next((line for line in outcome.checks.splitlines() if line.startswith("✗")), outcome.summary)
         return outcome.state, f"{reason.removeprefix('The submission is refused. ')} See {path}"
 
-    async def _submit(self, placed: Placed) -> Outcome:
+    async def _submit(self, placed: Placed, fingerprint: str) -> Outcome:
         league, entrant = self._league, placed.entrant
+        last, last_fingerprint = await trio.to_thread.run_sync(self._last_imported, entrant)
+        if fingerprint == last_fingerprint:
+            return Outcome("unchanged", "Unchanged since the last import.", last)
         with ScratchFolder(self._scratch) as scratch:
             try:
                 source = await trio.to_thread.run_sync(
@@ -112,19 +118,30 @@ class _Importer:
                 arrived=self._arrived,
                 late=placed.work.late,
                 dry_run=self._dry_run,
-                seen_before=await trio.to_thread.run_sync(self._last_imported, entrant),
+                seen_before=last.version if last else None,
             )
             return await submit(league, request, self._pool, ignore)
 
-    def _last_imported(self, entrant: Entrant | None) -> int | None:
+    def _last_imported(self, entrant: Entrant | None) -> tuple[Entry | None, str]:
+        """The version that its last good import gave, if that is intact, and that import's fingerprint."""
         earlier = submissions_of(self._league.store, entrant.id) if entrant else []
-        return next((old.version for old in earlier if old.kind == "import" and old.version), None)
+        last = next((old for old in earlier if old.kind == "import" and old.version), None)
+        if not (entrant and last):
+            return None, ""
+        entry = next(entry for entry in entrant.versions.values() if entry.version == last.version)
+        return (entry, last.fingerprint) if is_intact(self._league, entry) else (None, "")
 
-    def _record(self, entrant: Entrant, work: Work, outcome: Outcome) -> Path:
+    def _record(self, entrant: Entrant, work: Work, fingerprint: str, outcome: Outcome) -> Path:
         """Returns the path of its report, which exists only while it is refused."""
         league = self._league
         with league.store.database.transaction():
-            new = Submission(entrant=entrant.id, arrived=stored_time(self._arrived), kind="import", late=work.late)
+            new = Submission(
+                entrant=entrant.id,
+                arrived=stored_time(self._arrived),
+                kind="import",
+                late=work.late,
+                fingerprint=fingerprint,
+            )
             submission = record_outcome(league, new, outcome)
             if outcome.state == "accepted" and not self._in_history:
                 self._in_history = True

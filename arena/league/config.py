@@ -92,8 +92,8 @@ memory = "{limits.memory_mb}M"
 # deadline = 2030-05-31T17:00:00+02:00
 
 # For `arena serve`: who may join ("code", "open" or "closed"), and how often each may submit.
-join = "{defaults.join}"
-submissions_per_day = {defaults.submissions_per_day}
+# join = "{defaults.join}"
+# submissions_per_day = {defaults.submissions_per_day}
 
 # The most that a submission may hold, unpacked.
 max_size = "{defaults.max_size}M"

@@ -20,6 +20,7 @@ class Submission:
     version: int | None = None  # The one that it became, or that holds the same files.
     report: str = ""
     late: bool = False
+    fingerprint: str = ""  # Of an import's files.
 
     @property
     def pending(self) -> bool:

@@ -189,3 +189,5 @@ def test_a_folder_is_imported_again_after_a_rename():
         assert imported(league, Path("class")) == {"ada": "accepted"}
         rename(league, "ada", "Team A")
         assert imported(league, Path("class")) == {"Team A": "unchanged"}
+        write("class/ada.py", bot("ADA"))
+        assert imported(league, Path("class")) == {"Team A": "accepted"}

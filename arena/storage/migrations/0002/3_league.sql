@@ -36,7 +36,8 @@ CREATE TABLE submissions (  -- What was uploaded or imported, whatever became of
     state TEXT NOT NULL,
     version INTEGER,
     report TEXT NOT NULL,
-    late INTEGER NOT NULL
+    late INTEGER NOT NULL,
+    fingerprint TEXT NOT NULL
 );
 CREATE INDEX submissions_by_entrant ON submissions (entrant, arrived);
 CREATE INDEX submissions_by_state ON submissions (state);
