@@ -2,7 +2,6 @@
 
 import functools
 import random
-import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
@@ -12,17 +11,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from arena.dominoes import TILES, Rules
+from tests.render.browsing import launch
 from tests.simulation import Character, field_of, league, publish, tournament
 from tests.support import exported, needs
 
 pytestmark = needs("chromium")
-FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 PHONE = {"width": 360, "height": 740}
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -30,7 +23,7 @@ MARKUP = "</script><img src=x onerror=alert(1)>"
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        yield launch(playwright)
 
 
 @pytest.fixture
@@ -180,7 +173,7 @@ def test_any_line_of_28_tiles_is_laid_end_to_end_and_never_meets_itself(visit):
     page = visit(tournament("out", field_of(2), deals=1), "replays/0.html")
     dice = random.Random(1)
     lines = [whole_line(dice) for _ in range(60)]
-    for reach in (7, 10):
+    for reach in (7, 10, 13):
         layouts = page.evaluate("([lines, reach]) => lines.map((line) => layLine(line, reach))", [lines, reach])
         for plays, layout in zip(lines, layouts, strict=True):
             squares = list(map(halves, layout))
