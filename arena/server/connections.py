@@ -5,9 +5,11 @@ Hypercorn's own loop takes any number, waits for ever on a client that doesn't r
 
 import errno
 import logging
+import math
 import resource
 import socket
 from collections import Counter
+from functools import partial
 from typing import Any, cast
 
 import trio
@@ -16,7 +18,7 @@ from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.typing import Framework
 from hypercorn.utils import wrap_app
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arena.errors import InputError
 from arena.server.address import network_of
@@ -39,16 +41,17 @@ def listen(host: str, port: int) -> socket.socket:
 
 async def serve_connections(app: ASGIApp, listening: socket.socket) -> None:
     config = Config()
-    config.keep_alive_timeout = HEADER_SECONDS
+    config.keep_alive_timeout = math.inf  # It misses some idle connections, so they have a deadline of their own.
     config.h2_max_concurrent_streams = 4
     config.include_server_header = False
     config.errorlog = _log
-    wrapped, context = wrap_app(cast(Framework, app), 0, "asgi"), WorkerContext(None)
+    context = WorkerContext(None)
     files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     most = MOST_CONNECTIONS if files == resource.RLIM_INFINITY else min(MOST_CONNECTIONS, files // 2)
     connections: set[_Connection] = set()
 
     async def serve(connection: _Connection) -> None:
+        wrapped = wrap_app(cast(Framework, partial(connection.answer, app)), 0, "asgi")
         try:
             with connection.scope:
                 await TCPServer(wrapped, config, context, cast(Any, {}), cast(Any, connection))
@@ -83,9 +86,20 @@ class _Connection:
         self.socket = stream.socket
         self.network = network_of(stream.socket.getpeername()[0])
         self.last_active = trio.current_time()
-        self.scope = trio.CancelScope()
+        self.scope = trio.CancelScope(deadline=self.last_active + HEADER_SECONDS)
         self.send_eof, self.aclose = stream.send_eof, stream.aclose
         self._stream = stream
+        self._requests = 0  # Under way.
+
+    async def answer(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+        self._requests += 1
+        self.scope.deadline = math.inf
+        try:
+            await app(scope, receive, send)
+        finally:
+            self._requests -= 1
+            if not self._requests:
+                self.scope.deadline = trio.current_time() + HEADER_SECONDS
 
     async def receive_some(self, most: int) -> bytes | bytearray:
         data = await self._stream.receive_some(most)

@@ -26,7 +26,7 @@ def nginx(listening, server, authority):
     block = block.replace("listen 443", f"listen 127.0.0.1:{port}").replace(":8000", f":{server.port}")
     block = re.sub(r"/etc/letsencrypt/\S+\.pem", f"{folder}/both.pem", block)
     paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    main = "daemon off; master_process off; pid nginx.pid; events {}"
+    main = "daemon off; pid nginx.pid; events {}"
     write(folder / "nginx.conf", f"{main} http {{ access_log off; {paths} {block} }}")
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "both.pem")
     # It takes over the socket, so nothing else can take the port meanwhile.
@@ -35,7 +35,7 @@ def nginx(listening, server, authority):
         try:
             yield
         finally:
-            process.kill()
+            process.terminate()
 
 
 def test_behind_nginx_with_tls_and_a_path_prefix(monkeypatch):

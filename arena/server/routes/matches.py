@@ -43,8 +43,8 @@ async def log(request: Request) -> Response:
 
 async def seat_transcript(request: Request) -> Response:
     match, seat = await _own_seat(request)
-    lines = await context_of(request).in_thread(trio.run, transcript, await _exported(request, match), seat)
-    return PlainTextResponse(b"".join(lines), headers=attachment(f"match-{match}-seat-{seat}.txt"))
+    sent = await context_of(request).in_thread(trio.run, transcript, await _exported(request, match), seat)
+    return PlainTextResponse(b"".join(sent.lines), headers=attachment(f"match-{match}-seat-{seat}.txt"))
 
 
 def _public_match(request: Request) -> int:
