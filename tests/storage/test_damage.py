@@ -42,6 +42,7 @@ def read_everything():
         "event SET anchor_bot = 'flaky'",
         "bots SET name = x'ff'",
         "bots SET run = '{'",
+        "bots SET author = CAST(x'ff' AS TEXT)",
         "rounds SET deals = 0",
         "rounds SET move_ms = 'long'",
         "rounds SET started = 'then'",
@@ -66,7 +67,7 @@ def test_a_value_that_no_arena_wrote(database, change):
 def test_flipped_bits_never_give_a_traceback(database):
     whole, dice, noticed = database.read_bytes(), random.Random(7), 0
     for at in dice.sample([at for at, byte in enumerate(whole) if byte], 60):
-        database.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << dice.randrange(7)]) + whole[at + 1 :])
+        database.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << dice.randrange(8)]) + whole[at + 1 :])
         for read in (read_everything, lambda: verify("out")):
             try:
                 read()
