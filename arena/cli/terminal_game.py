@@ -10,7 +10,7 @@ from arena.execution.pool import Pool
 from arena.pairing.round import new_seed
 from arena.programs.bot import Bot
 from arena.programs.lookup import find_bots
-from arena.progress import OnProgress
+from arena.progress import Notice, OnProgress
 from arena.runtime.conditions import Conditions
 from arena.settings.tournament import Settings
 from arena.text import counted, unique
@@ -22,6 +22,8 @@ _USUAL_OPPONENT = "house:tracker"
 async def play_in_terminal(settings: Settings, seat: int, pool: Pool, report: OnProgress) -> None:
     rules, seed, terminal = settings.rules, settings.seed or new_seed(), Terminal()
     bots = {(seat + step) % rules.players: bot for step, bot in enumerate(_fill_seats(settings), 1)}
+    for notice in dict.fromkeys(notice for bot in bots.values() for notice in bot.notices()):
+        report(Notice(notice))
     person = TerminalPerson(
         rules, seat, [bots[at].name if at in bots else YOU for at in range(rules.players)], terminal
     )

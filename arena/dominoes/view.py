@@ -22,14 +22,14 @@ class HandEnd(NamedTuple):
     scores: tuple[int, ...]
 
 
-def view_turn(hand: Hand, scores: Sequence[int], move_ms: int, bank_ms: int) -> sdk.Turn:
-    """For the seat to move."""
-    seat = hand.seat
+def view_turn(hand: Hand, scores: Sequence[int], move_ms: int, bank_ms: int, seat: int | None = None) -> sdk.Turn:
+    """For the seat to move, or for another, which has no moves."""
+    seat = hand.seat if seat is None else seat
     return sdk.Turn(
         seat=seat,
         hand=hand.tiles(seat),
         ends=hand.ends,
-        moves=hand.moves,
+        moves=hand.moves if seat == hand.seat else (),
         events=_view_events(hand, seat),
         counts=tuple(hand.counts),
         boneyard=len(hand.stock),

@@ -15,7 +15,7 @@ from arena.execution.pool import Answer, Pool, Receive, WorkerLost
 from arena.execution.wire import FrameReader, frame
 from arena.execution.worker_process import WorkerProcess
 from arena.progress import Notice, OnProgress, ignore
-from arena.system import host
+from arena.system import default_jobs, host
 
 T = TypeVar("T")
 _FILES_PER_WORKER = 2
@@ -25,7 +25,7 @@ _LAST_REPORT_SECONDS = 1
 @contextlib.asynccontextmanager
 async def open_local_pool(jobs: int | None = None, report: OnProgress = ignore) -> AsyncIterator[Pool]:
     cores, pool = host.usable_cores(), Pool(report, here=True)
-    count = _affordable(jobs or len(cores), report)
+    count = _affordable(jobs or default_jobs(), report)
     workers = [_LocalWorker(cores[index % len(cores)], count) for index in range(count)]
     for worker in reversed(workers):
         pool.add(worker)

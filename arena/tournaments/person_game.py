@@ -59,8 +59,11 @@ class PersonGame(BotJob[Record]):
     async def _start(self, players: Sequence[Player], worker: WorkerContext) -> None:
         broken = []
         for player in players:
+            if player.bot.problem:
+                broken.append(f"{player.bot.name} is broken. {player.bot.problem}")
+                continue
             try:
-                await build_if_stale(player.bot, self.conditions, worker.supervisor, worker.send_now)
+                player.bot = await build_if_stale(player.bot, self.conditions, worker.supervisor, worker.send_now)
                 await player.start()
             except (BuildFailed, FaultError) as failure:
                 broken.append(f"{player.bot.name} is broken. {failure}")

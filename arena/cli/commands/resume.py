@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from arena.cli import options
+from arena.cli.commands.tune import finish_tuning
 from arena.cli.output import print_results
 
 
@@ -13,7 +14,7 @@ from arena.cli.output import print_results
 @options.workers
 @click.option("--allow-changed", is_flag=True, help="Go on although a bot's files have changed.")
 def command(folder: Path, allow_changed: bool, **flags: Any) -> int:
-    """Play the matches that a tournament, a comparison or a league's last round still lacks."""
+    """Play the matches that a tournament, a comparison, a tuning or a league's last round still lacks."""
     from arena.cli.interrupts import run_on_pool
     from arena.league.config import load_config
     from arena.league.rounds import resume_league
@@ -21,6 +22,7 @@ def command(folder: Path, allow_changed: bool, **flags: Any) -> int:
     from arena.storage.store import Store
     from arena.tournaments.comparison import resume_comparison
     from arena.tournaments.tournament import resume_tournament
+    from arena.workbench.tuning.run import resume_tuning
 
     with Store.open(folder) as store:
         kind = store.info().kind
@@ -30,6 +32,7 @@ def command(folder: Path, allow_changed: bool, **flags: Any) -> int:
         run_on_pool(partial(resume_league, folder, config), settings.jobs, settings.cluster, ("league", "run"))
     else:
         settings = load_settings(flags)
-        resume = partial(resume_comparison if kind == "comparison" else resume_tournament, folder, allow_changed)
+        ways = {"comparison": resume_comparison, "tuning": resume_tuning}
+        resume = partial(ways.get(kind, resume_tournament), folder, allow_changed)
         run_on_pool(resume, settings.jobs, settings.cluster, resume_flags=["--allow-changed"] * allow_changed)
-    return print_results(folder)
+    return finish_tuning(folder) if kind == "tuning" else print_results(folder)

@@ -27,7 +27,7 @@ def command(folder: Path, afresh: bool, dry_run: bool, cancel: bool, seed: str |
     from arena.league.rounds import cancel_unfinished, play_league
     from arena.render.text.leaderboard import save_leaderboard
     from arena.storage.store import Store, lock_for_play
-    from arena.system import host
+    from arena.system import default_jobs
 
     if seed is not None:
         raise InputError(NO_SEED)
@@ -37,11 +37,7 @@ def command(folder: Path, afresh: bool, dry_run: bool, cancel: bool, seed: str |
     settings = config.settings
     if dry_run:
         with Store.open(folder) as store:
-            say(
-                estimate_play(
-                    League(folder, config, store), settings, afresh, settings.jobs or len(host.usable_cores())
-                )
-            )
+            say(estimate_play(League(folder, config, store), settings, afresh, settings.jobs or default_jobs()))
     elif cancel:
         with lock_for_play(folder), open_league(folder, config) as league:
             if not (dropped := cancel_unfinished(league)):
