@@ -19,6 +19,7 @@ from arena.storage.results.site import MissingFile, SiteSource
 from arena.storage.schedule_file import SCHEDULE
 
 _QUIET_SECONDS = 60
+_PAGE_SIZE = 1000  # The most that a server gives.
 
 
 class _Page(Struct):
@@ -71,7 +72,7 @@ class ServerSource(SiteSource):
     def _listed(self, wanted: MatchFilter) -> Iterator[MatchSummary]:
         query, last = {key: value for key, value in asdict(wanted).items() if value is not None}, -1
         while True:
-            route = f"api/matches?{urlencode(query)}"
+            route = f"api/matches?limit={_PAGE_SIZE}&{urlencode(query)}"
             page = read_as(_Page, self.read(route), self.address(route))
             for match in page.matches:
                 if match.match <= last:  # Or the pages might never end.
