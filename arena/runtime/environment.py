@@ -9,6 +9,7 @@ from arena.programs.bot import Bot
 _THREAD_COUNTS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")]
 _THREAD_COUNTS += ["ORT_INTRA_OP_NUM_THREADS", "ORT_INTER_OP_NUM_THREADS"]
 _THREAD_COUNTS += ["VECLIB_MAXIMUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"]
+_IN_PLAY = dict.fromkeys(_THREAD_COUNTS, "1") | {"ORT_DISABLE_TELEMETRY": "1"}  # That has a thread too.
 
 
 def bot_environment(
@@ -18,7 +19,7 @@ def bot_environment(
     # A fixed hash seed lets a Python bot that loops over a set of strings repeat its moves.
     env = {**inherited, "PYTHONHASHSEED": "0"}
     if not building:
-        env |= dict.fromkeys(_THREAD_COUNTS, "1")
+        env |= _IN_PLAY
     elif "PIP_INDEX_URL" in env and "UV_INDEX_URL" not in env:
         env.setdefault("UV_DEFAULT_INDEX", env["PIP_INDEX_URL"])
     env |= {**bot.env, "TMPDIR": scratch}

@@ -4,11 +4,11 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
-from itertools import groupby
 from pathlib import Path
 
 from arena.errors import ArenaError
-from arena.programs.bot import Bot, expand
+from arena.programs.bot import Bot, build_steps, expand
+from arena.programs.snapshot import as_begun
 from arena.runtime.environment import bot_environment
 from arena.runtime.process import ProcessTree
 from arena.runtime.sandbox.bubblewrap import Sandbox, SandboxUnavailable, require_sandbox
@@ -25,6 +25,7 @@ def launch(
     memory_mb: int = Limits().memory_mb,
 ) -> tuple[ProcessTree, Path]:
     """The caller removes the scratch folder once the processes are dead."""
+    bot = bot if building else as_begun(bot)
     try:
         if sandbox:
             require_sandbox()
@@ -46,8 +47,7 @@ def launch(
 
 
 def missing_toolchain(bot: Bot) -> str:
-    steps = [tuple(words) for between, words in groupby(bot.build, "&&".__eq__) if not between]
-    programs = [locate(expand(command), bot)[0] for command in (*steps, bot.run) if command]
+    programs = [locate(expand(command), bot)[0] for command in (*build_steps(bot.build), bot.run) if command]
     return next((program for program in programs if "/" not in program and not shutil.which(program)), "")
 
 

@@ -14,6 +14,16 @@ from arena.runtime.sandbox.toolchains import find_toolchains
 BOT_FOLDER = Path("/bot")
 _LIBRARIES = Path("/opt/arena-python")
 _PACKAGES = Path("/opt/arena-packages")
+_CACHE = Path("/cache")
+_CACHE_VARIABLES = {
+    "XDG_CACHE_HOME": str(_CACHE),  # For pip, and Go's compiled packages.
+    "CARGO_HOME": f"{_CACHE}/cargo",
+    "GOMODCACHE": f"{_CACHE}/go-modules",
+    "GOFLAGS": "-modcacherw",  # Or nobody could delete them.
+    "GRADLE_USER_HOME": f"{_CACHE}/gradle",
+    "MAVEN_OPTS": f"-Dmaven.repo.local={_CACHE}/maven",
+    "npm_config_cache": f"{_CACHE}/npm",
+}
 _SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store")
 _MOST_LINKS = 40
 _SETTINGS: tuple[str, ...] = (
@@ -67,6 +77,9 @@ def file_arguments(bot: Bot, hidden: Sequence[str], writable: bool, network: boo
         show(Path(package.__path__[0]), _LIBRARIES / package.__name__)
     if bot.packages and not writable:
         show(Path(bot.packages), _PACKAGES)
+    if bot.cache and writable:
+        (fetched := Path(bot.cache, "fetched")).mkdir(parents=True, exist_ok=True)
+        show(fetched, _CACHE, "--bind")
     if bot.files is None:
         show(Path(bot.folder), BOT_FOLDER, "--bind" if writable else "--ro-bind")
     else:
@@ -79,6 +92,8 @@ def file_arguments(bot: Bot, hidden: Sequence[str], writable: bool, network: boo
 
 def environment_arguments(bot: Bot, building: bool, network: bool) -> list[str]:
     env = {"PATH": ":".join(find_toolchains().path), "HOME": "/tmp", "LANG": "C.UTF-8"}
+    if building and bot.cache:
+        env |= _CACHE_VARIABLES
     if network:
         # An address with an @ in it holds a password.
         env |= {key: value for key in _NETWORK_VARIABLES if (value := os.getenv(key)) and "@" not in value}

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -18,9 +19,8 @@ from tests.support import needs, wait_until, write
 pytestmark = needs("bwrap")
 
 
-def output(sandbox, bot, *command):
-    Path("scratch").mkdir()
-    words = sandbox.wrap(bot, command, Path("scratch").resolve())
+def output(sandbox, bot, *command, building=False):
+    words = sandbox.wrap(bot, command, Path(tempfile.mkdtemp(dir=Path.cwd())), building)
     done = subprocess.run(words, env={}, capture_output=True, text=True)
     return done.stdout.strip() + done.stderr
 
@@ -46,6 +46,15 @@ def test_a_bots_packages_come_first_even_from_a_hidden_folder(tmp_path):
     write("league/packages/extra.py", "print('found')")
     bot = Bot("a", os.sep, (), files=(), packages=str(tmp_path / "league/packages"))
     assert output(Sandbox((str(tmp_path / "league"),)), bot, sys.executable, "-c", "import extra") == "found"
+
+
+def test_what_a_build_fetches_is_kept_for_its_next_build_alone(tmp_path):
+    write("cache/packages/locked", "")
+    Path("a").mkdir()
+    bot = Bot("a", str(tmp_path / "a"), (), cache=str(tmp_path / "cache"))
+    assert not output(Sandbox(), bot, "sh", "-c", 'mkdir "$CARGO_HOME"', building=True)
+    assert output(Sandbox(), bot, "ls", "/cache", building=True) == "cargo"
+    assert "No such file" in output(Sandbox(), bot, "ls", "/cache")
 
 
 def test_a_linux_that_lists_no_children_is_told_the_true_cause(monkeypatch):
