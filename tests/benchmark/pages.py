@@ -1,4 +1,6 @@
-"""How quickly does a live site start, refresh and render? Run: python -m tests.benchmark.pages [MATCHES]
+"""How quickly does a live site start, refresh and render?
+
+Run it with one thread for arithmetic, as `arena` does: OPENBLAS_NUM_THREADS=1 python -m tests.benchmark.pages [MATCHES]
 
 The league has 200 entrants: a round robin, then 1,000 adaptive rounds that favour the leaders. To be quick to make,
 its store repeats 200 refereed matches under other bots' names.

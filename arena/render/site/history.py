@@ -1,7 +1,8 @@
-"""Ratings over time. However many rounds there are, only a few dozen evenly spaced ones are fitted and kept."""
+"""Ratings over time. However many rounds there are, only two dozen evenly spaced ones are fitted and kept."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,11 @@ import numpy as np
 from arena.pairing.round import Round, counted_rounds
 from arena.ratings.fit import fit_ratings
 from arena.ratings.totals import TableTotals, totals_of
-from arena.records.outcomes import Outcomes
+from arena.render.site.selecting import within
 from arena.storage.leaderboard import in_rounds
 from arena.storage.snapshot import Snapshot
 
-MOST_POINTS = 32
+MOST_POINTS = 24
 
 
 class Point(NamedTuple):
@@ -38,14 +39,17 @@ class RatingHistory:
         if snapshot.rounds[: len(self.rounds)] != list(self.rounds):
             return RatingHistory().extended(snapshot)
         spans = dict(self.spans)
-        for plan in snapshot.rounds[len(self.rounds) :]:
-            spans |= {bot: (spans.get(bot, (plan.number,))[0], plan.number) for bot in plan.field}
+        for bots, plans in groupby(snapshot.rounds[len(self.rounds) :], key=lambda plan: plan.field):
+            numbers = [plan.number for plan in plans]
+            spans |= {bot: (spans.get(bot, numbers)[0], numbers[-1]) for bot in bots}
         rated = [plan for plan in snapshot.rounds if plan.rated and not plan.cancelled]
         stride = 1 << (max(len(rated) - 1, 0) // MOST_POINTS).bit_length()
         points, totals, done = dict(self.points), self.totals, max(self.points, default=0)
         for end in range(done - done % stride + stride, len(rated), stride):
             new = counted_rounds(rated[done:end])
-            added = totals_of(in_rounds(_during(snapshot.outcomes, new), new))
+            added = totals_of(
+                in_rounds(within(snapshot.outcomes, range(new[0].matches.start, new[-1].matches.stop)), new)
+            )
             totals = added if totals is None or new[0].afresh else totals.plus(added)
             points[end], done = _fit(snapshot, new[-1], totals), end
         kept = {end: fitted for end, fitted in points.items() if end % stride == 0 or end == done}
@@ -54,11 +58,6 @@ class RatingHistory:
     def of(self, ids: Sequence[int]) -> list[Point]:
         """`ids` are one entrant's versions."""
         return [fitted[bot] for fitted in self.points.values() for bot in ids if bot in fitted]
-
-
-def _during(outcomes: Outcomes, rounds: Sequence[Round]) -> Outcomes:
-    span = slice(*np.searchsorted(outcomes.match, [rounds[0].matches.start, rounds[-1].matches.stop]))
-    return Outcomes(outcomes.match[span], outcomes.sides[span])
 
 
 def _fit(snapshot: Snapshot, plan: Round, totals: TableTotals) -> dict[int, Point]:

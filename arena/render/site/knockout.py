@@ -8,6 +8,7 @@ from arena.pairing.bracket import Tie, first_lineup, last_knockout, stage_count
 from arena.records.outcomes import Outcomes
 from arena.render.site.entrants import Entrant
 from arena.render.site.results import Results
+from arena.render.site.selecting import within
 from arena.text import counted
 
 
@@ -71,9 +72,7 @@ def load_knockout(results: Results) -> Knockout:
 
 
 def _tie_slot(results: Results, stage: str, stem: str, places: list[int], tie: Tie) -> Slot:
-    every = results.snapshot.outcomes
-    span = slice(*np.searchsorted(every.match, [tie.matches.start, tie.matches.stop]))
-    played = Outcomes(every.match[span], every.sides[span])
+    played = within(results.snapshot.outcomes, tie.matches)
     contenders: list[Contender | None] = [
         Contender(results.entrant_of(tie.bots[at]), place + 1, tie.wins[at], tie.winner == place)
         for place in places

@@ -27,6 +27,8 @@ class LiveSite:
 
     def __init__(self, store: Store, extra_templates: BaseLoader | None = None) -> None:
         self.templates = environment(extra_templates)
+        for name in self.templates.list_templates():
+            self.templates.get_template(name)  # Compiled now, and not while a reader waits.
         self._store = store
         self._history = RatingHistory()
         self._seen: tuple[object, ...] = ()

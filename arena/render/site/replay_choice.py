@@ -7,7 +7,8 @@ import numpy as np
 
 from arena.render.site.highlights import PER_LIST, find_highlights
 from arena.render.site.knockout import Knockout
-from arena.render.site.results import Results, with_any
+from arena.render.site.results import Results
+from arena.render.site.selecting import with_any
 
 
 def choose_replays(results: Results, knockout: Knockout, reviewed: list[int], most: int) -> set[int]:

@@ -5,16 +5,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from arena.pairing.round import counted_rounds, round_of
+from arena.pairing.round import counted_rounds
 from arena.ratings.standings import Leaderboard, Standing
 from arena.records.outcomes import Outcomes
 from arena.render.site.entrants import Entrant, list_entrants
 from arena.render.site.history import RatingHistory
+from arena.render.site.selecting import with_any, within
 from arena.storage.comparisons import read_result
 from arena.storage.export import Exporter
 from arena.storage.history import Act
-from arena.storage.leaderboard import in_rounds
 from arena.storage.schedule_file import public_history
 from arena.storage.snapshot import Snapshot
 from arena.storage.store import Store
@@ -35,6 +36,8 @@ class Results:
     def __init__(self, store: Store, snapshot: Snapshot, board: Leaderboard, history: RatingHistory) -> None:
         self.store, self.snapshot, self.board, self.history = store, snapshot, board, history
         self.counted_rounds = counted_rounds(snapshot.rounds)
+        self._round_edges = np.array([(p.matches.start, p.matches.stop) for p in self.counted_rounds], int).ravel()
+        self._faults = sum(standing.faults for standing in board.standings)
         self.field = snapshot.field
         self.entrants = list_entrants(snapshot, board)
         self.comparison = read_result(store) if snapshot.info.kind == "comparison" and board.complete else None
@@ -63,9 +66,11 @@ class Results:
 
     def counts(self, match: int) -> bool:
         """Whether the standings come from it."""
-        outcomes = self.snapshot.outcomes
-        bots = outcomes.sides["bot"][np.searchsorted(outcomes.match, match)].tolist()
-        return round_of(self.counted_rounds, match) is not None and set(bots) <= set(self.field)
+        return bool(self._counting(within(self.snapshot.outcomes, range(match, match + 1))).any())
+
+    def _counting(self, outcomes: Outcomes) -> NDArray[np.bool_]:
+        in_a_round = np.searchsorted(self._round_edges, outcomes.match, side="right") % 2 == 1
+        return np.asarray(in_a_round & np.isin(outcomes.sides["bot"], self.field).all(axis=1))
 
     def played_by(self, bots: Collection[int]) -> Outcomes:
         return with_any(self.snapshot.outcomes, bots)
@@ -74,8 +79,8 @@ class Results:
         """Its matches that the standings come from. The last answer is kept, since its pairs are published together."""
         last = self._last_counted
         if last is None or last[0] != bot:
-            own = in_rounds(self.played_by([bot]), self.counted_rounds)
-            last = self._last_counted = bot, own.where(np.asarray(np.isin(own.sides["bot"], self.field).all(axis=1)))
+            own = self.played_by([bot])
+            last = self._last_counted = bot, own.where(self._counting(own))
         return last[1]
 
     def between(self, one: Entrant, other: Entrant) -> Outcomes:
@@ -83,8 +88,10 @@ class Results:
 
     def has_margin(self, standing: Standing) -> bool:
         """Only a match that nobody forfeited has one."""
-        if standing.margin or standing.faults == standing.matches:
-            return bool(standing.margin)
+        if standing.margin or standing.matches > self._faults:
+            return True
+        if standing.matches == standing.faults:
+            return False
         return not self.counted_for(self.entrants[standing.bot].id).sides["fault"].any(axis=1).all()
 
     def finishes(self, matches: list[int]) -> list[list[Finish]]:
@@ -95,11 +102,3 @@ class Results:
             for sides in outcomes.sides[np.searchsorted(outcomes.match, matches)].tolist()
             for ordered in [sorted(sides, key=lambda side: side[2])]
         ]
-
-
-def with_any(outcomes: Outcomes, bots: Collection[int]) -> Outcomes:
-    """The matches of any of these bots, no two of which ever meet."""
-    seated = outcomes.sides["bot"].reshape(-1)
-    found = np.isin(seated, list(bots)) if len(bots) != 1 else seated == next(iter(bots))
-    rows = np.flatnonzero(found) // outcomes.sides.shape[1]
-    return Outcomes(outcomes.match[rows], outcomes.sides.take(rows, axis=0))

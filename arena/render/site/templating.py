@@ -40,6 +40,7 @@ def environment(extra: BaseLoader | None = None) -> Environment:
         "shade": shade,
         "side_of": lambda seat, rules: rules.side_of(seat),
         "signed": lambda number: f"{number:+.1f}".replace("-", "−"),
+        "times": lambda number: {1: "once", 2: "twice"}.get(number, f"{number:,} times"),
         "width": _badge_width,
     }
     return templates
