@@ -11,8 +11,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
 
-import trio
-
 from arena.errors import InputError
 from arena.files import Busy, locked, write_atomically
 from arena.programs.bot import Bot
@@ -39,6 +37,8 @@ async def install_packages(bot: Bot, parent: Path, run_build: RunBuild, offline:
 
     `parent` is this bot's alone. `offline` says that builds have no network.
     """
+    import trio  # Slow to import, and the process that unpacks a source needs only the rest of this package.
+
     if not bot.requirements:
         return bot
     parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # A build could leave a set-user-id program.
@@ -68,6 +68,8 @@ def _lock_path(bot: Bot, parent: Path) -> Path:
 
 
 async def _install(bot: Bot, parent: Path, run_build: RunBuild, offline: bool) -> Bot:
+    import trio
+
     draft, lines = parent.absolute() / "draft", bot.requirements.splitlines()
     options = [line for line in lines if line.startswith(("-", "# files")) and not line.startswith(("-c", "--constr"))]
     has_hashes = all("--hash" in line for line in lines if not line.startswith(("-", "#")))
