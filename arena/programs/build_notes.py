@@ -25,6 +25,8 @@ from arena.programs.source_files import (
 from arena.programs.stamp import STAMP, Stamp, read_stamp
 from arena.system.cleanup import remove_folder
 
+_MOST_READ = 1 << 30  # Bytes of outputs. The rest are known by their times alone.
+
 
 def is_up_to_date(bot: Bot, place: str) -> bool:
     folder = Path(bot.folder)
@@ -40,14 +42,19 @@ def noting_build(bot: Bot, place: str) -> Iterator[None]:
     earlier, is_made = read_stamp(folder), made_by_builds(folder)
     if earlier.place != place:
         _remove_outputs(folder)
-    before = {name: digest_file(folder / name) for name in source_files(bot)}
+    before = {name: digest_file(folder / name).hex() for name in source_files(bot)}
+    for name, digest in before.items():
+        # Tools go by dates, and a file that is moved or unpacked into place keeps an old one.
+        if earlier.each_source.get(name, digest) != digest and _is_older(folder / name, folder / STAMP):
+            with contextlib.suppress(PermissionError):
+                os.utime(folder / name)
     present = set(os.listdir(folder)).difference(earlier.needed)
     authors_own = modified_times(folder, walk(folder, is_made, with_folders=True))
-    stamp = Stamp(place=place)
+    stamp = Stamp(place=place, each_source=before)
     try:
         yield
         # A source that changed meanwhile was saved by its author, unless the same happened last time.
-        stamp.rewritten = [name for name, old in before.items() if digest_file(folder / name) != old]
+        stamp.rewritten = [name for name, old in before.items() if digest_file(folder / name).hex() != old]
         if set(stamp.rewritten) <= set(earlier.rewritten):
             stamp.sources = digest_files(folder, [name for name in before if os.path.isfile(folder / name)])
     finally:
@@ -60,15 +67,22 @@ def noting_build(bot: Bot, place: str) -> Iterator[None]:
             write_atomically(folder / STAMP, json.dumps(msgspec.structs.asdict(stamp)).encode())
 
 
+def _is_older(path: Path, other: Path) -> bool:
+    return path.stat().st_mtime_ns <= other.stat().st_mtime_ns
+
+
 def _note_outputs(folder: Path, authors_own: dict[str, int], stamp: Stamp) -> None:
     def is_output_folder(name: str) -> bool:
         if found := name.endswith("/") and name not in authors_own and Path(name).name in USUAL_OUTPUTS:
             stamp.output_folders.append(name[:-1])
         return found
 
+    room = _MOST_READ
     for name, modified in modified_times(folder, list_files(folder, is_output_folder)).items():
         if name not in authors_own or (modified != authors_own[name] and is_compiled(folder / name)):
-            stamp.outputs[name] = digest_file(folder / name).hex()
+            if (size := (folder / name).stat().st_size) <= room:
+                room -= size
+                stamp.outputs[name] = digest_file(folder / name).hex()
 
 
 def _remove_outputs(folder: Path) -> None:

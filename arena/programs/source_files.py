@@ -15,6 +15,7 @@ RECIPES_OUTPUT = ".arena-out"
 LOCK_FILES = ("Cargo.lock", "package-lock.json", "go.sum")  # A build may make them, and they are then sources.
 NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".DS_Store", ".venv", ".idea", ".vscode", STAMP}
 NEVER_SOURCE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", RECIPES_OUTPUT}
+DEEPEST = 100  # Folders.
 _MAX_GITIGNORE = 256 * 1024
 _MOST_WILDCARDS = 3  # Each one more multiplies the time that a pattern can take by the length of a path.
 
@@ -91,6 +92,7 @@ def walk(folder: Path, left_out: Filter | None = None, with_folders: bool = Fals
             name
             for name in folders
             if name not in NEVER_SOURCE
+            and len(inside.parts) < DEEPEST
             and not left_out(f"{inside / name}/")
             and not os.path.exists(Path(parent, name, "results.db"))  # A tournament played in the bot's folder.
         ]

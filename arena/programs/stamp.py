@@ -13,6 +13,7 @@ _MAX_BYTES = 32 << 20
 class Stamp(msgspec.Struct):
     sources: str = ""  # Their digest, if the build succeeded.
     place: str = ""  # The folder's path, as the build saw it.
+    each_source: dict[str, str] = {}  # The digest of each.
     rewritten: list[str] = []  # Sources that changed while it ran.
     made: dict[str, int] = {}  # The files that it made and git doesn't ignore, with their times.
     needed: list[str] = []  # It must run again if one of these is gone.

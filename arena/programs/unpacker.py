@@ -19,7 +19,7 @@ from arena.programs.limited_folder import LimitedFolder, require_links_inside
 from arena.programs.manifest import is_manifest, name_from_file
 from arena.programs.packages import requirements_of
 from arena.programs.project import find_root, read_project
-from arena.programs.recipes import SUFFIXES
+from arena.programs.recipes import SUFFIXES, is_project
 from arena.programs.repair import repair, store_manifest
 from arena.programs.source_files import digest_files, list_files
 from arena.programs.sources import Unpacked, is_git_url
@@ -55,7 +55,7 @@ def unpack(source: str, folder: Path, scratch: Path, max_megabytes: int, max_fil
         raise InputError(message) from None
     if bot.recipe:
         script = Path(bot.run[-1])
-        named = not bot.build and (root / script).is_file() and script.stem.lower() not in _MAIN_STEMS
+        named = not (bot.build or is_project(root)) and (root / script).is_file() and script.stem.lower() not in _MAIN_STEMS
         bot = replace(bot, name=name_from_file(script.stem if named else label))
     root.rename(folder)
     sha256 = digest_files(folder, list_files(folder))

@@ -17,7 +17,7 @@ from arena.programs.build_notes import is_up_to_date, noting_build
 from arena.programs.cache import PACKAGES
 from arena.programs.fresh_copy import awaits_build, files_set_aside, put_back
 from arena.programs.packages import install_packages
-from arena.programs.source_files import list_files, source_files
+from arena.programs.source_files import DEEPEST, list_files, source_files
 from arena.programs.stored_version import place_of
 from arena.progress import BuildStarted, Notice, OnProgress
 from arena.runtime.build_commands import MOST_DISK, BuildFailed, BuildOutput, BuildRunner
@@ -27,8 +27,7 @@ from arena.runtime.supervisor import Supervisor
 __all__ = ["BuildFailed", "BuildOutput", "build_if_stale"]
 
 _MOST_FILES = 200_000
-_DEEPEST = 100
-_MOST_IN_HOLES = 2**30  # A sparse file takes no disk, but as long to read as any other.
+_MOST_IN_HOLES = 2**30
 
 
 async def build_if_stale(bot: Bot, conditions: Conditions, supervisor: Supervisor, report: OnProgress) -> Bot:
@@ -75,6 +74,7 @@ async def _build(bot: Bot, runner: BuildRunner, report: OnProgress) -> None:
         raise
     if awaits_build(bot):
         _require_within_limits(folder)
+    _require_few_holes([(folder / name).stat() for name in sources if os.path.isfile(folder / name)])
     if _leading_outside(folder, sources) - outside:
         raise BuildFailed("Its build replaced a source file with a link that leads out of its folder.")
     for name in sources:
@@ -86,24 +86,30 @@ async def _build(bot: Bot, runner: BuildRunner, report: OnProgress) -> None:
 
 def _require_within_limits(folder: Path) -> None:
     """The arena reads all that a stranger's build leaves, so it also makes that readable."""
-    files = size = on_disk = 0
+    statuses: list[os.stat_result] = []
     folder.chmod(0o755)
     for parent, folders, names in os.walk(folder):
-        if len(Path(parent).relative_to(folder).parts) > _DEEPEST or len(os.fsencode(parent)) > 3000:
-            raise BuildFailed(f"Its build made folders more than {_DEEPEST} deep, or paths that are too long.")
-        if (files := files + len(folders) + len(names)) > _MOST_FILES:
+        if len(Path(parent).relative_to(folder).parts) > DEEPEST or len(os.fsencode(parent)) > 3000:
+            raise BuildFailed(f"Its build made folders more than {DEEPEST} deep, or paths that are too long.")
+        if len(statuses) + len(folders) + len(names) > _MOST_FILES:
             raise BuildFailed(f"Its build left more than {_MOST_FILES:,} files.")
         for path in (Path(parent, name) for name in (*folders, *names)):
-            status = path.lstat()
-            size, on_disk = size + status.st_size, on_disk + status.st_blocks * 512
+            statuses.append(status := path.lstat())
             if stat.S_ISDIR(status.st_mode):
                 path.chmod(0o755)
             elif stat.S_ISREG(status.st_mode):
                 path.chmod(status.st_mode & 0o777 | 0o400)
             elif not stat.S_ISLNK(status.st_mode):
                 raise BuildFailed(f"Its build left {path.relative_to(folder)}, which is a pipe or a socket.")
-    if size > min(MOST_DISK, 4 * on_disk + _MOST_IN_HOLES):
-        raise BuildFailed(f"Its build left over {MOST_DISK >> 30} GiB of files, or over 1 GiB of sparse ones.")
+    if sum(status.st_size for status in statuses) > MOST_DISK:
+        raise BuildFailed(f"Its build left over {MOST_DISK >> 30} GiB of files.")
+    _require_few_holes(statuses)
+
+
+def _require_few_holes(statuses: list[os.stat_result]) -> None:
+    """A sparse file takes no disk, but as long to read as any other. Some disks compress, so allow for that."""
+    if sum(status.st_size - 8 * 512 * status.st_blocks for status in statuses if status.st_size) > _MOST_IN_HOLES:
+        raise BuildFailed(f"Its build left over {_MOST_IN_HOLES >> 30} GiB of sparse files.")
 
 
 def _leading_outside(folder: Path, names: Iterable[str]) -> set[str]:

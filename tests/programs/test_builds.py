@@ -84,10 +84,19 @@ async def test_whatever_a_build_leaves_is_refused_without_being_read(launch):
         "mkfifo .arena-build": "pipe",
         "rm book; ln -s /dev/zero book": "leads out",
         "truncate -s 900G book": "GiB",
-        "truncate -s 900G new": "GiB",
-        "mkdir -p " + "d/" * 1200: "deep",
+        "truncate -s 5G new": "sparse",
+        "mkdir -p " + "d/" * 150: "deep",
     }.items():
         files = BOT | {"bot.toml": f"{MANIFEST}build = ['sh', '-c', '{script}']", "book": ""}
         assert reason in (await launch(zipped("a.zip", files)))[0]
     folder("mine", files | {"bot.toml": MANIFEST + "build = 'rm book && mkfifo book'"})
     assert "replaced book with a pipe" in (await launch("mine"))[0]
+
+
+@needs("make")
+async def test_an_older_file_that_is_put_in_a_sources_place_is_built(launch):
+    rule = {"bot.toml": MANIFEST + "build = 'make'", "Makefile": "bot.py: source\n\tcp source bot.py\n"}
+    folder("mine", rule | {"source": FIRST_MOVE_BOT})
+    assert await launch("mine") == (None, True)
+    os.utime(write("mine/source", "exit(7)"), (0, 0))
+    assert "status 7" in (await launch("mine"))[0]

@@ -25,6 +25,11 @@ def command(spec: str, league: str | None, trace: bool, **flags: Any) -> int:
         return _check_here(spec, trace, flags)
     for key in (key for key, value in {"trace": trace, **flags}.items() if value and key != "sandbox"):
         raise InputError(f"With --league the check is the league's own, so leave out --{key.replace('_', '-')}.")
+
+    from arena.server.client import is_server_url, send_to_server
+
+    if is_server_url(league):
+        return exit_codes.DONE if send_to_server(spec, league, check=True, say=say) else exit_codes.FAILED
     return _check_for_league(spec, league, bool(flags["sandbox"]))
 
 
@@ -51,9 +56,8 @@ def _check_for_league(source: str, league: str, needs_sandbox: bool) -> int:
     from arena.league.config import load_config
     from arena.league.trial_submission import try_submitting
 
-    path = Path(league)
-    folder = path.parent if path.is_file() else path
-    config = load_config(folder if path.name == "league.toml" else path, {})
+    folder = Path(league).parent if Path(league).is_file() else Path(league)
+    config = load_config(Path(league), {})
     if needs_sandbox and not config.settings.sandbox:
         raise InputError("That league has sandbox = false, so leave out --sandbox or --league.")
     outcome = run_on_pool(lambda pool, _: try_submitting(folder, config, source, pool, print_check_progress), jobs=1)
