@@ -55,7 +55,9 @@ def unpack(source: str, folder: Path, scratch: Path, max_megabytes: int, max_fil
         raise InputError(message) from None
     if bot.recipe:
         script = Path(bot.run[-1])
-        named = not (bot.build or is_project(root)) and (root / script).is_file() and script.stem.lower() not in _MAIN_STEMS
+        named = (
+            not (bot.build or is_project(root)) and (root / script).is_file() and script.stem.lower() not in _MAIN_STEMS
+        )
         bot = replace(bot, name=name_from_file(script.stem if named else label))
     root.rename(folder)
     sha256 = digest_files(folder, list_files(folder))

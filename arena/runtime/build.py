@@ -34,7 +34,8 @@ async def build_if_stale(bot: Bot, conditions: Conditions, supervisor: Superviso
     """Installs its packages too. Returns it ready to launch, with its requirements locked."""
 
     async def install(installer: Bot) -> None:
-        report(BuildStarted(bot.name, "installing its packages"))
+        if not runner.has_run:
+            report(BuildStarted(bot.name, "installing its packages"))
         await runner.run(installer, "Installing its packages")
         _require_within_limits(Path(installer.folder))
 

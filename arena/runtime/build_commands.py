@@ -65,6 +65,7 @@ class BuildRunner:
     """Everything that it runs shares one time limit."""
 
     def __init__(self, conditions: Conditions, supervisor: Supervisor, report: OnProgress) -> None:
+        self.has_run = False
         self._conditions = conditions
         self._supervisor = supervisor
         self._report = report
@@ -74,6 +75,7 @@ class BuildRunner:
 
     async def run(self, bot: Bot, subject: str = "") -> None:
         """`subject` begins the sentence about a failure, in place of the command."""
+        self.has_run = True
         for step in build_steps(bot.build):
             await self._run_step(replace(bot, build=step), subject)
 

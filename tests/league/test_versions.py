@@ -79,7 +79,7 @@ async def test_any_change_to_a_version_is_found_and_files_are_read_only_once(poo
 
 @needs("cc", "make")
 async def test_a_build_is_made_again_at_another_path_or_on_another_machine(pool, monkeypatch):
-    notebook = {"bot.py": "open('notes', 'a').write('x')\n" + FIRST_MOVE_BOT, "notes": ""}
+    notebook = {"bot.py": "import os\nos.system('echo x >> notes')\n" + FIRST_MOVE_BOT, "notes": ""}
     await accepted(folder("mine", LINKED_BOT | notebook), pool, sandbox=False)
     assert [await before_play(pool), await before_play(pool)] == [(None, True), (None, False)]
     os.rename("league", "moved")
@@ -111,7 +111,10 @@ def test_check_with_a_league_answers_as_submit_does(files, status):
     checked = arena("check", "mine.zip", "--league", "league/league.toml", status=status)
     assert os.listdir("league") == ["league.toml"]
     submitted = arena("submit", "mine.zip", "--league", "league", status=status)
-    marks = [[line.partition(":")[0] for line in done.stdout.splitlines() if line[1:2] == " "] for done in (checked, submitted)]
+    marks = [
+        [line.partition(":")[0] for line in done.stdout.splitlines() if line[1:2] == " "]
+        for done in (checked, submitted)
+    ]
     assert marks[0] == marks[1] and bool(marks[0]) == (status < 2) and checked.stderr == submitted.stderr
 
 
