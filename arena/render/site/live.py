@@ -27,7 +27,7 @@ class LiveSite:
 
     def __init__(self, store: Store, extra_templates: BaseLoader | None = None) -> None:
         self.templates = environment(extra_templates)
-        for name in self.templates.list_templates():
+        for name in environment().list_templates():
             self.templates.get_template(name)  # Compiled now, and not while a reader waits.
         self._store = store
         self._history = RatingHistory()
