@@ -62,7 +62,15 @@ def test_a_wheel_and_a_checkout_give_the_same_files_and_no_build_outputs(tmp_pat
         shutil.copytree(ROOT / name, f"checkout/{name}", symlinks=True, ignore=shutil.ignore_patterns("target"))
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, "checkout")
-    leavings = ["c/bot", "cpp/build/bot", "typescript/dist/a.js", "go/bot", "go/.arena-build", "java/target/bot.jar", "rust/target/release/bot"]
+    leavings = [
+        "c/bot",
+        "cpp/build/bot",
+        "typescript/dist/a.js",
+        "go/bot",
+        "go/.arena-build",
+        "java/target/bot.jar",
+        "rust/target/release/bot",
+    ]
     for name in [*leavings, "javascript/node_modules/a.js", "python/__pycache__/sdk.pyc"]:
         write(f"checkout/bots/kits/{name}", "left by a build")
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
