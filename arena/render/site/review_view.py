@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from arena.render.match_view import MatchView, tile_name
+from arena.render.match_view import MatchView, Step, tile_name
 from arena.storage.reviews import ReviewedMove, SeatReview
 from arena.text import printable
 
@@ -54,7 +54,9 @@ def view_review(view: MatchView, reviews: list[SeatReview]) -> ReviewView:
         ]
         for review in reviews
     }
-    advice = [_advice(review, move) for review in reviews for move in review.moves]
+    advice = [
+        _advice(review, move, view.hands[move.hand].steps[move.event]) for review in reviews for move in review.moves
+    ]
     return ReviewView(
         coaches={review.seat: review.coach for review in reviews},
         lines={seat: points for seat, points in lines.items() if points},
@@ -67,9 +69,9 @@ def _height(chance: float) -> float:
     return round(100 - 100 * chance, 1)
 
 
-def _advice(review: SeatReview, move: ReviewedMove) -> Advice:
+def _advice(review: SeatReview, move: ReviewedMove, step: Step) -> Advice:
     coach, better = printable(review.coach), tile_name(move.better)
-    if better == tile_name(move.played):
+    if better not in step.choices:  # It fits both ends.
         better += f" on the {move.better[0]}"
     differs = move.better != move.played
     if move.chance is None:
