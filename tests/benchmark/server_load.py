@@ -34,7 +34,7 @@ LOAD_SECONDS = 8
 def fill(folder, entrants, matches):
     """One real bot under many names. The past matches repeat a few real ones, with winners drawn from set strengths."""
     key = make_league(folder, 'join = "open"', rule=[], move_time="100ms", bank="0")
-    arena("submit", write(folder.parent / "bot.py", bot_source("log")), "--league", folder, "--name", "entrant 0")
+    arena("submit", write(folder.parent / "bot.py", bot_source("log", pause=0)), "--league", folder, "--name", "entrant 0")
     dice, rules = random.Random(1), Rules()
     model = plan_round((0, 1), rules, 20)
     samples = play_matches([Character("a"), Character("b")], rules, model, model.matches)
@@ -77,7 +77,7 @@ def load(folder, entrants=200, matches=1_000_000):
         server.stranger.get("healthz").raise_for_status()
         print(f"{entrants} entrants, {matches:,} matches. Serving after {time.perf_counter() - began:.1f} s")
         organiser, entrant = server.visitor(key), server.join("newcomer")
-        entrant.submit(bot_source("newcomer"))
+        entrant.submit(bot_source("newcomer", pause=0))
         wait_until(lambda: server.stranger.json("api/matches", after=matches)["matches"], 300)
 
         for encoding in ("gzip", "identity"):
@@ -85,9 +85,8 @@ def load(folder, entrants=200, matches=1_000_000):
             output = subprocess.run(wrk, capture_output=True, text=True, check=True).stdout
             size = server.stranger.get("", headers={"Accept-Encoding": encoding}).headers["Content-Length"]
             errors = re.findall(r"(?:Socket errors|Non-2xx).*", output) or "no errors"
-            print(
-                f"Standings, {encoding}, {int(size):,} bytes: {re.search(r'Requests/sec: +(.*)', output)[1]}/s, {errors}"
-            )
+            rate = re.search(r"Requests/sec: +(.*)", output)[1]
+            print(f"Standings, {encoding}, {int(size):,} bytes: {rate} requests a second, {errors}")
 
         public = ["bots/entrant-1.html", "badges/entrant-1.svg", "pairs/1-2.html", "replays/index.html", "start"]
         public += [f"replays/{matches // 2}.html", "api/matches", "api/matches?bot=entrant+1&result=lost"]
@@ -120,7 +119,7 @@ def newcomer(folder, entrants=40):
     fill(folder, entrants, 20_000)
     with serving(folder, "--jobs", str(psutil.cpu_count())) as server:
         entrant, began = server.join("newcomer"), time.perf_counter()
-        entrant.submit(bot_source("newcomer"))
+        entrant.submit(bot_source("newcomer", pause=0))
         accepted = time.perf_counter() - began
         while "newcomer" not in server.standings():
             time.sleep(0.25)

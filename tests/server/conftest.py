@@ -2,8 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.server.serving import bot_source, make_league, serving
-from tests.support import wait_until
+from tests.server.serving import bot_source, eventually, make_league, serving
 
 
 @pytest.fixture(scope="package")
@@ -15,6 +14,6 @@ def contest(tmp_path_factory):
         ann, bob, organiser = server.join("ann"), server.join("bob"), server.visitor(key)
         accepted = ann.submit(bot_source("SECRET-OF-ANN", "max(turn.moves, key=sum)"), "SECRET-OF-ANN.py")
         assert accepted["state"] == bob.submit(bot_source("SECRET-OF-BOB"))["state"] == "accepted"
-        wait_until(lambda: len(server.stranger.json("api/matches")["matches"]) >= 12)
+        eventually(lambda: len(server.stranger.json("api/matches")["matches"]) >= 12)
         organiser.act("organiser/pause")
         yield SimpleNamespace(server=server, ann=ann, bob=bob, organiser=organiser, submission=accepted["id"])

@@ -5,6 +5,7 @@ import io
 import re
 import subprocess
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 
@@ -16,11 +17,20 @@ from arena.settings.tournament import load_settings
 from tests.support import ARENA, wait_until
 
 
-def bot_source(secret, move="turn.moves[0]"):
-    """Its secret is in its source, its log and its report, and must be nowhere else."""
+def eventually(condition):
+    """Asking costs the server something, so it is done seldom."""
+    return wait_until(lambda: condition() or time.sleep(0.2), 180)
+
+
+def bot_source(secret, move="turn.moves[0]", pause=0.02):
+    """Its secret is in its source, its log and its report, and must be nowhere else.
+
+    It dawdles, since a server plays for as long as a test lasts.
+    """
     return (
-        "import sys\nfrom arena.sdk import run\n"
-        f"def choose(turn):\n    print('{secret}', __file__, file=sys.stderr, flush=True)\n    return {move}\n"
+        "import sys, time\nfrom arena.sdk import run\n"
+        f"def choose(turn):\n    print('{secret}', __file__, file=sys.stderr, flush=True)\n"
+        f"    time.sleep({pause})\n    return {move}\n"
         "run(choose)\n"
     )
 
@@ -69,7 +79,7 @@ class Visitor(httpx.Client):
             submission = self.json(f"api/submissions/{number}")
             return submission["state"] not in ("queued", "checking") and submission
 
-        return wait_until(finished, 120)
+        return eventually(finished)
 
     def submit(self, source, name="bot.py", **query):
         response = self.upload(source, name, **query)

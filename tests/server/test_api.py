@@ -14,8 +14,8 @@ from schemathesis.specs.openapi import checks
 from arena.errors import InputError
 from arena.programs.starters import languages
 from arena.server.client import send_to_server
-from tests.server.serving import bot_source, edit_config
-from tests.support import arena, needs, wait_until, write
+from tests.server.serving import bot_source, edit_config, eventually
+from tests.support import arena, needs, write
 
 pytestmark = [needs("bwrap"), pytest.mark.xdist_group("served")]
 
@@ -106,14 +106,14 @@ def test_the_settings_are_followed_while_it_is_served(contest):
     original = (server.folder / "league.toml").read_text()
     try:
         edit_config(server.folder, "deadline = 2020-01-01T12:00:00Z")
-        wait_until(lambda: "The deadline was" in server.stranger.get("start").text)
+        eventually(lambda: "The deadline was" in server.stranger.get("start").text)
         assert "deadline" in error_of(late.upload(bot_source("late")), 403)
         edit_config(server.folder, "deadline = tomorrow")
-        wait_until(lambda: "The earlier settings still hold" in contest.organiser.get("organiser").text)
+        eventually(lambda: "The earlier settings still hold" in contest.organiser.get("organiser").text)
         error_of(late.upload(bot_source("late")), 403)
     finally:
         write(server.folder / "league.toml", original)
-        wait_until(lambda: "The deadline was" not in server.stranger.get("start").text)
+        eventually(lambda: "The deadline was" not in server.stranger.get("start").text)
 
 
 def test_a_source_comes_back_as_it_was_sent(contest):

@@ -12,8 +12,8 @@ from pathlib import Path
 import trustme
 
 from arena.server.client import send_to_server
-from tests.server.serving import Visitor, bot_source, make_league, serving
-from tests.support import ROOT, needs, wait_until, write
+from tests.server.serving import Visitor, bot_source, eventually, make_league, serving
+from tests.support import ROOT, needs, write
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin") or "nginx"
 pytestmark = needs("bwrap", NGINX)
@@ -63,7 +63,7 @@ def test_behind_nginx_with_tls_and_a_path_prefix(monkeypatch):
         sent = browser.post("submissions", files={"file": ("bot.zip", b"PK\x03\x04" + bytes(1_500_000))})
         assert sent.url == f"{url}/submissions/2"
 
-        wait_until(lambda: browser.get("bots/ann.html").status_code == 200)
+        eventually(lambda: browser.get("bots/ann.html").status_code == 200)
         assert f"--league {url}<" in browser.get("me").text
         assert browser.json("api/openapi.json")["servers"] == [{"url": "/contest"}]
         pages = ("", "start", "me", "me/matches", "submissions/1", "bots/ann.html", "no/such/page")

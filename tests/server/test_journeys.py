@@ -8,8 +8,8 @@ import tarfile
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.server.serving import bot_source, make_league, serving
-from tests.support import arena, needs, wait_until, write
+from tests.server.serving import bot_source, eventually, make_league, serving
+from tests.support import arena, needs, write
 
 pytestmark = needs("chromium", "bwrap")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
@@ -110,7 +110,7 @@ def an_entrant(page, server):
     sees(page, "#progress", "any earlier version plays on")
     sees(page, "#report", "SyntaxError")
 
-    wait_until(lambda: server.stranger.json("api/matches", bot="ann", result="fault")["matches"])
+    eventually(lambda: server.stranger.json("api/matches", bot="ann", result="fault")["matches"])
     click(page, "Back to my page")
     click(page, "All")
     page.get_by_label("Against").select_option("bob")
@@ -182,7 +182,7 @@ def the_organiser(page, server, ann, old_key):
     marks = list(csv.DictReader(download(page, "Download the marks").read_text("utf-8-sig").splitlines()))
     assert [(row["name"], row["matches"]) for row in marks] == [("Anne", "14"), ("bob", "14")]
     click(page, "Start a knockout")
-    wait_until(lambda: server.stranger.json("leaderboard.json").get("champion"))
+    eventually(lambda: server.stranger.json("leaderboard.json").get("champion"))
     with tarfile.open(download(page, "Download a backup")) as backup:
         assert "contest/results.db" in backup.getnames()
     click(page, "Sign out")

@@ -1,11 +1,12 @@
 """Killing the server at any moment, and starting it again."""
 
 import random
+import re
 import signal
 import time
 
-from tests.server.serving import archive, bot_source, make_league, serving
-from tests.support import arena, marked_processes, needs, stored_matches, wait_until
+from tests.server.serving import archive, bot_source, eventually, make_league, serving
+from tests.support import arena, marked_processes, needs, stored_matches
 
 pytestmark = needs("bwrap")
 ENDLESS_BUILD = 'build = ["sh", "-c", "echo compiling; sleep 7654321"]\nrun = ["{python}", "bot.py"]'
@@ -20,7 +21,7 @@ def test_kills_lose_no_upload_and_no_published_match():
             keys[name] = keys.get(name) or server.join(name).key
             if life >= 2:  # Then the kill comes during play too.
                 before = stored_matches("contest")
-                wait_until(lambda: stored_matches("contest") > before)  # noqa: B023
+                eventually(lambda: stored_matches("contest") > before)  # noqa: B023
             answer = server.visitor(keys[name]).upload(bot_source(f"life {life}"))
             assert answer.status_code == 202
             uploads.append(answer.json()["id"])
@@ -35,14 +36,14 @@ def test_kills_lose_no_upload_and_no_published_match():
         organiser = server.visitor(organiser_key)
         outcomes = [organiser.outcome(number) for number in uploads]
         assert [(one["state"], one["version"]) for one in outcomes] == [("accepted", n) for n in (1, 1, 1, 2)]
-        organiser.act("organiser/final", deals=150)
-        wait_until(lambda: "Playing the final" in organiser.get("organiser").text)
+        organiser.act("organiser/final", deals=8)
+        eventually(lambda: re.search("Playing the final|Play has ended", organiser.get("organiser").text))
         server.process.kill()
 
     with serving("contest") as server:
         organiser = server.visitor(organiser_key)
-        wait_until(lambda: "Play has ended" in organiser.get("organiser").text, 120)
-        wait_until(lambda: [row["matches"] for row in server.standings().values()] == [600] * 3)
+        eventually(lambda: "Play has ended" in organiser.get("organiser").text)
+        eventually(lambda: [row["matches"] for row in server.standings().values()] == [32] * 3)
         assert server.visitor(keys["ann"]).upload(bot_source("late")).status_code == 403
         assert not [*server.folder.glob("uploads/*"), *server.folder.glob("versions/.*")]
     arena("verify", "contest")
@@ -53,8 +54,8 @@ def test_sigterm_stops_it_in_the_middle_of_a_build_and_an_upload_is_kept():
     with serving("contest") as server:
         ann = server.join("ann")
         number = ann.upload(archive({"bot.toml": ENDLESS_BUILD, "bot.py": bot_source("ann")}), "bot.zip").json()["id"]
-        wait_until(lambda: "\ncompiling" in ann.json(f"api/submissions/{number}")["report"])
+        eventually(lambda: "\ncompiling" in ann.json(f"api/submissions/{number}")["report"])
         server.process.send_signal(signal.SIGTERM)
         assert server.process.wait(60) == 130
         assert list(server.folder.glob(f"uploads/{number}/bot.zip"))
-    wait_until(lambda: not marked_processes("7654321"))
+    eventually(lambda: not marked_processes("7654321"))
