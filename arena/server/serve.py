@@ -26,6 +26,7 @@ from arena.server.context import Contest, Context
 from arena.server.league_settings import LeagueSettings, require_safe
 from arena.server.pages import Pages
 from arena.server.private_paths import PrivatePaths
+from arena.server.toolchains import installed_toolchains
 from arena.storage.store import Store, lock_for_play
 
 
@@ -89,3 +90,4 @@ def _start(context: Context, listening: socket.socket) -> None:
         context.tasks.start_soon(contest.settings.follow)
         context.tasks.start_soon(contest.checks.run, lambda: play.playing and play.pool.here, play.wake)
         context.tasks.start_soon(play.run)
+        context.tasks.start_soon(context.in_thread, installed_toolchains)  # Ready for the first visitor.

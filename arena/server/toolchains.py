@@ -10,8 +10,7 @@ _QUESTIONS = {
     "C++": "c++ --version",
     "CMake": "cmake --version",
     "Go": "go version",
-    "Java": "javac -version",
-    "Maven": "mvn --version",
+    "Java": "java -version",
     "Node.js": "node --version",
     "Rust": "cargo --version",
 }

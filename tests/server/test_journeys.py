@@ -128,7 +128,7 @@ def an_entrant(page, server):
     click(page, "Back to my page")
     with tarfile.open(download(page, "Download version 1")) as source:
         assert source.extractfile("ann-v1/bot.py").read().decode() == FLAKY
-    click(page, "Go back")
+    click(page, "Play this one")
     sees(page, "#banner", "Version 1")
     return key
 
@@ -165,7 +165,7 @@ def the_organiser(page, server, ann, old_key):
     click(page, "Withdraw")
     sees(ann, "#banner", "You are withdrawn")
     click(page, "Restore")
-    click(page, "Go back")
+    click(page, "Play this one")
     click(page, "Issue a new key")
     key = page.locator("#key").inner_text()
     assert server.visitor(old_key).get("api/me").status_code == 401

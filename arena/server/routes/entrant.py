@@ -24,7 +24,7 @@ from arena.storage.submissions import Submission, submissions_of
 from arena.text import slug
 
 _SUBMISSIONS_SHOWN = 20
-_MATCHES_SHOWN = 60
+_MATCHES_SHOWN = 40
 
 
 async def own_page(request: Request) -> Response:
