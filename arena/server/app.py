@@ -14,11 +14,11 @@ from arena.server import answers, visitors
 from arena.server.context import Context, context_of
 from arena.server.middleware import LimitedBodies, SafeHeaders
 from arena.server.refusals import Refusal, as_refusal
-from arena.server.routes import accounts, entrant, matches, organiser, site, start, submissions
+from arena.server.routes import accounts, entrant, matches, organiser, play, site, start, submissions
 from arena.server.shapes import Error
 
 # The site is last, since it answers for any address.
-ROUTE_MODULES = [accounts, start, submissions, entrant, matches, organiser, site]
+ROUTE_MODULES = [accounts, start, submissions, entrant, matches, organiser, play, site]
 _log = logging.getLogger("arena.server")
 
 

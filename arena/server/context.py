@@ -15,6 +15,7 @@ from arena.league.folder import League
 from arena.server.address import Address
 from arena.server.auto_play import AutoPlay
 from arena.server.check_queue import CheckQueue
+from arena.server.games.game_list import GameList
 from arena.server.keys import new_secret
 from arena.server.league_settings import LeagueSettings
 from arena.server.pages import Pages
@@ -48,6 +49,7 @@ class Contest:
     settings: LeagueSettings
     checks: CheckQueue
     play: AutoPlay
+    games: GameList = field(default_factory=GameList)
     link: SignInLink = field(default_factory=SignInLink)
 
     @property
