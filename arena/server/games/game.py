@@ -41,7 +41,7 @@ class Game:
         self._job = PersonGame(conditions, bots, Deal.from_seed(new_seed()))
         self._thinking = thinking
         self._screens: deque[Screen] = deque()
-        self._waiting = Screen("waiting", "Starting the bots.")
+        self._latest = self._waiting = Screen("waiting", "Starting the bots.")
         self._sheet: list[tuple[int, ...]] = []
         self._step = 0
         self._moves: dict[str, Move] = {}
@@ -97,7 +97,8 @@ class Game:
 
     async def choose(self, turn: Turn, faults: Sequence[Fault]) -> Move:
         self._moves, self._chosen = {move_name(move): move for move in turn.moves}, None
-        self._show(turn_screen(turn, self.names), faults)
+        self._latest = turn_screen(turn, self.names)
+        self._show(self._latest, faults)
         self._thinking.release()
         while (move := self._chosen) is None:
             with trio.move_on_after(IDLE_SECONDS) as idle:
@@ -110,7 +111,9 @@ class Game:
     def end_hand(self, view: HandEnd, faults: Sequence[Fault]) -> None:
         self._sheet.append(view.scores)
         face_down = len(TILES) - self.rules.players * self.rules.hand_size
-        self._show(hand_end_screen(view, self.names, self.sides, face_down), faults)
+        self._latest = hand_end_screen(view, self.names, self.sides, face_down)
+        if max(view.scores) < self.rules.target:  # The last is shown with the verdict.
+            self._show(self._latest, faults)
 
     def _show(self, screen: Screen, faults: Sequence[Fault]) -> None:
         if not self._running.cancel_called:
@@ -124,9 +127,9 @@ class Game:
         self.record = match = _exported(record, self._job.conditions)
         first = [side for side, rank in enumerate(match.ranks) if rank == 1]
         verdict = "You win the match." if first == [SEAT] else f"{self.sides[first[0]]} wins the match."
-        last = self._screens.pop() if self._screens else self._waiting
-        text = f"{last.text} {verdict if len(first) == 1 else 'The match ends level.'}".strip()
-        self._show(msgspec.structs.replace(last, status="over", text=text), record.faults)
+        last_hand = self._latest.text if max(match.scores) >= self.rules.target else ""
+        text = f"{last_hand} {verdict if len(first) == 1 else 'The match ends level.'}".strip()
+        self._show(msgspec.structs.replace(self._latest, status="over", text=text, choices=[]), record.faults)
 
     def _announce(self) -> None:
         self._changed.set()
