@@ -79,10 +79,10 @@ def _note_outputs(folder: Path, authors_own: dict[str, int], stamp: Stamp) -> No
 
     room = _MOST_READ
     for name, modified in modified_times(folder, list_files(folder, is_output_folder)).items():
-        if name not in authors_own or (modified != authors_own[name] and is_compiled(folder / name)):
-            if (size := (folder / name).stat().st_size) <= room:
-                room -= size
-                stamp.outputs[name] = digest_file(folder / name).hex()
+        is_output = name not in authors_own or (modified != authors_own[name] and is_compiled(folder / name))
+        if is_output and (size := (folder / name).stat().st_size) <= room:
+            room -= size
+            stamp.outputs[name] = digest_file(folder / name).hex()
 
 
 def _remove_outputs(folder: Path) -> None:
