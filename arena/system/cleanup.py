@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
+import subprocess
 import time
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -47,12 +48,11 @@ def kill_orphans(spared: Collection[int] = ()) -> None:
 
 
 def remove_folder(folder: Path) -> None:
-    """Remove it even if a program took away our right to list or change parts of it."""
-    with contextlib.suppress(OSError, RecursionError):
-        folder.chmod(0o700)
-        for parent, names, _ in os.walk(folder):
-            for inner in (Path(parent, name) for name in names):
-                if not inner.is_symlink():
-                    inner.chmod(0o700)
+    """Remove it even if a program took away our right to list or change parts of it, or made it very deep."""
     with contextlib.suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
+    if os.path.isdir(folder) and not os.path.islink(folder):
+        # Unlike Python's, these reach any depth. Neither follows a link inside.
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            with contextlib.suppress(OSError):
+                subprocess.run([*command, os.path.abspath(folder)], env={"PATH": os.defpath}, capture_output=True)
