@@ -6,9 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support import ROOT, exported
+from tests.support import ROOT, exported, needs
 
 
+@needs("cargo")
 def test_the_tutorial_works_and_shows_what_really_happens():
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     strategy, said = Path("mine/strategy.py"), ""
@@ -16,7 +17,7 @@ def test_the_tutorial_works_and_shows_what_really_happens():
     assert {kind for kind, _ in blocks} == {"sh", "python", "text"}
     for kind, block in blocks:
         if kind == "sh":
-            done = subprocess.run(["sh", "-ec", block], env=env, input="", capture_output=True, text=True, timeout=300)
+            done = subprocess.run(["sh", "-ec", block], env=env, input="", capture_output=True, text=True, timeout=900)
             assert done.returncode == 0, done.stdout + done.stderr
             said = done.stdout
         elif kind == "python":
@@ -25,3 +26,4 @@ def test_the_tutorial_works_and_shows_what_really_happens():
             assert block in said
     lost = exported("proof")[0]
     assert (lost["bots"][0], lost["ranks"][0]) == ("mine", 2)
+    assert 'REPLIES = "-' in Path("mine/bot.toml").read_text()

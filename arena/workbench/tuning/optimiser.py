@@ -53,8 +53,6 @@ class Optimiser:
         self._axes = {key: _Axis(*ends) for key, ends in ranges.items()}
         start = [axis.place(first[key]) for key, axis in self._axes.items()]
         bounds = [axis.bounds for axis in self._axes.values()]
-        if len(start) == 1:  # cmaes 0.10 needs two dimensions.
-            start, bounds = [*start, 0.5], [*bounds, (0.0, 1.0)]
         number = int.from_bytes(hashlib.sha256(seed.encode()).digest()[:4])
         size = population_for(len(ranges))
         self._search = CMA(np.array(start), _FIRST_SPREAD, np.array(bounds), seed=number, population_size=size)
@@ -76,4 +74,4 @@ class Optimiser:
         return self._values(np.mean(self._means[(len(self._means) + 1) // 2 :] or self._means, axis=0))
 
     def _values(self, point: Floats) -> Values:
-        return {key: axis.value(place) for (key, axis), place in zip(self._axes.items(), point, strict=False)}
+        return {key: axis.value(place) for (key, axis), place in zip(self._axes.items(), point, strict=True)}
