@@ -129,7 +129,8 @@ class Machine:
             future = self._client.submit(task, *arguments, workers=[self.address], pure=False)
             try:
                 while not self.gone:
-                    with contextlib.suppress(TimeoutError):
+                    # Dask raises the second if its own wait is cancelled, as when it times out on a busy machine.
+                    with contextlib.suppress(TimeoutError, UnboundLocalError):
                         result: T = future.result(timeout=0.5)
                         return result
             finally:
