@@ -60,7 +60,7 @@ def headline(results: Results) -> str:
     rivals = [standing.bot for standing in rest if standing.best_rank == 1]
     lead = f"{first.bot} {'won' if over else 'leads'}"
     if first.worst_rank == 1:
-        return f"{lead}, and its lead is settled: it is too large to be luck."
+        return f"{lead}, and its lead is settled: luck is unlikely to explain it."
     doubt = f"{_listed(rivals, 'or')} could be as strong" if rivals else "more matches could change it"
     return f"{lead}, but its lead isn't settled: {doubt}."
 
