@@ -32,7 +32,7 @@ class AutoPlay:
         self.playing = False
         self.progress: MatchesPlayed | None = None
         self.trouble = ""  # For the organiser.
-        self.skipped: dict[str, None] = {}  # Why bots are sitting out, for the organiser.
+        self._skipped: dict[str, float] = {}  # Why bots are sitting out, and when each was last tried.
         self._league = league
         self._checks = checks
         self._play = LeaguePlay(league(), pool, self._on_progress)
@@ -45,6 +45,10 @@ class AutoPlay:
     def finale(self) -> Finale | None:
         """One that is waiting or under way."""
         return None if self.state.finale is None or self.state.finale.ended else self.state.finale
+
+    @property
+    def skipped(self) -> list[str]:
+        return [why for why, when in self._skipped.items() if trio.current_time() - when < _SETTLED_SECONDS]
 
     async def run(self) -> None:
         while True:
@@ -165,6 +169,6 @@ class AutoPlay:
             self.playing, self.progress = True, event
             self.status = f"Playing the {finale.kind}." if finale else "Playing."
         elif isinstance(event, BotSkipped):
-            self.skipped = dict.fromkeys([*self.skipped, str(event)][-10:])
+            self._skipped[str(event)] = trio.current_time()
         if isinstance(event, BotSkipped) or (isinstance(event, RoundStarted) and finale):
             _log.info(event)

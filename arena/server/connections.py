@@ -6,6 +6,7 @@ Hypercorn's own loop takes any number, waits for ever on a client that doesn't r
 import errno
 import logging
 import math
+import os
 import resource
 import socket
 from collections import Counter
@@ -108,14 +109,17 @@ class _Connection:
 
     async def send_all(self, data: bytes) -> None:
         unsent = memoryview(data)
-        while unsent:
-            try:
-                with trio.fail_after(STALL_SECONDS):
-                    unsent = unsent[await self.socket.send(unsent) :]
-            except (OSError, trio.TooSlowError):
-                self.drop()
-                raise trio.BrokenResourceError from None
-            self.last_active = trio.current_time()
+        try:
+            while unsent:
+                try:
+                    unsent = unsent[os.write(self.socket.fileno(), unsent) :]  # Most never need to wait.
+                except BlockingIOError:
+                    with trio.fail_after(STALL_SECONDS):
+                        await self.socket.wait_writable()
+                self.last_active = trio.current_time()
+        except (OSError, trio.TooSlowError):
+            self.drop()
+            raise trio.BrokenResourceError from None
 
     def drop(self) -> None:
         self.scope.cancel()

@@ -38,7 +38,7 @@ class ReadyFile:
 
     @classmethod
     def of(cls, content: bytes) -> "ReadyFile":
-        return cls(content, gzip.compress(content, 4), f'W/"{hashlib.sha256(content).hexdigest()[:24]}"')
+        return cls(content, gzip.compress(content, 2), f'W/"{hashlib.sha256(content).hexdigest()[:24]}"')
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,11 @@ _BOT_FOLDER = r"(?:/uploads/\d+|/versions/\S*?/(?:source|built)\b)?"
 class PrivatePaths:
     def __init__(self, folder: Path) -> None:
         package = Path(arena.__file__).parent.parent
-        others = [package, Path(sys.prefix), Path(sys.base_prefix), Path.home(), Path(tempfile.gettempdir())]
+        others = [package, Path(sys.prefix), Path(sys.base_prefix), Path.home()]
         self._league = re.compile(f"{_any_of([folder])}{_BOT_FOLDER}(/?)")
-        self._others = re.compile(_any_of([path for path in others if path not in (Path("/"), Path("/usr"))]))
+        others = [path for path in others if path not in (Path("/"), Path("/usr"))]
+        scratch = rf"{_any_of([Path(tempfile.gettempdir())])}/arena-[\w-]+"  # The rest of /tmp may be a bot's own.
+        self._others = re.compile(f"{_any_of(others)}|{scratch}")
 
     def hide(self, text: str) -> str:
         """A bot's own files keep their names within it."""

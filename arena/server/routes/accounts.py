@@ -9,9 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from arena.errors import InputError
-from arena.league.admission import now, why_late
 from arena.league.entrants import get_entrant, join
-from arena.league.folder import League
 from arena.server import answers, visitors
 from arena.server.context import contest_of, context_of
 from arena.server.keys import ORGANISER, issue_key
@@ -19,6 +17,8 @@ from arena.server.refusals import Refusal, as_refusal
 from arena.server.shapes import Joined, Joining, Me
 from arena.server.upload_stream import require_disk_space
 from arena.storage.entrants import Entrant
+
+_CLOSED = "This league takes no new entrants, so ask the organiser for a key."
 
 
 async def join_by_api(request: Request) -> Response:
@@ -33,7 +33,7 @@ async def join_by_api(request: Request) -> Response:
 
 async def join_page(request: Request) -> Response:
     league = contest_of(request).league
-    values = {"config": league.config, "closed": await context_of(request).in_thread(_why_not_join, league)}
+    values = {"config": league.config, "closed": _CLOSED if league.config.join == "closed" else ""}
     if request.method != "POST":
         return await answers.page(request, "join.html", typed={}, problem="", **values)
     form = await answers.form_of(request)
@@ -83,8 +83,8 @@ async def _join(request: Request, joining: Joining) -> tuple[Entrant, str]:
             entrant = join(league, joining.name)
             return entrant, issue_key(league.store.database, entrant.id)
 
-    if reason := await context.in_thread(_why_not_join, league):
-        raise Refusal(403, reason)
+    if league.config.join == "closed":
+        raise Refusal(403, _CLOSED)
     if league.config.join == "code":
         context.limits.wrong_codes.require(network)
         if not secrets.compare_digest(_bare(joining.code or ""), _bare(contest.settings.join_code)):
@@ -93,12 +93,6 @@ async def _join(request: Request, joining: Joining) -> tuple[Entrant, str]:
     context.limits.joins.spend(network)
     require_disk_space(league.folder)
     return await context.in_thread(add)
-
-
-def _why_not_join(league: League) -> str | None:
-    if league.config.join == "closed":
-        return "This league takes no new entrants, so ask the organiser for a key."
-    return why_late(league, now())
 
 
 def _bare(code: str) -> bytes:

@@ -58,7 +58,9 @@ async def _upload(request: Request) -> Submission:
 
 async def _find(request: Request, who: int) -> Submission:
     context, contest = context_of(request), contest_of(request)
-    stored = await context.in_thread(read_submission, contest.store, answers.number_in_path(request, "id"))
+    number = answers.number_in_path(request, "id")
+    under_way = next((one for one in contest.checks.pending if one.id == number), None)
+    stored = under_way or await context.in_thread(read_submission, contest.store, number)
     if stored is None:
         raise Refusal(404, "There is no such submission.")
     visitors.require_owner(who, stored.entrant)
