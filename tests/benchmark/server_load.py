@@ -34,7 +34,9 @@ LOAD_SECONDS = 8
 def fill(folder, entrants, matches):
     """One real bot under many names. The past matches repeat a few real ones, with winners drawn from set strengths."""
     key = make_league(folder, 'join = "open"', rule=[], move_time="100ms", bank="0")
-    arena("submit", write(folder.parent / "bot.py", bot_source("log", pause=0)), "--league", folder, "--name", "entrant 0")
+    arena(
+        "submit", write(folder.parent / "bot.py", bot_source("log", pause=0)), "--league", folder, "--name", "entrant 0"
+    )
     dice, rules = random.Random(1), Rules()
     model = plan_round((0, 1), rules, 20)
     samples = play_matches([Character("a"), Character("b")], rules, model, model.matches)

@@ -148,7 +148,7 @@ def test_the_client_asks_for_the_key_once(contest, monkeypatch, tmp_path):
     assert "Accepted typist as version 1" in done.stdout
     wrong = arena("check", "mine", "--league", url, env=os.environ | {"ARENA_KEY": "0" * 40}, status=2)
     assert "ARENA_KEY" in wrong.stderr
-    with pytest.raises(InputError, match="nothing at this address"):
+    with pytest.raises(InputError, match="isn't a league's server"):
         send_to_server("mine", f"{url}elsewhere", True, said.append)
 
 
