@@ -15,11 +15,10 @@ from arena.storage.store import Store
 
 
 class LiveLeaderboard:
-    """With `public`, a deal counts only once all its seatings are played. For one thread at a time."""
+    """For one thread at a time."""
 
-    def __init__(self, store: Store, public: bool = False) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._public = public
         self._rounds: Sequence[Round] = []
         self._counted: Sequence[Round] = []
         self._totals: RunningTotals | None = None
@@ -27,17 +26,11 @@ class LiveLeaderboard:
 
     def update(self) -> Leaderboard:
         store = self._store
-        more_to_come, totals = store.more_to_come(), self.totals()
+        more_to_come, totals = store.more_to_come(), self.running_totals().every_match()
         info, rounds, entries = store.info(), self._rounds, store.entries()
-        stages = last_knockout(rounds)
-        outcomes = outcomes_in(store, stages)
-        ties = knockout_ties(stages, outcomes.where(outcomes.in_whole_deal()) if self._public else outcomes)
+        ties = knockout_ties(rounds, outcomes_in(store, last_knockout(rounds)))
         complete = bool(rounds) and store.is_complete(rounds[-1]) and not more_to_come
         return make_leaderboard(info, entries, rounds, totals, ties, complete)
-
-    def totals(self) -> TableTotals:
-        running = self.running_totals()
-        return running.whole_deals if self._public else running.every_match()
 
     def running_totals(self) -> RunningTotals:
         """Of every match in the rounds that count, those of earlier versions too."""
@@ -48,8 +41,9 @@ class LiveLeaderboard:
         if self._totals and counted[: len(self._counted)] == self._counted:
             self._totals.add(in_rounds(matches.outcomes_in_rows(sides, self._last_row, last_row), counted))
         else:  # The standings have started over, or a round has been changed.
-            span = range(counted[0].matches.start, counted[-1].matches.stop) if counted else range(0)
-            self._totals = RunningTotals(in_rounds(matches.outcomes_up_to_row(sides, span, last_row), counted))
+            self._totals = RunningTotals(
+                in_rounds(matches.outcomes_up_to_row(sides, _span(counted), last_row), counted)
+            )
         self._counted, self._last_row = counted, last_row
         return self._totals
 
@@ -105,10 +99,13 @@ def ranked_field(entries: Sequence[Entry], counted: Sequence[Round]) -> list[int
 
 
 def outcomes_in(store: Store, rounds: Sequence[Round]) -> Outcomes:
-    span = range(rounds[0].matches.start, rounds[-1].matches.stop) if rounds else range(0)
-    return in_rounds(store.matches.outcomes(store.info().rules.sides, span), rounds)
+    return in_rounds(store.matches.outcomes(store.info().rules.sides, _span(rounds)), rounds)
 
 
 def in_rounds(outcomes: Outcomes, rounds: Sequence[Round]) -> Outcomes:
     edges = [edge for plan in rounds for edge in (plan.matches.start, plan.matches.stop)]
     return outcomes.where(np.searchsorted(edges, outcomes.match, side="right") % 2 == 1)
+
+
+def _span(rounds: Sequence[Round]) -> range:
+    return range(rounds[0].matches.start, rounds[-1].matches.stop) if rounds else range(0)

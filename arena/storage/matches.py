@@ -86,10 +86,6 @@ class MatchTable:
     def outcomes(self, sides: int, span: range = EVERY_MATCH) -> "Outcomes":
         return self._outcomes(self._batches(_OUTCOMES, span), sides)
 
-    def outcomes_of_bots(self, sides: int, bots: Collection[int]) -> "Outcomes":
-        query = f"{_OUTCOMES} WHERE match IN (SELECT match FROM participations WHERE bot IN ({_listed(bots)}))"
-        return self._outcomes(iter([self._database.query(query)]), sides)
-
     def last_row(self) -> int:
         """Rows are numbered in the order that they were stored."""
         return int(self._database.query("SELECT coalesce(max(rowid), 0) FROM matches")[0][0])

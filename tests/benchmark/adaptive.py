@@ -56,5 +56,5 @@ def newcomer(count):
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (top, round_robins, settled, newcomer)}
     for name in sys.argv[2:] or parts:
-        parts[name](int(sys.argv[1]) if sys.argv[1:] else 400)
+        parts[name](int(sys.argv[1]) if sys.argv[1:] else 120)
         sys.stdout.flush()

@@ -22,13 +22,12 @@ def test_a_leaderboard_kept_up_to_date_equals_one_made_afresh(players, monkeypat
     with Store.open(tournament("out", field, rules, deals=4, unplayed=range(999)), writing=True) as store:
         (plan,) = store.rounds()
         records = play_matches(field, rules, plan, random.Random(0).sample(plan.matches, len(plan.matches)))
-        live, public = LiveLeaderboard(store), LiveLeaderboard(store, public=True)
-        assert live.update() == public.update()
-        monkeypatch.setattr(store.matches, "outcomes_up_to_row", None)  # They mustn't start over.
+        live = LiveLeaderboard(store)
+        assert live.update().matches == 0
+        monkeypatch.setattr(store.matches, "outcomes_up_to_row", None)  # It mustn't start over.
         for at in range(0, len(records), 7):
             store.matches.add(records[at : at + 7])
             assert live.update() == Snapshot.take(store).leaderboard()
-            assert public.update() == Snapshot.take(store).whole_deals().leaderboard()
         assert live.update().complete
 
 
