@@ -55,7 +55,9 @@ def as_markdown(board: Leaderboard) -> str:
 
 
 def as_json(board: Leaderboard) -> str:
-    return json.dumps({"format": FORMAT, **msgspec.to_builtins(board)}, indent=1, allow_nan=False) + "\n"
+    # json indents slowly, and a large field has tens of thousands of pairs.
+    compact = json.dumps({"format": FORMAT, **msgspec.to_builtins(board)}, allow_nan=False)
+    return msgspec.json.format(compact, indent=1) + "\n"
 
 
 def as_csv(board: Leaderboard) -> str:
