@@ -5,6 +5,7 @@ import dataclasses
 import os
 import tempfile
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,7 +24,7 @@ from arena.render.text.progress import TerminalProgress
 from arena.sdk import Turn
 from arena.settings import values
 from arena.settings.comparison import COMPARE_READERS, merge_comparison
-from arena.settings.tournament import RUN_READERS, NamedBot, Settings, merge, read_config
+from arena.settings.tournament import RULE_READERS, RUN_READERS, NamedBot, Settings, merge, read_config
 from arena.storage.database import DATABASE
 from arena.storage.store import require_unused
 from arena.system.cleanup import remove_folder
@@ -35,7 +36,7 @@ BotSource = str | os.PathLike[str] | Callable[[Turn], Any]
 Bots = Iterable[BotSource] | Mapping[str, BotSource]
 
 
-def run(bots: Bots = (), *, progress: bool = False, **settings: Any) -> Results:
+def run(bots: Bots, *, progress: bool = False, **settings: Any) -> Results:
     """Play a tournament. `settings` are the keys of a config file."""
     return run_in_own_thread(partial(run_async, bots, progress=progress, **settings))
 
@@ -45,7 +46,7 @@ def compare(new: BotSource, old: BotSource, *, progress: bool = False, **setting
     return run_in_own_thread(partial(compare_async, new, old, progress=progress, **settings))
 
 
-async def run_async(bots: Bots = (), *, progress: bool = False, **settings: Any) -> Results:
+async def run_async(bots: Bots, *, progress: bool = False, **settings: Any) -> Results:
     return await _play(
         Results, bots, merge([_read(settings, RUN_READERS, "run")]), prepare_tournament, play_tournament, progress
     )
@@ -103,10 +104,14 @@ def _name_bots(bots: Bots, functions: Path) -> tuple[str | NamedBot, ...]:
             raise InputError(f"A bot is a name, a path, a command or a function, not {source!r}.")
         spec = os.fspath(source)
         named.append(spec if name is None else NamedBot(values.read_value(name, values.name, "A bot's name"), spec))
+    if not named:
+        raise InputError("There are no bots to play: the list is empty.")
     return tuple(named)
 
 
 def _read(keywords: Mapping[str, Any], readers: Mapping[str, values.Reader], function: str) -> dict[str, Any]:
+    if rule := next((key for key in keywords if key in RULE_READERS), None):
+        raise InputError(f"{rule} is a rule, so give it as rules={{{rule!r}: ...}}.")
     table = {key: _as_in_toml(value) for key, value in keywords.items() if value is not None}
     return read_config(table, readers, Path(f"{function}()"))
 
@@ -118,4 +123,6 @@ def _as_in_toml(value: Any) -> object:
         return dataclasses.asdict(value)
     if isinstance(value, Mapping):
         return {str(key): _as_in_toml(inner) for key, inner in value.items()}
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds():f}"
     return value.tolist() if hasattr(value, "tolist") else value

@@ -12,7 +12,7 @@ from typing import Any
 from tabulate import tabulate
 
 from arena.dominoes import Move
-from arena.errors import ArenaError, describe
+from arena.errors import ArenaError, InputError, describe
 from arena.records.decisions import decisions
 from arena.records.exported import FORMAT, json_line
 from arena.render.text.comparison import result_as_text
@@ -91,8 +91,10 @@ class Comparison(Results):
 
 def load(path: str | os.PathLike[str]) -> Results:
     """From a tournament's or a league's folder, a published site, an exported file or a server's URL."""
-    place = path if isinstance(path, str) and is_url(path) else Path(path).expanduser().absolute()
     with as_arena_errors():
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"Give a path or a URL, not {path!r}.")
+        place = path if isinstance(path, str) and is_url(path) else Path(path).expanduser().absolute()
         with open_results(place) as source:
             decided = isinstance(source, FolderSource) and read_result(source.store)
         return Comparison(place) if decided else Results(place)

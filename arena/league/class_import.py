@@ -43,6 +43,8 @@ async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, 
     """The platform has judged each one's time, so the league's deadline doesn't apply."""
     if is_closed(league) and not dry_run:
         raise NotAdmitted("Submissions are closed. To import a class, run `arena league open` first.")
+    if is_closed(league):
+        report(Notice("Submissions are closed, so a real import needs `arena league open` first."))
     results: list[Imported] = []
     slots = trio.CapacityLimiter(pool.size + 1)  # One is unpacked while the others are checked.
 
@@ -66,6 +68,11 @@ async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, 
             for placed in places:
                 nursery.start_soon(take, placed)
     return results
+
+
+def _in_brief(reason: str) -> str:
+    """Without the example that a report goes on to give."""
+    return reason.removeprefix("The submission is refused. ").partition("\n")[0].replace(" like this one:", ".")
 
 
 class _Importer:
@@ -93,12 +100,12 @@ class _Importer:
         if self._dry_run or placed.entrant is None:
             if outcome.state == "passed":
                 return "changed" if placed.entrant and placed.entrant.current else "new", late.strip()
-            return outcome.state, outcome.summary * (outcome.state == "refused")
+            return outcome.state, _in_brief(outcome.summary) * (outcome.state == "refused")
         path = await trio.to_thread.run_sync(self._record, placed.entrant, placed.work, fingerprint, outcome)
         if outcome.entry:
             return outcome.state, f"It is version {outcome.entry.version}.{late}" * (outcome.state == "accepted")
         reason = next((line for line in outcome.checks.splitlines() if line.startswith("✗")), outcome.summary)
-        return outcome.state, f"{reason.removeprefix('The submission is refused. ')} See {path}"
+        return outcome.state, f"{_in_brief(reason)} See {path}"
 
     async def _submit(self, placed: Placed, fingerprint: str) -> Outcome:
         league, entrant = self._league, placed.entrant

@@ -3,7 +3,14 @@
 import numpy as np
 
 from arena.league.folder import League, require_league
-from arena.league.round_plans import every_table, knockout_field, lacking_round, require_a_table, round_model
+from arena.league.round_plans import (
+    NOTHING_LACKING,
+    every_table,
+    knockout_field,
+    lacking_round,
+    require_a_table,
+    round_model,
+)
 from arena.pairing.table_choice import PRECISION
 from arena.ratings.scale import ELO, Floats
 from arena.ratings.totals import totals_of
@@ -39,7 +46,7 @@ def estimate_play(league: League, settings: Settings, afresh: bool, jobs: int) -
         every_table(ids, ids, sides, check_only=True)
         plan = lacking_round(settings, round_model(settings, ids, (), rounds), ids, rounds, afresh)
         if plan is None:
-            return "Every table has been played with the current versions."
+            return NOTHING_LACKING
         what, seated = (
             plan.describe_size().rpartition(", ")[0] + ",",
             [ids[at] for table in plan.tables for at in table],

@@ -13,6 +13,11 @@ from arena.settings.tournament import Settings
 from arena.storage.leaderboard import load_leaderboard
 from arena.text import counted
 
+NOTHING_LACKING = (
+    "Every table has been played with the current versions. "
+    "For more matches, use --pairing adaptive with a budget, or start over with --all."
+)
+
 
 def round_model(settings: Settings, playing: Sequence[int], absent: Collection[int], rounds: Sequence[Round]) -> Round:
     """One that sits a round out keeps its place in the standings, from the matches that it has."""
@@ -48,7 +53,7 @@ def knockout_field(league: League, top: int | None) -> list[int]:
     """The current versions, seeded by the standings. Benchmarks stay out, and entrants with no rating come last."""
     order = {row.bot: at for at, row in enumerate(load_leaderboard(league.store).standings) if row.rated}
     entrants = {bot: entry.bot.name for bot, entry in league.current().items() if not entry.benchmark}
-    require_a_table(len(entrants), 2, "those that aren't benchmarks are")
+    require_a_table(len(entrants), 2, "besides benchmarks it has")
     return sorted(entrants, key=lambda bot: order.get(entrants[bot], len(order)))[:top]
 
 

@@ -14,7 +14,14 @@ from arena.execution.pool import Pool
 from arena.execution.trial_launch import find_broken_bots
 from arena.league.config import LeagueConfig
 from arena.league.folder import League, open_league
-from arena.league.round_plans import every_table, knockout_field, lacking_round, require_a_table, round_model
+from arena.league.round_plans import (
+    NOTHING_LACKING,
+    every_table,
+    knockout_field,
+    lacking_round,
+    require_a_table,
+    round_model,
+)
 from arena.league.versions import playing_copies
 from arena.pairing.adaptive import Adaptive
 from arena.pairing.round import Round, counted_rounds, new_seed
@@ -54,6 +61,8 @@ async def play_league(folder: Path, config: LeagueConfig, afresh: bool, pool: Po
         was_afresh = terms.afresh if terms else bool(rounds) and rounds[-1].afresh
         if not await play.finish_unfinished() or (afresh and not was_afresh):
             await play.play(config.settings, afresh)
+        else:
+            report(Notice("That play was finished as it was planned. Any other pairing or budget needs another run."))
 
 
 async def resume_league(folder: Path, config: LeagueConfig, pool: Pool, report: OnProgress) -> None:
@@ -154,8 +163,7 @@ class LeaguePlay:
             assert plan
             await self._runner.play(RoundRobin(plan), bots, conditions.sandbox)
         if not played:
-            settled = "The ranking is settled." if settings.pairing == "adaptive" else ""
-            self._report(Notice(settled or "Every table has been played with the current versions."))
+            self._report(Notice("The ranking is settled." if settings.pairing == "adaptive" else NOTHING_LACKING))
 
     async def play_final(self, deals: int | None = None) -> None:
         """Afresh. A round robin, unless league.toml asks for adaptive pairing."""

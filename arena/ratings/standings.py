@@ -51,6 +51,7 @@ class ListedTie:
     bots: list[str]
     wins: list[int]
     winner: str | None  # None until it is over.
+    walkover: bool = False  # The loser withdrew.
 
 
 @dataclass(frozen=True)

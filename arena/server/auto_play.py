@@ -80,9 +80,11 @@ class AutoPlay:
         if self.finale:
             raise Refusal(409, f"A {self.finale.kind} is under way, so let it end or cancel it first.")
         sides, current = league.config.settings.rules.sides, await trio.to_thread.run_sync(league.current)
-        if len(current) + len(self._checks.pending) < sides:
-            raise Refusal(409, f"A {finale.kind} needs at least {sides} entrants with a bot.")
-        if finale.kind == "knockout" and sides != 2:
+        knockout = finale.kind == "knockout"
+        if sum(not (knockout and entry.benchmark) for entry in current.values()) + len(self._checks.pending) < sides:
+            besides = ", besides benchmarks" * knockout
+            raise Refusal(409, f"A {finale.kind} needs at least {sides} entrants with a bot{besides}.")
+        if knockout and sides != 2:
             raise Refusal(409, "A knockout needs a game of two sides.")
         await trio.to_thread.run_sync(set_closed, league, True)
         await self._save(set_finale, finale)

@@ -102,7 +102,7 @@ def whole(least: int, most: int) -> Reader:
 
 def milliseconds(least: int) -> Reader:
     def read(value: object) -> int:
-        ms = _quantity(value, _TIME_UNITS, "write a time as 250ms, 1.5s or a number of seconds.")
+        ms = _quantity(value, _TIME_UNITS, "write a time as 250ms, 1.5s, 90m, 8h or a number of seconds.")
         if not least <= ms <= NO_LIMIT_MS:
             raise ValueError(f"it must be from {least} ms to 24 days.")
         return round(ms)

@@ -85,9 +85,8 @@ def make_leaderboard(
 
 def _listed(tie: Tie, entries: Sequence[Entry]) -> ListedTie:
     names = [entries[bot].bot.name for bot in tie.bots]
-    return ListedTie(
-        tie.stage, names, list(tie.wins), None if tie.winner is None else names[tie.places.index(tie.winner)]
-    )
+    winner = None if tie.winner is None else names[tie.places.index(tie.winner)]
+    return ListedTie(tie.stage, names, list(tie.wins), winner, walkover=tie.decided_by == "withdrawal")
 
 
 def ranked_field(entries: Sequence[Entry], counted: Sequence[Round]) -> list[int]:

@@ -71,10 +71,6 @@ class Store:
     def entries(self) -> list[Entry]:
         return self._read(read_entry, "SELECT * FROM bots ORDER BY id")
 
-    def latest_entries(self) -> dict[str, tuple[int, Entry]]:
-        """By name: the id and the entry of its latest version."""
-        return {entry.bot.name: (number, entry) for number, entry in enumerate(self.entries())}
-
     def put_entry(self, number: int, entry: Entry) -> None:
         self.database.put("bots", entry_row(number, entry))
 

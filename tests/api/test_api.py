@@ -83,6 +83,9 @@ def test_compare_has_the_commands_keys_and_leaves_nothing_once_dropped(tmp_path,
         (lambda lock=threading.Lock(): run([lambda turn: lock, "heavy"], out="new"), "can't be sent"),  # noqa: B008
         (lambda: compare("heavy", "random", elo1=-1), "must be above"),
         (lambda: load("nowhere"), "holds no tournament"),
+        (lambda: load(None), "a path or a URL"),
+        (lambda: run([]), "the list is empty"),
+        (lambda: run(["heavy", "random"], game="draw"), "rules={'game'"),
     ],
 )
 def test_errors_are_arena_errors_and_leave_nothing(call, complaint):

@@ -71,6 +71,24 @@ def test_an_unfinished_round_can_be_cancelled_and_a_withdrawal_skips_its_tables(
     assert api.load("league").complete and verify(Path("league"))
 
 
+def test_withdrawing_the_anchor_is_reported():
+    run("--anchor", "random=500", "--matches", 6)
+    assert "anchored on random at 500" in " ".join(verify(Path("league")))
+    assert "It was the anchor" in arena("league", "withdraw", "league", "random").stdout
+    assert "random, isn't in the standings" in " ".join(verify(Path("league")))
+
+
+def test_a_walkover_is_not_called_a_tie_break():
+    with running_arena("league", "run", "league", "--pairing", "knockout", "--top", 2, "--deals", 100_000) as process:
+        wait_until(lambda: stored_matches("league"))
+        process.send_signal(signal.SIGINT)
+        process.wait(60)
+    arena("league", "withdraw", "league", "heavy")
+    said = run("--pairing", "adaptive")
+    assert "by withdrawal" in said.stdout and "needs another run" in said.stderr
+    assert api.load("league").champion == "slow"
+
+
 def test_a_final_stops_before_play_if_an_entrant_no_longer_starts():
     for script in Path("league/versions").glob("*/*/slow.py"):
         script.unlink()

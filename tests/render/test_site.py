@@ -173,3 +173,9 @@ def test_an_altered_download_is_caught():
         (SITE / "matches.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, altered)).encode()))
         with pytest.raises(Mismatch, match=complaint):
             verify(SITE)
+
+
+def test_a_comparison_of_three_sides_publishes():
+    arena("compare", "heavy", "random", "--preset", "three", "--max-deals", 5, "--out", "three", status=None)
+    arena("publish", "three", "--to", "three-site", "--replays", 1)
+    assert "Undecided between heavy and random" in Path("three-site/index.html").read_text()

@@ -59,3 +59,13 @@ def test_sigterm_stops_it_in_the_middle_of_a_build_and_an_upload_is_kept():
         assert server.process.wait(60) == 130
         assert list(server.folder.glob(f"uploads/{number}/bot.zip"))
     eventually(lambda: not marked_processes("7654321"))
+
+
+def test_a_knockout_that_cannot_be_played_leaves_the_contest_open():
+    key = make_league("contest")
+    arena("submit", "house:heavy", "--league", "contest", "--benchmark")
+    arena("submit", "house:random", "--league", "contest")
+    with serving("contest") as server:
+        answer = server.visitor(key).post("organiser/knockout", data={})
+        assert answer.status_code == 409 and "besides benchmarks" in answer.text
+        assert server.join("ann").upload(bot_source("ann")).status_code == 202

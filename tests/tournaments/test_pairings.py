@@ -69,7 +69,7 @@ def test_a_knockout_is_seeded_by_the_list_and_drawn():
     words = ("a=tracker", "b=heavy", "c=heavy", "unused=random", "--pairing", "knockout", "--top", 3, "--deals", 20)
     said = arena("run", *words, "--seed", "s", "--rule", "target=50", "--out", "out", "--anchor", "a=2000").stdout
     board = json.loads(Path("out/leaderboard.json").read_text())
-    assert board["bracket"][0] == {"stage": 1, "bots": ["b", "c"], "wins": [20, 20], "winner": "b"}
+    assert board["bracket"][0] == {"stage": 1, "bots": ["b", "c"], "wins": [20, 20], "winner": "b", "walkover": False}
     assert (board["champion"], board["standings"][0]["rating"], board["complete"]) == ("a", 2000, True)
     assert "Champion: a\n\na beat b " in said and "└─ b beat c 20-20 on the tie-break" in said and verifies("out")
     assert "can't be extended" in arena("extend", "out", "--deals", 1, status=2).stderr

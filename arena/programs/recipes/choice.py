@@ -98,7 +98,8 @@ def _loose_files_recipe(folder: Path, files: list[str], scripts: list[str], comp
         return _fill(table.PYTHON, folder, files)
     choices = [*scripts, *(_sources(row, files)[0] for row in compiled)]
     if not choices:
-        raise _cant_tell("it has no script or project that the arena knows", _ANY_BOT)
+        held = f", only {', '.join(files)}" if 0 < len(files) <= 3 else ""
+        raise _cant_tell(f"it has no script or project that the arena knows{held}", _ANY_BOT)
     reason = f"it has several scripts ({', '.join(choices[:5])})"
     raise _cant_tell(reason, _as_manifest(recipe_for(folder / choices[0])))
 

@@ -43,7 +43,7 @@ def headline(results: Results) -> str:
     board, ranked = results.board, results.ranked
     latest = [plan for plan in results.snapshot.rounds if not plan.cancelled][-1:]
     if results.comparison:
-        new, old = (entry.bot.name for entry in results.snapshot.entries)
+        new, old = (entry.bot.name for entry in results.snapshot.entries[:2])  # Any others are copies.
         return _verdict(results.comparison, new, old)
     if results.snapshot.info.kind == "comparison":
         return "The comparison has no verdict yet."

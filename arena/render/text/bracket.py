@@ -19,11 +19,8 @@ def _draw(ties: Sequence[ListedTie], tie: ListedTie, indent: str) -> Iterator[st
     else:
         if tie.winner != tie.bots[0]:
             one, other, wins, losses = other, one, losses, wins
-        yield (
-            f"{one} beat {other} {wins}-{losses}"
-            + " on the tie-break" * (wins == losses)
-            + " by withdrawal" * (wins < losses)
-        )
+        how = " by withdrawal" if tie.walkover else " on the tie-break" * (wins == losses)
+        yield f"{one} beat {other} {wins}-{losses}{how}"
     earlier = [found for name in tie.bots if (found := _came_from(ties, tie, name))]
     for at, inner in enumerate(earlier, 1):
         first, *rest = _draw(ties, inner, indent + ("   " if at == len(earlier) else "│  "))

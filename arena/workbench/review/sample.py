@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from arena.errors import InputError
 from arena.records.exported import ExportedMatch
+from arena.storage.entries import current_entries
 from arena.storage.results import FolderSource, ResultsSource
 from arena.workbench.review.coach import ReviewedSeat
 
@@ -18,7 +19,7 @@ def sample_matches(results: ResultsSource, bot: str, most: int) -> list[Exported
     """Spread evenly over those of its latest version, so that every opponent is met."""
     results.require_bot(bot)
     if isinstance(results, FolderSource):  # It can find them without reading them.
-        numbers = results.store.matches.numbers([results.store.latest_entries()[bot][0]])
+        numbers = results.store.matches.numbers([current_entries(results.store.entries())[bot]])
         matches = list(map(results.match, _spread(numbers, most)))
     else:
         versions = {match.match: _version(match, bot) for match in results.matches_of(bot)}

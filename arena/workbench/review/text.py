@@ -74,8 +74,8 @@ def _disagreements(summary: Summary) -> str:
         if totals.decisions
     ]
     return (
-        f"{summary.coach} disagrees with {overall.disagreements:,} of them. It gave no usable values, "
-        f"so what they cost is unknown.\n\n{_table(['Decisions', 'Disagreements'], rows)}"
+        f"{summary.coach} disagrees with {overall.disagreements:,} of them. What they cost takes a coach "
+        f"that sends usable values, as solver does.\n\n{_table(['Decisions', 'Disagreements'], rows)}"
     )
 
 

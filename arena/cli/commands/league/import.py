@@ -11,7 +11,8 @@ from arena.cli.output import say
 @options.folder
 @click.argument("source", type=options.PATH)
 @click.option("--dry-run", is_flag=True, help="Say who is new or changed, and build and enter nothing.")
-def command(folder: Path, source: Path, dry_run: bool) -> int:
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Checks at once.  [default: one a core]")
+def command(folder: Path, source: Path, dry_run: bool, jobs: int | None) -> int:
     """Submit a whole class. Exits 1 if any entry isn't taken.
 
     SOURCE is Moodle's or Canvas's "download all" zip, or a folder with one file or folder for each entrant.
@@ -24,7 +25,7 @@ def command(folder: Path, source: Path, dry_run: bool) -> int:
 
     with open_league(folder) as league:
         results = run_on_pool(
-            lambda pool, _: import_class(league, source, dry_run, pool, say), league.config.settings.jobs
+            lambda pool, _: import_class(league, source, dry_run, pool, say), jobs or league.config.settings.jobs
         )
         groups = identical_groups(list(read_entrants(league.store).values()))
     states = Counter(result.state for result in results)

@@ -15,5 +15,7 @@ def command(folder: Path, name: str) -> None:
     from arena.league.folder import open_league
 
     with open_league(folder) as league:
-        entrant = withdraw(league, name)
+        entrant, anchor = withdraw(league, name), league.store.info().anchor
     say(f"{entrant.name} has withdrawn. A new submission under that name brings it back, as does `league restore`.")
+    if anchor and anchor.bot == entrant.name:
+        say("It was the anchor, so the ratings now have a mean of 1500. `league run --anchor` sets another.")
