@@ -22,7 +22,7 @@ FORMATS = Path(__file__).with_name("formats")
 
 @pytest.fixture(autouse=True)
 def unpacked(in_an_empty_folder):
-    for path in FORMATS.glob("1*.tar.gz"):
+    for path in FORMATS.glob("*.tar.gz"):
         with tarfile.open(path) as archive:
             archive.extraction_filter = getattr(tarfile, "data_filter", None)
             archive.extractall()
@@ -50,13 +50,27 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("folder", ["tournament", "comparison", "league"])
+@pytest.mark.parametrize("folder", ["tournament", "comparison", "league", "2/adaptive", "2/league"])
 def test_it_opens_whole(folder):
     then = lines_of(f"{folder}.jsonl")
     assert then and holds(exported(folder), then)
     assert holds(shown(folder), json.loads(Path(folder, "leaderboard.json").read_text()))
     arena("verify", folder)
     arena("verify", f"{folder}.jsonl")
+
+
+def test_format_2_keeps_its_site_knockout_history_and_logs():
+    assert version_of("2/league") == 2
+    said = arena("verify", "2/site").stdout
+    assert "standings follow" in said and "talker" in said and api.load("2/site").champion
+    match = next(match for match in lines_of("2/league.jsonl") if match["bots"][0] == "talker")
+    assert "a full hand" in arena("log", "2/league", match["match"], "--seat", 0).stdout
+
+
+@needs("bwrap")
+def test_a_format_2_league_plays_on():
+    arena("league", "run", "2/league", "--all")
+    assert len(exported("2/league")) == len(lines_of("2/league.jsonl")) + 24
 
 
 def test_an_unfinished_tournament_resumes():
