@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run serve test quick lint bench
+.PHONY: run serve test quick lint bench bytecode
 
 run: .venv/has-arena
 	$(BIN)/arena run
@@ -17,11 +17,11 @@ contest: | .venv/has-server
 	-command -v cargo >/dev/null && $(BIN)/arena submit house:solver --league contest.new --benchmark >/dev/null
 	mv contest.new contest
 
-test: .venv/has-test
+test: .venv/has-test bytecode
 	$(BIN)/pytest -q -n auto --dist loadgroup -m "not alone"
 	$(BIN)/pytest -q -m alone
 
-quick: .venv/has-test
+quick: .venv/has-test bytecode
 	$(BIN)/pytest -q -n auto -m quick
 
 lint: .venv/has-test .venv/has-lint
@@ -32,9 +32,13 @@ lint: .venv/has-test .venv/has-lint
 	for source in bots/*/bot.py bots/kits/python/strategy.py; do $(BIN)/mypy --strict $$source || exit 1; done
 
 # make bench FASTCHESS=path/to/fastchess measures that too, and AGAINST=path/to/arena another version's start.
-bench: .venv/has-arena
+bench: .venv/has-arena bytecode
 	$(BIN)/python tests/benchmark/speed.py $(if $(FASTCHESS),--fastchess "$(FASTCHESS)")
 	$(BIN)/python tests/benchmark/speed.py everyday $(if $(AGAINST),--against "$(AGAINST)")
+
+# Under PYTHONDONTWRITEBYTECODE, each of thousands of subprocesses would compile the package again.
+bytecode: | $(BIN)/pip
+	$(BIN)/python -m compileall -q arena
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
