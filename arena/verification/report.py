@@ -118,7 +118,7 @@ def _left_out(snapshot: Snapshot) -> Iterator[str]:
     if names := [entries[bot].bot.name for bot in snapshot.field if entries[bot].benchmark]:
         yield f"Benchmarks, which take no rank: {', '.join(names)}."
     if (anchor := snapshot.info.anchor) and anchor.bot in ranked:
-        yield f"The ratings are anchored on {anchor.bot} at {anchor.rating:g}, once it has a rated match."
+        yield f"The ratings are anchored on {anchor.bot} at {anchor.rating:g}."
     elif anchor:
         yield f"The anchor, {anchor.bot}, isn't in the standings, so the ratings have a mean of 1500."
 
