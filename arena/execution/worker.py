@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from arena.system import host
 from arena.system.cleanup import kill_orphans, remove_folder
+from arena.system.scratch import clear_abandoned
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -30,6 +31,7 @@ def main(core: int, scratch: Path, idle_bytes: int) -> NoReturn:
         status = 0
     kill_orphans()
     remove_folder(scratch)
+    clear_abandoned(scratch.parent)  # If the caller was killed, nobody else would remove its snapshots.
     os._exit(status)  # Only now does the caller see the output end.
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from arena.system.cleanup import remove_folder
 
+_PREFIX = "arena-scratch-"
+
 
 class ScratchFolder:
     """It is locked while its maker lives, so one with the same prefix that isn't locked is litter."""
 
-    def __init__(self, parent: Path | None = None, prefix: str = "arena-scratch-") -> None:
+    def __init__(self, parent: Path | None = None, prefix: str = _PREFIX) -> None:
         clear_abandoned(parent or Path(tempfile.gettempdir()), prefix)
         while True:  # Another arena may clear it before it is locked.
             self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
@@ -37,7 +39,7 @@ class ScratchFolder:
             self._lock = -1
 
 
-def clear_abandoned(parent: Path, prefix: str) -> None:
+def clear_abandoned(parent: Path, prefix: str = _PREFIX) -> None:
     for path in parent.glob(f"{prefix}*"):
         with contextlib.suppress(OSError):
             descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
