@@ -1,7 +1,6 @@
 """A tournament of two bots that stops once it is clear whether the first is stronger."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import trio
@@ -16,23 +15,17 @@ from arena.settings.tournament import Settings
 from arena.storage.comparisons import put_bounds, put_result, read_bounds, read_result
 from arena.storage.rows import EventInfo
 from arena.storage.store import Store, require_unused
-from arena.text import unique
 from arena.tournaments.field import new_field, stored_field
 from arena.tournaments.runner import Runner
 from arena.tournaments.tournament import ReadyTournament, first_round, new_store, store_for_play
+from arena.tournaments.variants import with_copies
 
 
 async def prepare_comparison(settings: Settings, pool: Pool, report: OnProgress) -> ReadyTournament:
     """Of its two bots, the old one takes every side but one."""
     if settings.out:
         require_unused(settings.out)
-    field = await new_field(settings, pool, report)
-    new, old = field.entries
-    entries, bots = [new, old], dict(field.bots)
-    for bot, name in enumerate(unique([new.bot.name, *[old.bot.name] * (settings.rules.sides - 1)])[2:], 2):
-        entries.append(replace(old, bot=replace(old.bot, name=name)))
-        bots[bot] = replace(bots[1], name=name)
-    field = replace(field, entries=entries, bots=bots)
+    field = with_copies(await new_field(settings, pool, report), [1] * (settings.rules.sides - 2))
     return ReadyTournament(settings, field, first_round(field, settings, None))
 
 

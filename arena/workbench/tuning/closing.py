@@ -16,9 +16,9 @@ from arena.storage.tunings import Search
 from arena.tournaments.comparison import play_comparison, resume_comparison
 from arena.tournaments.field import Field
 from arena.tournaments.tournament import ReadyTournament, first_round
+from arena.tournaments.variants import variant, with_copies
 from arena.workbench.tuning.optimiser import Values
 from arena.workbench.tuning.tuner import spell_values
-from arena.workbench.tuning.variants import variant, with_copies
 
 COMPARISON = "comparison"
 _DEALS = 2000, 20_000  # It may take as many as the search did, within these.

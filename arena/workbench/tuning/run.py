@@ -19,12 +19,12 @@ from arena.text import counted
 from arena.tournaments.field import Field, new_field, stored_field
 from arena.tournaments.planning import make_folder
 from arena.tournaments.tournament import store_for_play
+from arena.tournaments.variants import with_copies
 from arena.workbench.tuning.closing import compare_with_first, read_comparison
 from arena.workbench.tuning.generations import generation_depths, tables_in_generation
 from arena.workbench.tuning.optimiser import Values
 from arena.workbench.tuning.tuner import Tuner
 from arena.workbench.tuning.variables import first_values, manifest_of, write_values
-from arena.workbench.tuning.variants import with_copies
 
 
 @dataclass(frozen=True)

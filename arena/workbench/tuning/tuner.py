@@ -21,9 +21,9 @@ from arena.storage.store import Store
 from arena.storage.tunings import Search
 from arena.tournaments.field import Field
 from arena.tournaments.runner import Runner
+from arena.tournaments.variants import variant
 from arena.workbench.tuning.generations import candidate_scores, generation_depths, line_ups, tables_in_generation
 from arena.workbench.tuning.optimiser import Optimiser, Values
-from arena.workbench.tuning.variants import variant
 
 _RESTART_EVERY = 4  # Generations. The opponents are worth keeping, but old candidates' processes would pile up.
 

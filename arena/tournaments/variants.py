@@ -1,6 +1,6 @@
 """Further players of a bot that is already built, under other names and with other values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from arena.programs.bot import Bot
@@ -8,10 +8,9 @@ from arena.settings.values import MAX_NAME
 from arena.storage.entries import Entry
 from arena.text import unique
 from arena.tournaments.field import Field
-from arena.workbench.tuning.optimiser import Values
 
 
-def variant(field: Field, original: int, suffix: str, values: Values) -> tuple[Entry, Bot]:
+def variant(field: Field, original: int, suffix: str, values: Mapping[str, float]) -> tuple[Entry, Bot]:
     """As it is stored, and as it plays. Its name differs from all those in the field."""
     entry, bot = field.entries[original], field.bots[original]
     name = unique([*(other.name for other in field.bots.values()), bot.name[: MAX_NAME - len(suffix)] + suffix])[-1]
