@@ -5,7 +5,6 @@ import numpy as np
 from arena.league.folder import League, require_league
 from arena.league.round_plans import (
     NOTHING_LACKING,
-    every_table,
     knockout_field,
     lacking_round,
     require_a_table,
@@ -43,7 +42,6 @@ def estimate_play(league: League, settings: Settings, afresh: bool, jobs: int) -
         matches = round(_MATCHES_TO_SETTLE * len(ids) / sides, -2) if not (terms and terms.has_budget) else 10**12
     else:
         require_a_table(len(ids), sides, "it has")
-        every_table(ids, ids, sides, check_only=True)
         plan = lacking_round(settings, round_model(settings, ids, (), rounds), ids, rounds, afresh)
         if plan is None:
             return NOTHING_LACKING

@@ -22,7 +22,6 @@ from typing import Any
 from arena.errors import ArenaError, InputError
 from arena.files import write_atomically
 from arena.programs.sources import unpack_source
-from arena.storage.results import is_url
 from arena.system.scratch import ScratchFolder
 
 _POLL_SECONDS = 0.5
@@ -37,10 +36,6 @@ class _Unreachable(ArenaError):
 
 class _WrongKey(InputError):
     pass
-
-
-def is_server_url(league: str) -> bool:
-    return is_url(league)
 
 
 def stored_key(url: str) -> str | None:

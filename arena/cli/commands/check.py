@@ -26,9 +26,10 @@ def command(spec: str, league: str | None, trace: bool, **flags: Any) -> int:
     for key in (key for key, value in {"trace": trace, **flags}.items() if value and key != "sandbox"):
         raise InputError(f"With --league the check is the league's own, so leave out --{key.replace('_', '-')}.")
 
-    from arena.server.client import is_server_url, send_to_server
+    from arena.server.client import send_to_server
+    from arena.storage.results import is_url
 
-    if is_server_url(league):
+    if is_url(league):
         return exit_codes.DONE if send_to_server(spec, league, check=True, say=say) else exit_codes.FAILED
     return _check_for_league(spec, league, bool(flags["sandbox"]))
 

@@ -19,9 +19,10 @@ def command(source: str, where: str, name: str | None, author: str | None, bench
 
     SOURCE is a file, a folder, a zip, a tar.gz, or a git URL with an optional #ref.
     """
-    from arena.server.client import is_server_url, send_to_server
+    from arena.server.client import send_to_server
+    from arena.storage.results import is_url
 
-    if not is_server_url(where):
+    if not is_url(where):
         _submit_here(source, Path(where), name, author, benchmark, late)
         return exit_codes.DONE
     if name is not None or author is not None or benchmark or late:
