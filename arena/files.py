@@ -1,13 +1,22 @@
-"""Writing files so that a crash or a second arena can't spoil them."""
+"""Reading, writing, locking and removing files, so that neither a crash nor a second arena can spoil them."""
 
 import contextlib
 import fcntl
 import os
 import secrets
-from collections.abc import Iterator
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TypeVar
 
 from arena.errors import InputError
+
+T = TypeVar("T")
 
 
 class Busy(InputError):
@@ -43,3 +52,91 @@ def locked(path: Path, refusal: str = "") -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextlib.contextmanager
+def locked_in_turn(path: Path) -> Iterator[None]:
+    """Hold a file or folder as `locked` does, but wait for any other arena that has it."""
+    with contextlib.ExitStack() as stack:
+        while True:
+            try:
+                stack.enter_context(locked(path))
+                break
+            except Busy:
+                check_cancelled()
+                time.sleep(0.01)
+        yield
+
+
+_PREFIX = "arena-scratch-"
+
+
+class ScratchFolder:
+    """It is locked while its maker lives, so one with the same prefix that isn't locked is litter."""
+
+    def __init__(self, parent: Path | None = None, prefix: str = _PREFIX) -> None:
+        clear_abandoned(parent or Path(tempfile.gettempdir()), prefix)
+        while True:  # Another arena may clear it before it is locked.
+            self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
+            with contextlib.suppress(FileNotFoundError):
+                self._lock = os.open(self.path, os.O_RDONLY)
+                with contextlib.suppress(OSError):  # Where nothing can be locked, nothing is cleared.
+                    fcntl.flock(self._lock, fcntl.LOCK_EX)
+                if self.path.exists():
+                    return
+                os.close(self._lock)
+
+    def __enter__(self) -> Path:
+        return self.path
+
+    def __exit__(self, *error: object) -> None:
+        self.remove()
+
+    def remove(self) -> None:
+        if self._lock >= 0:
+            remove_folder(self.path)
+            os.close(self._lock)
+            self._lock = -1
+
+
+def clear_abandoned(parent: Path, prefix: str = _PREFIX) -> None:
+    for path in parent.glob(f"{prefix}*"):
+        with contextlib.suppress(OSError):
+            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            try:
+                if os.fstat(descriptor).st_uid == os.getuid():
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    remove_folder(path)
+            finally:
+                os.close(descriptor)
+
+
+def remove_folder(folder: Path) -> None:
+    """Remove it even if a program took away our right to list or change parts of it, or made it very deep."""
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+    if os.path.isdir(folder) and not os.path.islink(folder):
+        # Unlike Python's, these reach any depth. Neither follows a link inside.
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            with contextlib.suppress(OSError):
+                subprocess.run([*command, os.path.abspath(folder)], env={"PATH": os.defpath}, capture_output=True)
+
+
+def check_cancelled() -> None:
+    """Raise trio's Cancelled if this thread works for a task that has been cancelled. Long waits call it."""
+    if trio := sys.modules.get("trio"):  # Without trio, which is slow to import, there are no tasks.
+        with contextlib.suppress(RuntimeError):  # This isn't one of trio's threads.
+            trio.from_thread.check_cancelled()
+
+
+@contextlib.asynccontextmanager
+async def opened_in_thread(open_it: Callable[[], AbstractContextManager[T]]) -> AsyncIterator[T]:
+    """Enter and leave a context in a thread, for one that can block: a store may wait for another arena's lock."""
+    import trio  # It is slow to import, and commands that only read never need it.
+
+    stack = contextlib.ExitStack()
+    try:
+        yield await trio.to_thread.run_sync(lambda: stack.enter_context(open_it()))
+    finally:
+        with trio.CancelScope(shield=True):
+            await trio.to_thread.run_sync(stack.close)

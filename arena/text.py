@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import datetime
 
 # Control characters, line breaks, lone surrogates and the marks that reverse the text after them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -55,3 +56,13 @@ def long_duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return counted(round(seconds / size), unit)
     return counted(max(1, round(seconds)), "second")
+
+
+def describe_date(timestamp: str) -> str:
+    date = datetime.fromisoformat(timestamp)
+    return f"{date.day} {date:%B %Y}"
+
+
+def ordinal(number: int) -> str:
+    suffix = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{suffix}"

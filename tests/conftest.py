@@ -11,8 +11,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-QUICK = ("dominoes/", "protocol/", "settings/", "records/", "pairing/test_round", "pairing/test_dispatch")
-QUICK += ("runtime/test_clock", "storage/test_store", "render/test_replacing", "test_sdk", "api/test_api")
+QUICK = ("dominoes/", "test_settings", "results/test_rounds", "competitions/test_dispatch")
+QUICK += ("play/test_clock", "results/test_store", "web/site/test_replacing", "test_sdk", "api/test_api")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -20,6 +20,15 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(QUICK):
             item.add_marker("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_cache(tmp_path_factory, worker_id):
+    """Every worker of this run has the same cache, and the user's own is left alone."""
+    top = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str((top if worker_id == "master" else top.parent) / "cache"))
+        yield
 
 
 @pytest.fixture(autouse=True)

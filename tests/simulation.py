@@ -7,19 +7,14 @@ from pathlib import Path
 import trio
 
 from arena.dominoes import Rules
-from arena.execution.local_pool import open_local_pool
-from arena.execution.referee import Referee
-from arena.pairing.commitment import commitment_of
-from arena.pairing.round import Round, seed_hash
-from arena.pairing.tables import all_tables
-from arena.programs.bot import Bot
-from arena.protocol.faults import FaultError
-from arena.render.site import publish as publishing
-from arena.render.text.leaderboard import save_leaderboard
-from arena.settings.limits import Limits
-from arena.storage.entries import Entry
-from arena.storage.rows import EventInfo
-from arena.storage.store import Store
+from arena.dominoes.faults import FaultError
+from arena.dominoes.limits import Limits
+from arena.play.pool import open_local_pool
+from arena.play.referee import Referee
+from arena.results.formatting import save_leaderboard
+from arena.results.rounds import Round, all_tables, commitment_of
+from arena.results.store import Entry, EventInfo, Store
+from arena.web.site import publish as publishing
 
 PRIVATE = "/home/organiser/private"  # Stands in every folder, command, setting and quoted log.
 
@@ -36,9 +31,17 @@ class Character:
     version: int | None = None
 
     def entry(self):
-        bot = Bot(self.name, PRIVATE, (f"{PRIVATE}/run",), (f"{PRIVATE}/make",), {"KEY": PRIVATE}, self.author)
-        submitted = self.version and f"2026-03-{self.version:02}T09:30:00+00:00"
-        return Entry(bot, random.Random(repr(self)).randbytes(32).hex(), self.version, submitted)
+        return Entry(
+            self.name,
+            random.Random(repr(self)).randbytes(32).hex(),
+            self.author,
+            PRIVATE,
+            run=(f"{PRIVATE}/run",),
+            build=(f"{PRIVATE}/make",),
+            env={"KEY": PRIVATE},
+            version=self.version,
+            submitted=self.version and f"2026-03-{self.version:02}T09:30:00+00:00",
+        )
 
 
 class _Player:
@@ -71,18 +74,18 @@ class _Player:
 
 def plan_round(field, rules, deals, **changes):
     tables = tuple(all_tables(len(field), rules.sides))
-    plan = Round("seed-one", tuple(field), tables, deals, Limits(), "2026-03-01T20:00:00+00:00")
-    return replace(plan, **changes)
+    round = Round("seed-one", tuple(field), tables, deals, Limits(), "2026-03-01T20:00:00+00:00")
+    return replace(round, **changes)
 
 
-def play_matches(characters, rules, plan, numbers):
+def play_matches(characters, rules, round, numbers):
     async def play_all():
         records = []
         for number in numbers:
-            table, index, rotation = plan.locate(number)
-            bots = plan.seating(table, index, rotation)
+            table, index, rotation = round.locate(number)
+            bots = round.seating(table, index, rotation)
             players = [_Player(characters[bots[rules.side_of(seat)]]) for seat in range(rules.players)]
-            referee = Referee(rules, plan.deal(table, index), players)
+            referee = Referee(rules, round.deal(table, index), players)
             await referee.play()
             records.append(referee.record(number, bots))
         return records
@@ -93,21 +96,41 @@ def play_matches(characters, rules, plan, numbers):
 def make_store(folder, characters, rules, rounds, kind="tournament", name="Spring Cup", unplayed=()):
     folder = Path(folder)
     folder.mkdir()
-    with Store.creating(folder, EventInfo(kind, name, rules), [c.entry() for c in characters]) as store:
-        for plan in rounds:
-            store.add_round(plan)
-            commit(store, plan)
-            store.matches.add(play_matches(characters, rules, plan, [n for n in plan.matches if n not in unplayed]))
-    save_leaderboard(folder)
+    with Store.creating(folder, EventInfo(kind, name, rules)) as store:
+        for number, character in enumerate(characters):
+            store.put_entry(number, character.entry())
+        for round in rounds:
+            store.database.put("rounds", round)
+            commit(store, round)
+            store.matches.add(play_matches(characters, rules, round, [n for n in round.matches if n not in unplayed]))
+    write_leaderboard(folder)
     return folder
 
 
-def commit(store, plan):
+def write_leaderboard(folder):
+    with Store.open(Path(folder)) as store:
+        save_leaderboard(store)
+        return store.snapshot().leaderboard()
+
+
+def fits(match, wanted):
+    """Whether a filter should find the match, worked out plainly from what is exported."""
+    names = match.bots[: match.rules.sides]
+
+    def has_result(side):
+        won = match.ranks[side] == 1 and not match.forfeited(side)
+        return {None: True, "won": won, "lost": not won, "fault": match.forfeited(side)}[wanted.result]
+
+    sides = [side for side, name in enumerate(names) if wanted.bot in (None, name) and name != wanted.against]
+    return wanted.against in (None, *names) and any(map(has_result, sides))
+
+
+def commit(store, round):
     """Give the round just stored its commitment, and keep its time."""
     rounds, hashes = store.rounds(), [entry.sha256 for entry in store.entries()]
     before = (rounds[-2].commitment, rounds[-2]) if rounds[1:] else None
     store.change_round(
-        replace(plan, commitment=commitment_of(plan, seed_hash(plan.seed), store.info().rules, hashes, before))
+        replace(round, commitment=commitment_of(round, round.seed_hash, store.info().rules, hashes, before))
     )
 
 

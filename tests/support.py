@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import os
 import shlex
 import shutil
 import sqlite3
@@ -15,15 +16,20 @@ import msgpack
 import psutil
 import pytest
 
+from tests.forked import run_forked
+
 ROOT = Path(__file__).resolve().parents[1]
 FAULTY_BOTS = ROOT / "tests" / "faulty_bots"
 ARENA = [sys.executable, "-P", "-m", "arena"]
 
 
 def arena(*words, status=0, timeout=300, prefix=(), **options):
-    """Run the command to its end. `status=None` accepts any."""
-    command = [*prefix, *ARENA, *map(str, words)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+    """Run the command to its end. `status=None` accepts any. It starts from nothing where the process is the point."""
+    words = list(map(str, words))
+    if prefix or options.keys() - {"cwd", "input"} or "ARENA_PORTABLE" in os.environ:
+        done = subprocess.run([*prefix, *ARENA, *words], capture_output=True, text=True, timeout=timeout, **options)
+    else:
+        done = run_forked(words, timeout, **options)
     assert status is None or done.returncode == status, done.stdout + done.stderr
     assert "Traceback (most recent call last):\n  File" not in done.stderr  # A quoted log is on one line.
     return done

@@ -17,7 +17,8 @@ def test_every_link_leads_somewhere(page):
     text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / name if name else page
-        assert target.exists() and (not anchor or anchor in anchors(target)), f"{name}#{anchor}"
+        assert target.exists(), f"{name}#{anchor}"
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 def test_the_readme_lists_every_page():

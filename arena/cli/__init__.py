@@ -1,4 +1,7 @@
-"""Internal. The `arena` command. Each command imports what it needs when it runs, so that --help is quick."""
+"""The `arena` command. It alone owns the process: signals, printing and exit codes are only here.
+
+Commands are grouped by who uses them. Each imports what it needs when it runs, so that --help is quick.
+"""
 
 import io
 import os
@@ -7,8 +10,7 @@ from typing import NoReturn
 
 import click
 
-from arena.cli import exit_codes
-from arena.cli.options import add_commands
+from arena.cli import authors, competitions, exit_codes, organisers, results
 from arena.errors import ArenaError, InputError, describe
 from arena.text import printable_lines
 
@@ -19,7 +21,8 @@ def arena() -> None:
     """Tournaments for dominoes bots written in any language. Try: arena run"""
 
 
-add_commands(arena, "arena.cli.commands")
+for command in (*authors.COMMANDS, *competitions.COMMANDS, *organisers.COMMANDS, *results.COMMANDS):
+    arena.add_command(command)
 
 
 def main() -> None:

@@ -4,20 +4,22 @@ import copy
 from collections.abc import Iterable, Sequence
 from operator import index
 
-from arena.dominoes.ends import NO_ENDS, ends_of
-from arena.dominoes.events import Event, event_code, event_of
-from arena.dominoes.rules import Rules
-from arena.dominoes.scoring import Result, score_block, score_domino
+from arena.dominoes.rules import Result, Rules, score_block, score_domino
 from arena.dominoes.tiles import (
     BITS,
     HALF,
     LOWER_HALF,
     LOWER_PIPS,
+    NO_ENDS,
     NUMBER,
     TILES,
     UPPER_PIPS,
+    Event,
     Move,
     Tile,
+    ends_of,
+    event_code,
+    event_of,
     mask_of,
     tiles_in,
 )

@@ -1,15 +1,104 @@
-"""A series of hands to a target, and who leads each."""
+"""The luck of one match. docs/formats.md gives the method, which is part of the stored format."""
 
-from collections.abc import Collection, Iterable
+import hmac
+import secrets
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from hashlib import shake_256
 from operator import index
-from typing import Protocol
+from struct import Struct
+from typing import NamedTuple, Protocol
 
+from arena import sdk
 from arena.dominoes.hand import Hand
-from arena.dominoes.rules import Rules
-from arena.dominoes.scoring import Result, rank_sides, seats_from
-from arena.dominoes.tiles import TILES, lead_priority
-from arena.dominoes.view import DEFAULT_BANK_MS, DEFAULT_MOVE_MS, view_turn
+from arena.dominoes.limits import DEFAULT_BANK_MS, DEFAULT_MOVE_MS
+from arena.dominoes.rules import Result, Rules, rank_sides, seats_from
+from arena.dominoes.tiles import TILES, Tile, event_of, lead_priority
 from arena.sdk import Turn
+
+_SORT_KEYS = Struct(f">{len(TILES)}Q")
+_NUMBERS = range(len(TILES))
+
+
+class Deal:
+    """The shuffles and first lead of one match, all derived from a key that reveals no other deal."""
+
+    def __init__(self, key: bytes) -> None:
+        self.key = key
+
+    @classmethod
+    def from_seed(cls, seed: str | int, label: str | int = 0) -> "Deal":
+        return cls(hmac.digest(str(seed).encode(), str(label).encode(), "sha256"))
+
+    def deck(self, hand_number: int) -> bytes:
+        """The tile numbers in dealing order: seat 0's tiles, seat 1's, and so on, then the boneyard."""
+        return self._shuffle(b"hand %d" % hand_number)
+
+    def drawn_leader(self, players: int) -> int:
+        seats = list(range(players))
+        attempt = 0
+        while len(seats) > 1:
+            pips = [sum(TILES[number]) for number in self._shuffle(b"lead %d" % attempt)[: len(seats)]]
+            seats = [seat for seat, drawn in zip(seats, pips, strict=True) if drawn == max(pips)]
+            attempt += 1
+        return seats[0]
+
+    def bot_seed(self, seat: int) -> int:
+        return int.from_bytes(shake_256(self.key + b"seat %d" % seat).digest(4))
+
+    def _shuffle(self, purpose: bytes) -> bytes:
+        keys = _SORT_KEYS.unpack(shake_256(self.key + purpose).digest(_SORT_KEYS.size))
+        return bytes(sorted(_NUMBERS, key=list(keys).__getitem__))
+
+
+class HandEnd(NamedTuple):
+    end: str
+    winner: int | None
+    points: int
+    left: tuple[tuple[Tile, ...], ...]  # By seat.
+    events: tuple[sdk.Event, ...]
+    scores: tuple[int, ...]
+
+
+def view_turn(hand: Hand, scores: Sequence[int], move_ms: int, bank_ms: int, seat: int | None = None) -> sdk.Turn:
+    """For the seat to move, or for another, which has no moves."""
+    seat = hand.seat if seat is None else seat
+    return sdk.Turn(
+        seat=seat,
+        hand=hand.tiles(seat),
+        ends=hand.ends,
+        moves=hand.moves if seat == hand.seat else (),
+        events=_view_events(hand, seat),
+        counts=tuple(hand.counts),
+        boneyard=len(hand.stock),
+        scores=tuple(scores),
+        move_ms=move_ms,
+        bank_ms=bank_ms,
+        rules=_view_rules(hand.rules),
+    )
+
+
+def view_hand_end(hand: Hand, scores: Sequence[int], seat: int) -> HandEnd:
+    assert hand.result is not None
+    left = tuple(map(hand.tiles, range(hand.rules.players)))
+    return HandEnd(*hand.result, left, _view_events(hand, seat), tuple(scores))
+
+
+@cache
+def view_event(code: int, seat: int) -> sdk.Event:
+    """Another seat's drawn tile stays face down."""
+    event = event_of(code)
+    hidden = event.act == "draw" and event.seat != seat
+    return sdk.Event(event.seat, event.act, None if hidden else event.tile, event.ends)
+
+
+def _view_events(hand: Hand, seat: int) -> tuple[sdk.Event, ...]:
+    return tuple([view_event(code, seat) for code in hand.codes])
+
+
+@cache
+def _view_rules(rules: Rules) -> sdk.Rules:
+    return sdk.Rules._make(getattr(rules, key) for key in sdk.Rules._fields)
 
 
 class Dealer(Protocol):
@@ -78,3 +167,7 @@ class Match:
             return hand.seat
         order = seats_from(hand.leader, rules.players)
         return min((seat for seat in order if rules.side_of(seat) == result.winner), key=hand.pips().__getitem__)
+
+
+def new_seed() -> str:
+    return secrets.token_hex(16)

@@ -1,6 +1,10 @@
 """The options of the game."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from arena.dominoes.tiles import TILES
 
 CHOICES = {
     "game": ("block", "draw"),
@@ -37,7 +41,7 @@ class Rules:
             object.__setattr__(self, "hand_size", 7 if self.sides == 2 else 5)
         if self.target == USUAL:
             object.__setattr__(self, "target", 100 if self.sides == 2 else 61)
-        _require_range(f"hand_size for {self.players} players", self.hand_size, 1, 28 // self.players)
+        _require_range(f"hand_size for {self.players} players", self.hand_size, 1, len(TILES) // self.players)
         _require_range("target", self.target, 1, 10_000)
         for key, choices in CHOICES.items():
             if getattr(self, key) not in choices:
@@ -47,6 +51,11 @@ class Rules:
     def sides(self) -> int:
         return 2 if self.teams else self.players
 
+    @property
+    def undealt(self) -> int:
+        """The number of tiles that lie face down after the deal."""
+        return len(TILES) - self.players * self.hand_size
+
     def side_of(self, seat: int) -> int:
         return seat % self.sides
 
@@ -54,3 +63,41 @@ class Rules:
 def _require_range(what: str, value: object, least: int, most: int) -> None:
     if type(value) is not int or not least <= value <= most:
         raise ValueError(f"{what} must be from {least} to {most:,}, not {value!r}")
+
+
+class Result(NamedTuple):
+    end: str  # "domino" or "block"
+    winner: int | None  # A side.
+    points: int
+
+
+def score_domino(rules: Rules, pips: Sequence[int], seat: int) -> Result:
+    """`pips` is by seat, and `seat` went out."""
+    sides = rules.sides
+    winner = seat % sides
+    return Result("domino", winner, sum(pips) - sum(pips[winner::sides]))
+
+
+def score_block(rules: Rules, pips: Sequence[int], leader: int, blocker: int) -> Result:
+    """`pips` is by seat, and `blocker` laid the last tile."""
+    totals = [pips[0] + pips[2], pips[1] + pips[3]] if rules.teams else pips
+    fewest = min(totals)
+    winner = totals.index(fewest)
+    if totals.count(fewest) > 1:
+        if rules.tie == "none":
+            return Result("block", None, 0)
+        order = seats_from(leader if rules.tie == "leader" else blocker, rules.players)
+        winner = next(side for side in map(rules.side_of, order) if totals[side] == fewest)
+    others = sum(totals) - fewest
+    return Result("block", winner, others - fewest if rules.subtract_own else others)
+
+
+def rank_sides(scores: Sequence[int], forfeited: Collection[int] = ()) -> list[int]:
+    """Level sides share a rank, and those that forfeited are level below all the others."""
+    merits = [-1 if side in forfeited else score for side, score in enumerate(scores)]
+    best_first = sorted(merits, reverse=True)
+    return [best_first.index(merit) + 1 for merit in merits]
+
+
+def seats_from(first: int, players: int) -> list[int]:
+    return [(first + step) % players for step in range(players)]

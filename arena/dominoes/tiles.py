@@ -4,6 +4,8 @@ A tile's number is its place in TILES, and bit n of a mask stands for tile numbe
 """
 
 from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
 
 Tile = tuple[int, int]  # (high, low)
 Move = tuple[int, int]  # (the half laid against the line, the half left open)
@@ -52,3 +54,66 @@ def _pip_table(tiles: tuple[Tile, ...]) -> list[int]:
 
 
 LOWER_PIPS, UPPER_PIPS = _pip_table(TILES[:HALF]), _pip_table(TILES[HALF:])
+
+
+class Ends:
+    __slots__ = ("after", "fitting", "moves", "numbers")
+
+    def __init__(self, *numbers: int) -> None:
+        self.numbers = numbers  # (high, low), or nothing before the lead.
+        self.fitting = SUIT[numbers[0]] | SUIT[numbers[1]] if numbers else 0
+        self.after: dict[Move, Ends] = {}  # For every move that fits, descending.
+        self.moves: dict[int, tuple[Move, ...]] = {}  # By the mask of a seat's fitting tiles, as they come up.
+
+    def list_moves(self, fitting: int) -> tuple[Move, ...]:
+        self.moves[fitting] = tuple(move for move in self.after if fitting & BIT[move[0]][move[1]])
+        return self.moves[fitting]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copied or pickled hand shares these."""
+        return ends_of, self.numbers
+
+
+def ends_of(*numbers: int) -> Ends:
+    return _ALL[tuple(sorted(numbers, reverse=True))]
+
+
+_ALL: dict[tuple[int, ...], Ends] = {numbers: Ends(*numbers) for numbers in ((), *TILES)}
+NO_ENDS = ends_of()
+
+for high, low in TILES:
+    NO_ENDS.after[high, low] = ends_of(high, low)
+    for against, kept in ((high, low), (low, high)):
+        for opened in range(6, -1, -1):
+            ends_of(high, low).after[against, opened] = ends_of(kept, opened)
+
+
+ACTS = ("play", "pass", "draw")
+
+
+class Event(NamedTuple):
+    seat: int
+    act: str  # "play", "pass" or "draw"
+    tile: tuple[int, int] | None = None  # A play's move, or the tile drawn.
+    ends: tuple[int, ...] | None = None  # What a seat that passed or drew couldn't match.
+
+
+def event_code(seat: int, act: str, numbers: tuple[int, ...], drawn: int = 0) -> int:
+    return drawn << 10 | seat << 8 | ACTS.index(act) << 6 | numbers[0] << 3 | numbers[1]
+
+
+def split_event(code: int) -> tuple[str, int, int]:
+    """The act, then a play's move or the ends at a pass or draw."""
+    return ACTS[code >> 6 & 3], code >> 3 & 7, code & 7
+
+
+@cache
+def event_of(code: int) -> Event:
+    seat, (act, a, b) = code >> 8 & 3, split_event(code)
+    if act == "play":
+        return Event(seat, act, (a, b))
+    return Event(seat, act, TILES[code >> 10] if act == "draw" else None, (a, b))
+
+
+def tile_name(tile: Tile) -> str:
+    return f"{max(tile)}-{min(tile)}"

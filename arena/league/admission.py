@@ -4,10 +4,9 @@ import math
 from datetime import UTC, datetime, timedelta
 
 from arena.errors import InputError
+from arena.league.entrants import Entrant
 from arena.league.folder import League
-from arena.storage.entrants import Entrant
-from arena.storage.history import add_act, last_act
-from arena.storage.submissions import arrivals_since
+from arena.league.submissions import arrivals_since
 
 _DAY = timedelta(days=1)
 
@@ -33,23 +32,13 @@ def stored_time(moment: datetime) -> str:
 
 def is_closed(league: League) -> bool:
     """By the organiser, whatever the deadline."""
-    act = last_act(league.store, "close", "open")
+    act = league.store.last_act("close", "open")
     return act is not None and act.kind == "close"
-
-
-def set_closed(league: League, closed: bool) -> bool:
-    """Whether that changed anything."""
-    with league.store.database.transaction():
-        if is_closed(league) == closed:
-            return False
-        kind, done = ("close", "closed") if closed else ("open", "opened")
-        add_act(league.store, kind, None, f"Submissions were {done}.")
-    return True
 
 
 def why_late(league: League, arrived: datetime) -> str | None:
     """A sentence, unless a submission that arrives then is in time."""
-    deadline = league.config.deadline
+    deadline = league.settings.deadline
     if deadline and arrived > deadline:
         return f"The deadline was {deadline.isoformat(' ')}."
     return "Submissions are closed." if is_closed(league) else None
@@ -57,7 +46,7 @@ def why_late(league: League, arrived: datetime) -> str | None:
 
 def submissions_left(league: League, entrant: int) -> int:
     used = len(arrivals_since(league.store, entrant, stored_time(now() - _DAY)))
-    return max(0, league.config.submissions_per_day - used)
+    return max(0, league.settings.submissions_per_day - used)
 
 
 def require_not_withdrawn(entrant: Entrant) -> None:
@@ -71,7 +60,7 @@ def require_admitted(league: League, entrant: Entrant, arrived: datetime) -> Non
     if reason := why_late(league, arrived):
         raise NotAdmitted(reason)
     limit, earlier = (
-        league.config.submissions_per_day,
+        league.settings.submissions_per_day,
         arrivals_since(league.store, entrant.id, stored_time(arrived - _DAY)),
     )
     if len(earlier) >= limit:

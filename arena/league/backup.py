@@ -10,13 +10,11 @@ from pathlib import Path
 from typing import IO
 
 from arena.errors import ArenaError, InputError
-from arena.league.config import CONFIG
-from arena.league.folder import REPORTS, VERSIONS, require_league
-from arena.league.uploads import UPLOADS
-from arena.render.text.leaderboard import save_leaderboard
-from arena.storage.database import DATABASE, explained
-from arena.storage.store import Store
-from arena.system.scratch import ScratchFolder
+from arena.files import ScratchFolder
+from arena.league.folder import CONFIG, REPORTS, UPLOADS, VERSIONS, require_league
+from arena.results.database import DATABASE, explained
+from arena.results.formatting import save_leaderboard
+from arena.results.store import Store
 
 
 def save_backup(folder: Path, file: Path) -> None:
@@ -64,10 +62,9 @@ def _copy_changing_parts(folder: Path, copy: Path) -> list[str]:
     for name in (UPLOADS, REPORTS, "logs"):
         _copy_files(folder, copy, name)
     with Store.open(copy) as store:
-        versions, played = [entry.bot.folder for entry in store.entries()], bool(store.rounds())
-    if played:
-        save_leaderboard(copy)
-    return versions
+        if store.rounds():
+            save_leaderboard(store)
+        return [entry.source for entry in store.entries()]
 
 
 def _copy_files(folder: Path, copy: Path, name: str) -> None:

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from arena.errors import InputError
-from arena.league.config import CONFIG, LeagueConfig
-from arena.programs.archives import take_entry, take_zip_members, zip_name
-from arena.programs.class_download import StudentFile, canvas_file, moodle_file
-from arena.programs.limited_folder import LimitedFolder, is_litter
+from arena.league.folder import CONFIG
+from arena.programs.archives import LimitedFolder, SizeLimits, is_litter, take_entry, take_zip_members, zip_name
+from arena.programs.contents import file_state
 from arena.programs.manifest import MANIFEST
-from arena.programs.source_files import file_state
+from arena.programs.platforms import StudentFile, canvas_file, moodle_file
+from arena.settings import Settings
 
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar|gz|bz2|xz|rar|7z)$", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\.(pdf|docx?|odt|rtf|pages|pptx?|xlsx?|csv|txt|md|html?|png|jpe?g|gif|mp4)$", re.IGNORECASE)
@@ -54,13 +54,13 @@ class ClassFiles:
             states = [file_state(os.path.realpath(self.source / path)) for path in work.files]
         return hashlib.sha256(ascii([work.files, states]).encode()).hexdigest()
 
-    def take_out(self, work: Work, folder: Path, config: LeagueConfig) -> Path:
+    def take_out(self, work: Work, folder: Path, settings: Settings) -> Path:
         """What to submit, which is put in the new `folder` if need be. Raises InputError if it is bad."""
         if work.path:
             return work.path
         if not work.files:
             raise InputError("It is text that was typed into the page, so upload the bot's files instead.")
-        destination = LimitedFolder(folder, config.max_size, config.max_files)
+        destination = LimitedFolder(folder, SizeLimits(settings.max_size, settings.max_files))
         # Canvas has no folders, so a number keeps apart two files of one name.
         names = [f"{at}/{name}" if work.platform == "Canvas" else name for at, name in enumerate(work.files.values())]
         if self.archive:

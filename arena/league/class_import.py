@@ -1,29 +1,93 @@
-"""Submitting a whole class at once."""
+"""Submitting a whole class at once: which entrant each piece of work belongs to, and then judging them all."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 import trio
 
 from arena.errors import ArenaError, InputError, describe, ungrouped_errors
-from arena.execution.pool import Pool
-from arena.files import write_atomically
-from arena.league.acceptance import is_intact
+from arena.files import ScratchFolder, write_atomically
 from arena.league.admission import NotAdmitted, is_closed, now, stored_time, why_late
 from arena.league.class_files import ClassFiles, Work, open_class
-from arena.league.class_names import Placed, place_class
+from arena.league.entrants import Entrant, add_entrant, bare, read_entrants, set_platform_id
 from arena.league.folder import REPORTS, League
-from arena.league.request import Outcome, Request
-from arena.league.submit import refused_source, submit
-from arena.league.uploads import record_outcome
+from arena.league.judging import judge, last_import, record_outcome
+from arena.league.submissions import Submission
+from arena.play.pool import Pool
+from arena.programs.manifest import name_from_file
 from arena.progress import Notice, OnProgress, ProgressEvent, ignore
-from arena.storage.entrants import Entrant
-from arena.storage.entries import Entry
-from arena.storage.history import add_act
-from arena.storage.submissions import Submission, submissions_of
-from arena.system.scratch import ScratchFolder
 from arena.text import printable
+from arena.values import MAX_NAME
+
+
+@dataclass(frozen=True)
+class Placed:
+    work: Work
+    name: str
+    entrant: Entrant | None = None  # None if it is questioned, or new in a dry run.
+    note: str = ""  # For the organiser.
+    questioned: bool = False
+
+
+def place_class(league: League, works: Sequence[Work], dry_run: bool) -> list[Placed]:
+    """Adds those who are new, unless it is a dry run."""
+    store = league.store
+    with store.database.transaction():
+        places = _place(works, list(read_entrants(store).values()))
+        if dry_run:
+            return places
+        ids = {}
+        for at, placed in enumerate(places):
+            if not placed.questioned:
+                ids[at] = placed.entrant.id if placed.entrant else add_entrant(store, placed.name)
+                if placed.work.platform and placed.work.platform_id:
+                    set_platform_id(store, ids[at], placed.work.platform, placed.work.platform_id)
+        entrants = read_entrants(store)
+    return [replace(placed, entrant=entrants[ids[at]]) if at in ids else placed for at, placed in enumerate(places)]
+
+
+def _place(works: Sequence[Work], entrants: Sequence[Entrant]) -> list[Placed]:
+    by_id = {(entrant.platform, entrant.platform_id): entrant for entrant in entrants if entrant.platform_id}
+    by_name = {entrant.name: entrant for entrant in entrants}
+    by_former = {name: one for one in entrants for entry in one.versions.values() for name in entry.former_names}
+    taken = {bare(name): name for name in by_name}
+    names = [name if bare(name := name_from_file(work.name)) else "Participant" for work in works]
+    repeats, places = Counter(names), []
+    for work, name in zip(works, names, strict=True):
+        alike = name if name in by_name else taken.get(bare(name))
+        other = by_name.get(alike or "")
+        if known := by_id.get((work.platform, work.platform_id or "")):
+            placed = Placed(work, known.name, known)
+        elif work.platform and alike and (other is None or other.platform == work.platform):
+            # The platform says that they are two people.
+            numbered = (f"{name[: MAX_NAME - 8]} ({number})" for number in count(2))
+            free = next(new for new in numbered if bare(new) not in taken)
+            placed = Placed(work, free, note=f"{alike!r} is another student, so this one has a number.")
+        elif repeats[name] > 1 and (other or not work.platform):
+            placed = _questioned(
+                work, name, "More than one entry has this name, so keep one, or rename one of the two."
+            )
+        elif not work.platform and not alike and name in by_former and by_former[name].name not in repeats:
+            placed = Placed(work, by_former[name].name, by_former[name])
+        elif other and other.current and other.current.benchmark:
+            placed = _questioned(work, name, f"{alike!r} is a benchmark, so rename one of the two.")
+        elif alike and alike != name:
+            advice = "Give the two the same name if they are one entrant, or more different names if not."
+            placed = _questioned(work, name, f"It differs from {alike!r} only in case, accents or spacing. {advice}")
+        else:
+            placed = Placed(work, name, other)
+        if not placed.questioned:
+            taken.setdefault(bare(placed.name), placed.name)
+        places.append(placed)
+    return places
+
+
+def _questioned(work: Work, name: str, why: str) -> Placed:
+    return Placed(work, name, note=why, questioned=True)
 
 
 @dataclass(frozen=True)
@@ -41,9 +105,10 @@ class Imported(ProgressEvent):
 
 async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, report: OnProgress) -> list[Imported]:
     """The platform has judged each one's time, so the league's deadline doesn't apply."""
-    if is_closed(league) and not dry_run:
+    closed = await trio.to_thread.run_sync(is_closed, league)
+    if closed and not dry_run:
         raise NotAdmitted("Submissions are closed. To import a class, run `arena league open` first.")
-    if is_closed(league):
+    if closed:
         report(Notice("Submissions are closed, so a real import needs `arena league open` first."))
     results: list[Imported] = []
     slots = trio.CapacityLimiter(pool.size + 1)  # One is unpacked while the others are checked.
@@ -86,79 +151,63 @@ class _Importer:
         self._in_history = False
 
     async def take(self, placed: Placed) -> tuple[str, str]:
-        """Its state, and the detail."""
+        """Return its state, and the detail."""
         if placed.questioned:
             return "questioned", ""
         if placed.entrant and placed.entrant.withdrawn:
             return "withdrawn", "It is left out until you restore it."
-        fingerprint = await trio.to_thread.run_sync(self._files.fingerprint, placed.work)
         try:
-            outcome = await self._submit(placed, fingerprint)
+            judged = await self._judge(placed)
         except (ArenaError, OSError) as error:
             return "unchecked", describe(error)
-        late = " It is marked late." * placed.work.late
+        late = "It is marked late." if placed.work.late else ""
         if self._dry_run or placed.entrant is None:
-            if outcome.state == "passed":
-                return "changed" if placed.entrant and placed.entrant.current else "new", late.strip()
-            return outcome.state, _in_brief(outcome.summary) * (outcome.state == "refused")
-        path = await trio.to_thread.run_sync(self._record, placed.entrant, placed.work, fingerprint, outcome)
-        if outcome.entry:
-            return outcome.state, f"It is version {outcome.entry.version}.{late}" * (outcome.state == "accepted")
-        reason = next((line for line in outcome.checks.splitlines() if line.startswith("✗")), outcome.summary)
-        return outcome.state, f"{_in_brief(reason)} See {path}"
+            if judged.state == "passed":
+                return "changed" if placed.entrant and placed.entrant.current else "new", late
+            return judged.state, _in_brief(judged.summary) if judged.state == "refused" else ""
 
-    async def _submit(self, placed: Placed, fingerprint: str) -> Outcome:
+        path = await trio.to_thread.run_sync(self._record, placed.entrant, placed.work, judged)
+        if judged.state == "refused":
+            reason = next((line for line in judged.report.splitlines() if line.startswith("✗")), judged.summary)
+            return judged.state, f"{_in_brief(reason)} See {path}"
+        return judged.state, f"It is version {judged.version}. {late}".strip() if judged.state == "accepted" else ""
+
+    async def _judge(self, placed: Placed) -> Submission:
         league, entrant = self._league, placed.entrant
-        last, last_fingerprint = await trio.to_thread.run_sync(self._last_imported, entrant)
-        if fingerprint == last_fingerprint:
-            return Outcome("unchanged", "Unchanged since the last import.", last)
+        submission = Submission(
+            entrant=entrant.id if entrant else 0,
+            name=placed.name,
+            arrived=stored_time(self._arrived),
+            kind="import",
+            late=placed.work.late,
+            fingerprint=await trio.to_thread.run_sync(self._files.fingerprint, placed.work),
+        )
+        last = await trio.to_thread.run_sync(last_import, league, entrant) if entrant else None
+        if last and last.fingerprint == submission.fingerprint:
+            return replace(submission.decided("unchanged", "Unchanged since the last import."), version=last.version)
         with ScratchFolder(self._scratch) as scratch:
             try:
                 source = await trio.to_thread.run_sync(
-                    self._files.take_out, placed.work, scratch / "bot", league.config
+                    self._files.take_out, placed.work, scratch / "bot", league.settings
                 )
             except InputError as error:
-                return refused_source(error)
-            request = Request(
-                str(source),
-                entrant.id if entrant else placed.name,
-                arrived=self._arrived,
-                late=placed.work.late,
-                dry_run=self._dry_run,
-                seen_before=last.version if last else None,
-            )
-            return await submit(league, request, self._pool, ignore)
+                return submission.with_bad_source(error)
+            return await judge(league, submission, str(source), self._pool, ignore, self._dry_run)
 
-    def _last_imported(self, entrant: Entrant | None) -> tuple[Entry | None, str]:
-        """The version that its last good import gave, if that is intact, and that import's fingerprint."""
-        earlier = submissions_of(self._league.store, entrant.id) if entrant else []
-        last = next((old for old in earlier if old.kind == "import" and old.version), None)
-        if not (entrant and last):
-            return None, ""
-        entry = next(entry for entry in entrant.versions.values() if entry.version == last.version)
-        return (entry, last.fingerprint) if is_intact(self._league, entry) else (None, "")
-
-    def _record(self, entrant: Entrant, work: Work, fingerprint: str, outcome: Outcome) -> Path:
+    def _record(self, entrant: Entrant, work: Work, submission: Submission) -> Path:
         """Returns the path of its report, which exists only while it is refused."""
         league = self._league
         with league.store.database.transaction():
-            new = Submission(
-                entrant=entrant.id,
-                arrived=stored_time(self._arrived),
-                kind="import",
-                late=work.late,
-                fingerprint=fingerprint,
-            )
-            submission = record_outcome(league, new, outcome)
-            if outcome.state == "accepted" and not self._in_history:
+            submission = record_outcome(league, submission)
+            if submission.state == "accepted" and not self._in_history:
                 self._in_history = True
                 when = ", after the deadline" if why_late(league, self._arrived) else ""
-                add_act(league.store, "import", None, f"A class was imported from {work.platform or 'a folder'}{when}.")
+                league.store.add_act("import", None, f"A class was imported from {work.platform or 'a folder'}{when}.")
         for old in (league.folder / REPORTS).glob(f"{entrant.id:03}-*.txt"):
             old.unlink()
         name = re.sub(r"\W+", "-", entrant.name)[:50]
         path = league.folder / REPORTS / f"{entrant.id:03}-{name}.txt"
-        if outcome.state == "refused":
+        if submission.state == "refused":
             path.parent.mkdir(exist_ok=True)
             write_atomically(path, f"{entrant.name}\n\n{submission.report}\n".encode())
         return path

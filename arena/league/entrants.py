@@ -1,12 +1,150 @@
-"""Joining, renaming, withdrawing and restoring. These block, and are safe during a round."""
+"""A league's entrants, and their names, which must be easy to tell apart. One exists from the time that it joins."""
 
-from arena.errors import InputError
-from arena.league.admission import now, require_admitted, stored_time
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from arena import values
+from arena.errors import InputError, suggest
 from arena.league.folder import League
-from arena.league.names import NoSuchEntrant, find_entrant, free_name
-from arena.storage.entrants import Entrant, add_entrant, read_entrants, set_current, set_name, set_withdrawn
-from arena.storage.history import add_act
-from arena.storage.submissions import Submission, put_submission
+from arena.results.rounds import timestamp
+from arena.results.store import Entry, Store, current_entries
+
+
+@dataclass(frozen=True)
+class Entrant:
+    id: int  # It survives a rename.
+    name: str
+    joined: str
+    withdrawn: bool
+    platform: str | None  # Moodle or Canvas, if it was imported from one.
+    platform_id: str | None  # Never published.
+    versions: dict[int, Entry]  # By bot id, oldest first.
+    current_id: int | None  # The bot id of its current version, even while it is withdrawn.
+
+    @property
+    def current(self) -> Entry | None:
+        return None if self.current_id is None else self.versions[self.current_id]
+
+
+def read_entrants(store: Store) -> dict[int, Entrant]:
+    """By id, in the order that they joined."""
+    query = "SELECT id, name, joined, withdrawn, platform, platform_id FROM entrants ORDER BY id"
+    while True:
+        rows, entries = store.database.query(query), store.entries()
+        if rows == store.database.query(query):  # Otherwise a rename came between the two.
+            break
+    current = current_entries(entries)
+    versions: dict[str, dict[int, Entry]] = defaultdict(dict)
+    for number, entry in enumerate(entries):
+        versions[entry.name][number] = entry
+    return {
+        number: Entrant(number, name, joined, bool(withdrawn), platform, platform_id, versions[name], current.get(name))
+        for number, name, joined, withdrawn, platform, platform_id in rows
+    }
+
+
+def add_entrant(store: Store, name: str) -> int:
+    with store.database.transaction() as db:
+        return db.execute("INSERT INTO entrants (name, joined) VALUES (?, ?)", [name, timestamp()]).lastrowid or 0
+
+
+def set_platform_id(store: Store, entrant: int, platform: str, platform_id: str) -> None:
+    with store.database.transaction() as db:
+        db.execute("UPDATE entrants SET platform = ?, platform_id = ? WHERE id = ?", [platform, platform_id, entrant])
+
+
+def set_name(store: Store, entrant: Entrant, name: str) -> None:
+    with store.database.transaction() as db:
+        db.execute("UPDATE entrants SET name = ? WHERE id = ?", [name, entrant.id])
+        db.execute(
+            "UPDATE bots SET name = ?, former_names = json_insert(former_names, '$[#]', name) WHERE name = ?",
+            [name, entrant.name],
+        )
+        db.execute("UPDATE history SET entrant = ? WHERE entrant = ?", [name, entrant.name])
+        if (info := store.info()).anchor and info.anchor.bot == entrant.name:
+            store.put_info(replace(info, anchor=replace(info.anchor, bot=name)))
+
+
+def set_withdrawn(store: Store, entrant: Entrant) -> None:
+    with store.database.transaction() as db:
+        db.execute("UPDATE entrants SET withdrawn = 1 WHERE id = ?", [entrant.id])
+        db.execute("UPDATE bots SET withdrawn = 1 WHERE name = ?", [entrant.name])
+
+
+def set_benchmark(store: Store, entrant: Entrant) -> None:
+    with store.database.transaction() as db:
+        db.execute("UPDATE bots SET benchmark = 1 WHERE name = ?", [entrant.name])
+
+
+def set_current(store: Store, entrant: Entrant, bot_id: int | None, restored: bool) -> None:
+    """Ends a withdrawal too. Restoring undoes it, even for an earlier version that the standings still show."""
+    with store.database.transaction() as db:
+        db.execute("UPDATE entrants SET withdrawn = 0 WHERE id = ?", [entrant.id])
+        db.execute("UPDATE bots SET restored = 0 WHERE name = ?", [entrant.name])
+        if restored:
+            db.execute("UPDATE bots SET withdrawn = 0, restored = (id IS ?) WHERE name = ?", [bot_id, entrant.name])
+
+
+def identical_groups(entrants: Sequence[Entrant]) -> list[list[str]]:
+    """The names of those whose current versions hold the same files."""
+    entries = [entrant.current for entrant in entrants if entrant.current]
+    contents = {entry.sha256: entry.contents_sha256 for entry in entries if entry.contents_sha256}
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[contents.get(entry.sha256, entry.sha256)].append(entry.name)
+    return [names for names in groups.values() if len(names) > 1]
+
+
+_ACCENTS_AND_BLANKS = re.compile("[\\s\u0300-\u036f\u115f\u1160\u2800\ufe00-\ufe0f]")
+_STROKES = str.maketrans("øłđħ\u0131", "oldhi")  # Unicode doesn't split these into a letter and an accent.
+
+
+class NameTaken(InputError):
+    """It is an entrant's, or looks like one."""
+
+
+class NoSuchEntrant(InputError):
+    pass
+
+
+def bare(name: str) -> str:
+    """Without case, accents, spacing or invisible characters."""
+    letters = _ACCENTS_AND_BLANKS.sub("", unicodedata.normalize("NFKD", name).casefold()).translate(_STROKES)
+    return "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
+
+
+def look_alike(name: str, entrants: Iterable[Entrant]) -> Entrant | None:
+    """The entrant with exactly this name, or else one whose name differs only in case, accents or spacing."""
+    wanted = bare(name)
+    alike = [entrant for entrant in entrants if bare(entrant.name) == wanted]
+    return min(alike, key=lambda entrant: entrant.name != name, default=None)
+
+
+def free_name(typed: str, entrants: Iterable[Entrant]) -> str:
+    name: str = values.read_value(typed, values.name, "The name")
+    if not bare(name):
+        raise InputError("A name needs a character that can be seen.")
+    if other := look_alike(name, entrants):
+        raise NameTaken(f"{taken(name, other)} Choose another.")
+    return name
+
+
+def taken(name: str, other: Entrant) -> str:
+    difference = "" if name == other.name else f", and {name!r} differs from it only in case, accents or spacing"
+    return f"The name {other.name!r} is taken{difference}."
+
+
+def find_entrant(typed: str, entrants: Iterable[Entrant]) -> Entrant:
+    name, entrants = values.plain_name(typed), list(entrants)
+    found = look_alike(name, entrants)
+    if found and found.name == name:
+        return found
+    names = [entrant.name for entrant in entrants]
+    advice = f"Did you mean {found.name}?" if found else suggest(name, names) if names else "There are none."
+    raise NoSuchEntrant(f"{name!r} isn't an entrant. {advice}")
 
 
 def get_entrant(league: League, who: int | str) -> Entrant:
@@ -17,72 +155,3 @@ def get_entrant(league: League, who: int | str) -> Entrant:
     if who not in entrants:
         raise NoSuchEntrant("There is no such entrant.")
     return entrants[who]
-
-
-def join(league: League, name: str) -> Entrant:
-    """A new entrant, with no version yet. It may be part of the caller's transaction."""
-    with league.store.database.transaction():
-        return get_entrant(league, add_entrant(league.store, free_name(name, read_entrants(league.store).values())))
-
-
-def rename(league: League, who: int | str, name: str) -> Entrant:
-    with league.store.database.transaction():
-        entrant = get_entrant(league, who)
-        name = free_name(name, (other for other in read_entrants(league.store).values() if other.id != entrant.id))
-        if name == entrant.name:
-            return entrant
-        set_name(league.store, entrant, name)
-        add_act(league.store, "rename", name, f"{entrant.name} was renamed {name}.")
-    league.refresh_leaderboard()
-    return get_entrant(league, entrant.id)
-
-
-def withdraw(league: League, who: int | str) -> Entrant:
-    with league.store.database.transaction():
-        entrant = get_entrant(league, who)
-        if entrant.withdrawn:
-            raise InputError(f"{entrant.name} has already withdrawn.")
-        set_withdrawn(league.store, entrant)
-        add_act(league.store, "withdraw", entrant.name, f"{entrant.name} was withdrawn.")
-    league.refresh_leaderboard()
-    return get_entrant(league, entrant.id)
-
-
-def restore(league: League, who: int | str, version: int | None = None, by_entrant: bool = False) -> Entrant:
-    """Undo a withdrawal, or go back to a version. An entrant's own restoring counts as a submission."""
-    with league.store.database.transaction():
-        entrant, arrived = get_entrant(league, who), now()
-        bot_id = entrant.current_id if version is None else _id_of_version(entrant, version)
-        if bot_id == entrant.current_id and not entrant.withdrawn:
-            playing = f", and version {entrant.current.version} is already its current one" if entrant.current else ""
-            raise InputError(f"There is nothing to restore: {entrant.name} isn't withdrawn{playing}.")
-        if by_entrant:
-            require_admitted(league, entrant, arrived)
-            report = f"Restored version {version}."
-            done = Submission(
-                entrant=entrant.id,
-                arrived=stored_time(arrived),
-                kind="restore",
-                state="accepted",
-                version=version,
-                report=report,
-            )
-            put_submission(league.store, done)
-        restore_version(league, entrant, bot_id, "at its own request" if by_entrant else "by the organiser")
-    league.refresh_leaderboard()
-    return get_entrant(league, entrant.id)
-
-
-def restore_version(league: League, entrant: Entrant, bot_id: int | None, how: str) -> None:
-    """Within the caller's transaction."""
-    set_current(league.store, entrant, bot_id, restored=True)
-    version = "" if bot_id is None else f" to version {entrant.versions[bot_id].version}"
-    add_act(league.store, "restore", entrant.name, f"{entrant.name} was restored{version} {how}.")
-
-
-def _id_of_version(entrant: Entrant, version: int) -> int:
-    for bot_id, entry in entrant.versions.items():
-        if entry.version == version:
-            return bot_id
-    latest = f"Its latest is {len(entrant.versions)}." if entrant.versions else "None has been accepted."
-    raise InputError(f"{entrant.name} has no version {version}. {latest}")

@@ -1,35 +1,41 @@
 """A league's folder: league.toml, results.db, and versions/ with each accepted submission."""
 
 import contextlib
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from arena.dominoes.limits import NO_LIMIT_MS
+from arena.dominoes.rules import PRESETS
 from arena.errors import InputError
-from arena.files import Busy, locked, write_atomically
-from arena.league.config import CONFIG, LeagueConfig, config_text, load_config
-from arena.programs.manifest import name_from_file
-from arena.render.text.leaderboard import save_leaderboard
-from arena.runtime.sandbox.bubblewrap import Sandbox
-from arena.runtime.sandbox.build_access import BuildAccess
-from arena.settings.tournament import Settings
-from arena.storage.database import DATABASE
-from arena.storage.entries import Entry, current_entries
-from arena.storage.history import add_act, last_act
-from arena.storage.rows import EventInfo
-from arena.storage.store import Store, require_unused
+from arena.files import write_atomically
+from arena.play.build_network import BuildAccess
+from arena.play.launch import Conditions
+from arena.play.sandbox import Sandbox
+from arena.programs.manifest import Manifest, name_from_file
+from arena.programs.versions import Bot, Version, altered, read_record, record_of_build, write_record
+from arena.results.database import DATABASE
+from arena.results.formatting import save_leaderboard
+from arena.results.store import Entry, EventInfo, Store, current_entries, require_unused
+from arena.settings import LEAGUE, Settings, load_settings
+from arena.values import read_toml
 
-VERSIONS, REPORTS = "versions", "reports"
+CONFIG, VERSIONS, REPORTS, UPLOADS = "league.toml", "versions", "reports", "uploads"
+NO_SEED = "A league takes no seed: each round draws its own, so that no author can have seen the tiles."
 _NO_DEADLINE = "The deadline was removed."
 
 
 @dataclass(frozen=True)
 class League:
+    """Its methods block."""
+
     folder: Path
-    config: LeagueConfig
+    settings: Settings  # These are league.toml's.
     store: Store
-    build_access: BuildAccess | None = None  # A server's, which limits builds even without build_hosts.
+    build_access: BuildAccess | None = None  # A server limits builds with this, even without build_hosts.
+    stands_in_for: Path | None = None  # An empty league that only tries a submission hides the real one's folder.
 
     def __enter__(self) -> "League":
         return self
@@ -42,93 +48,177 @@ class League:
         entries = self.store.entries()
         return {bot: entries[bot] for bot in sorted(current_entries(entries).values()) if not entries[bot].withdrawn}
 
-    def sandbox(self, even_if_off: bool = False) -> Sandbox | None:
-        if not (self.config.settings.sandbox or even_if_off):
-            return None
-        advice = f"To run entrants' code with all your rights instead, set sandbox = false in {self.folder / CONFIG}."
-        access = self.build_access
-        if access or self.config.build_hosts is not None:
-            access = replace(access or BuildAccess(), hosts=self.config.build_hosts)
-        return Sandbox((str(self.folder.resolve()),), self.config.build_network, advice, access)
+    def bot(self, entry: Entry) -> Bot:
+        """Return a stored version as a bot, or raise InputError if it is no longer what was accepted."""
+        folder = (self.folder / entry.source).resolve()
+        if not folder.is_dir():
+            raise InputError(f"{entry.source} is gone. Put it back from a backup, or submit it again.")
+        if problem := altered(folder, entry.sha256):
+            raise InputError(problem)
+        record = read_record(folder)
+        manifest = Manifest(entry.name, entry.run, entry.build, entry.env)
+        version = Version(folder, entry.sha256, manifest, record.requirements if record else "", sealed=True)
+        if not record and version.built.is_dir():  # Format 1 kept no record, so its build is taken as it stands.
+            write_record(folder, record_of_build(version, self.settings.sandbox, ""))
+        return Bot.of(version)
 
-    @contextlib.contextmanager
-    def changing_entrants(self) -> Iterator[None]:
-        """Waits for other submissions, but not for a round."""
-        with contextlib.ExitStack() as stack:
-            while True:
-                with contextlib.suppress(Busy):
-                    stack.enter_context(locked(self.folder / VERSIONS))
-                    break
-                time.sleep(0.05)
-            yield
+    def conditions(self) -> Conditions:
+        return Conditions(self.settings.rules, self.settings.limits, self.sandbox())
+
+    def sandbox(self, even_if_off: bool = False) -> Sandbox | None:
+        if not (self.settings.sandbox or even_if_off):
+            return None
+        folder = self.stands_in_for or self.folder
+        advice = f"To run entrants' code with all your rights instead, set sandbox = false in {folder / CONFIG}."
+        access = self.build_access
+        if access or self.settings.build_hosts is not None:
+            access = replace(access or BuildAccess(), hosts=self.settings.build_hosts)
+        return Sandbox((str(folder.resolve()),), self.settings.build_network, advice, access)
 
     def refresh_leaderboard(self) -> None:
-        """After a change that the leaderboard's files would show."""
+        """Write the leaderboard's files again, after a change that they would show."""
         if self.store.rounds() or (self.folder / "leaderboard.json").exists():
-            save_leaderboard(self.folder)
+            save_leaderboard(self.store)
 
     def reloaded(self) -> "League":
-        """With league.toml as it is now, and the same store."""
-        league = replace(self, config=load_config(self.folder, {}))
-        _follow_config(league)
+        """Return it with league.toml as that is now, and the same store."""
+        league = replace(self, settings=load_league_settings(self.folder))
+        _follow_settings(league)
         return league
+
+
+def load_league_settings(folder: Path, flags: Mapping[str, Any] | None = None) -> Settings:
+    """Read league.toml, and any flags over it. `folder` may be the file itself, under any name."""
+    path = folder if folder.suffix.lower() == ".toml" and folder.is_file() else folder / CONFIG
+    if not path.is_file():
+        raise InputError(f"{folder} isn't a league: it has no {CONFIG}. Make one with: arena league init DIR")
+    table = read_toml(path)
+    if "seed" in map(str.lower, table):
+        raise InputError(f"{path}: {NO_SEED}")
+    return _checked(load_settings(flags or {}, path, LEAGUE, table))
 
 
 def create_league(folder: Path, settings: Settings) -> None:
     if (folder / CONFIG).exists():
         raise InputError(f"{folder} already holds a league. Edit its {CONFIG}, or choose another folder.")
     require_unused(folder)
-    text = config_text(settings, _title(folder, settings))
+    text = _config_text(settings, _title(folder, settings))
     folder.mkdir(parents=True, exist_ok=True)
     write_atomically(folder / CONFIG, text.encode())
     with open_league(folder):
         pass
 
 
-def open_league(folder: Path, config: LeagueConfig | None = None) -> League:
-    """To change it, in a `with` block."""
+def open_league(folder: Path, settings: Settings | None = None) -> League:
+    """Open it to be changed, for a `with` block. `settings` stand in for league.toml."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give the league's folder.")
-    config = config or load_config(folder, {})
+    settings = settings or load_league_settings(folder)
     if not (folder / DATABASE).exists():
         if any((folder / VERSIONS).glob("[!.]*")):
             raise InputError(f"{folder} has submissions, but its {DATABASE} is gone. Put it back from a copy.")
-        with Store.creating(folder, EventInfo("league", _title(folder, config.settings), config.settings.rules)):
+        with Store.creating(folder, EventInfo("league", _title(folder, settings), settings.rules)):
             pass
     with contextlib.ExitStack() as on_error:
-        league = on_error.enter_context(League(folder, config, Store.open(folder, writing=True)))
+        league = on_error.enter_context(League(folder, settings, Store.open(folder, writing=True)))
         require_league(league.store)
         (folder / VERSIONS).mkdir(exist_ok=True)
-        _follow_config(league)
+        _follow_settings(league)
         on_error.pop_all()
     return league
 
 
-def _follow_config(league: League) -> None:
-    """The database follows league.toml's name and deadline, and its rules until round 1."""
-    store, settings, deadline = league.store, league.config.settings, league.config.deadline
+def read_league(folder: Path) -> League:
+    """Open it without changing it, for a `with` block. It is refused wherever `open_league` would refuse it."""
+    with contextlib.ExitStack() as on_error:
+        league = on_error.enter_context(League(folder, load_league_settings(folder), Store.open(folder)))
+        require_league(league.store)
+        _require_same_rules(league)
+        on_error.pop_all()
+    return league
+
+
+def require_league(store: Store) -> None:
+    if not (info := store.info()).is_league:
+        raise InputError(f"{store.folder} holds a {info.kind}, not a league.")
+
+
+def _follow_settings(league: League) -> None:
+    """Give the database league.toml's name, anchor and deadline, and its rules until round 1."""
+    store, settings = league.store, league.settings
     with store.database.transaction():
+        _require_same_rules(league)
         stored = store.info()
-        info = replace(stored, name=_title(league.folder, settings), rules=settings.rules)
-        if stored.rules != info.rules and store.rounds():
-            changed = [f"{key} was {old}" for key, old in vars(stored.rules).items() if old != vars(info.rules)[key]]
-            raise InputError(
-                f"The rules in {league.folder / CONFIG} have changed since the first round ({', '.join(changed)}). "
-                "Put them back, or start a new league."
-            )
+        name, anchor = _title(league.folder, settings), settings.anchor or stored.anchor
+        info = replace(stored, name=name, rules=settings.rules, anchor=anchor)
         if stored != info:
             store.put_info(info)
-        text = f"The deadline was set to {deadline.isoformat(' ')}." if deadline else _NO_DEADLINE
-        if text != (last.text if (last := last_act(store, "deadline")) else _NO_DEADLINE):
-            add_act(store, "deadline", None, text)
+        text = f"The deadline was set to {settings.deadline.isoformat(' ')}." if settings.deadline else _NO_DEADLINE
+        if text != (last.text if (last := store.last_act("deadline")) else _NO_DEADLINE):
+            store.add_act("deadline", None, text)
     if stored != info:
         league.refresh_leaderboard()
+
+
+def _require_same_rules(league: League) -> None:
+    stored, now = vars(league.store.info().rules), vars(league.settings.rules)
+    if stored != now and league.store.rounds():
+        changed = ", ".join(f"{key} was {old}" for key, old in stored.items() if old != now[key])
+        raise InputError(
+            f"The rules in {league.folder / CONFIG} have changed since the first round ({changed}). "
+            "Put them back, or start a new league."
+        )
 
 
 def _title(folder: Path, settings: Settings) -> str:
     return settings.name or name_from_file(folder.resolve().name)
 
 
-def require_league(store: Store) -> None:
-    if (kind := store.info().kind) != "league":
-        raise InputError(f"{store.folder} holds a {kind}, not a league.")
+def _config_text(settings: Settings, name: str) -> str:
+    limits, defaults = _checked(settings).limits, Settings()
+    options = asdict(settings.rules)
+    seats = options.pop("players"), options.pop("teams")
+    preset = next(name for name in PRESETS if PRESETS[name] == seats)
+    rules = "\n".join(f"{key} = {json.dumps(value)}" for key, value in options.items())
+    return f"""\
+name = {json.dumps(name, ensure_ascii=False)}
+deals = {settings.deals}  # For each table.
+
+move_time = "{_time(limits.move_ms)}"
+bank = "{_time(limits.bank_ms)}"
+start_time = "{_time(limits.start_ms)}"
+build_time = "{_time(limits.build_ms)}"
+memory = "{limits.memory_mb}M"
+
+# Later submissions are refused, unless you pass --late. Give your own offset from UTC.
+# deadline = 2030-05-31T17:00:00+02:00
+
+# For `arena serve`: who may join ("code", "open" or "closed"), and how often each may submit.
+# join = "{defaults.join}"
+# submissions_per_day = {defaults.submissions_per_day}
+
+# The most that a submission may hold, unpacked.
+max_size = "{defaults.max_size}M"
+max_files = {defaults.max_files}
+
+# With false, builds can't fetch packages, nor reach anything else on your network.
+build_network = true
+# With false, entrants' code runs with all your rights, and the leaderboard says so.
+sandbox = true
+
+# The game can't change once a round has been played.
+preset = "{preset}"
+
+[rules]
+{rules}
+"""
+
+
+def _checked(settings: Settings) -> Settings:
+    if settings.limits.move_ms == NO_LIMIT_MS:
+        raise InputError("A league needs a move time, or one entrant could stall it for ever. Try 1s.")
+    return settings
+
+
+def _time(ms: int) -> str:
+    return f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"

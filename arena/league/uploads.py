@@ -1,4 +1,4 @@
-"""Entrants' own submissions, which wait in uploads/ until they are checked, and survive a kill meanwhile."""
+"""Entrants' own submissions, which wait in uploads/ until they are judged, and survive a kill meanwhile."""
 
 import os
 import re
@@ -10,18 +10,14 @@ from typing import IO
 
 import trio
 
-from arena.execution.pool import Pool
+from arena.files import remove_folder
 from arena.league.admission import NotAdmitted, require_admitted, require_not_withdrawn, stored_time
 from arena.league.entrants import get_entrant
-from arena.league.folder import League
-from arena.league.request import Outcome, Request
-from arena.league.submit import submit
+from arena.league.folder import UPLOADS, League
+from arena.league.judging import judge, record_outcome
+from arena.league.submissions import Submission, pending_submissions, put_submission
+from arena.play.pool import Pool
 from arena.progress import OnProgress
-from arena.storage.submissions import Submission, pending_submissions, put_submission
-from arena.system.cleanup import remove_folder
-from arena.text import printable_lines
-
-UPLOADS = "uploads"
 
 
 def require_may_upload(league: League, entrant: int, arrived: datetime, check_only: bool = False) -> None:
@@ -75,35 +71,21 @@ def clear_uploads(league: League) -> None:
 async def process_upload(league: League, submission: Submission, pool: Pool, report: OnProgress) -> Submission:
     """Take each entrant's in order, one at a time. If the arena itself fails, or is stopped, it stays pending."""
     await trio.to_thread.run_sync(put_submission, league.store, replace(submission, state="checking"))
-    request = Request(
-        str(upload_path(league, submission)),
-        submission.entrant,
-        arrived=datetime.fromisoformat(submission.arrived),
-        check_only=submission.kind == "check",
-    )
     try:
-        outcome = await submit(league, request, pool, report)
+        judged = await judge(league, submission, str(upload_path(league, submission)), pool, report)
     except NotAdmitted as error:
-        outcome = Outcome("refused", str(error))
-    if submission.state == "checking" and outcome.entry and outcome.entry.submitted == submission.arrived:
-        outcome = replace(outcome, state="accepted")  # An earlier try was killed between accepting it and saying so.
-    return await trio.to_thread.run_sync(finish_upload, league, submission, outcome)
+        judged = submission.decided("refused", str(error))
+    if submission.state == "checking" and judged.state == "unchanged":
+        current = (await trio.to_thread.run_sync(get_entrant, league, submission.entrant)).current
+        if current and current.submitted == submission.arrived:
+            judged = replace(judged, state="accepted")  # An earlier try was killed between accepting it and saying so.
+    return await trio.to_thread.run_sync(finish_upload, league, judged)
 
 
-def finish_upload(league: League, submission: Submission, outcome: Outcome) -> Submission:
-    submission = record_outcome(league, submission, outcome)
-    remove_folder(upload_path(league, submission).parent)
-    return submission
-
-
-def record_outcome(league: League, submission: Submission, outcome: Outcome) -> Submission:
-    """The report is for the bot's author, who shouldn't learn where the league is kept."""
-    folders = "|".join(re.escape(str(folder)) for folder in (league.folder.resolve(), league.folder.absolute()))
-    report = re.sub(rf"({folders})(/\S*?/(source|built)\b|/{UPLOADS}/\d+)?", ".", outcome.report)
-    version = outcome.entry.version if outcome.entry else None
-    return put_submission(
-        league.store, replace(submission, state=outcome.state, version=version, report=printable_lines(report))
-    )
+def finish_upload(league: League, submission: Submission) -> Submission:
+    stored = record_outcome(league, submission)
+    remove_folder(upload_path(league, stored).parent)
+    return stored
 
 
 def _safe_file_name(sent: str) -> str:

@@ -1,16 +1,133 @@
-"""The user's cache: unpacked archives, house bots that need building, and what builds fetch."""
+"""The user's cache, where a run keeps its bots' versions.
 
+Each source has a shelf there, with a few version folders on it. A run holds the one that has its files, and
+nothing changes a folder that is held. After an edit, a folder that nobody holds takes the new files. Its build is still
+there, at the same path, so the bot's tools redo only what the edit needs.
+"""
+
+import contextlib
+import fcntl
 import hashlib
 import os
+import tempfile
+import time
+from dataclasses import replace
 from pathlib import Path
 
-PACKAGES = "packages"  # In a bot's own cache.
+import msgspec
+
+from arena.errors import InputError, describe
+from arena.files import Busy, ScratchFolder, locked, locked_in_turn, remove_folder
+from arena.programs.contents import file_state
+from arena.programs.copying import copy_source
+from arena.programs.sources import Source, league_version_holding
+from arena.programs.surroundings import bring_back
+from arena.programs.versions import BUILT, SOURCE, Version, built_files, escaped, file_states, read_record, write_record
+from arena.progress import Notice, OnProgress, ignore
+
+_TAKEN = "taken"  # It holds the hash of source/, and its date is when those files were last seen to be the source's.
+_PLACE = "place"  # It holds the path of the shelf's source, if that has one.
+_KEPT_SECONDS = 90 * 24 * 3600
 
 
-def cache_root() -> Path:
-    return Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "domino-arena")
+def hold_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, report: OnProgress) -> Version:
+    """Copy the source as it is now, and keep that version unchanged until the stack closes. It blocks."""
+    if source.path and league_version_holding(source.path) and not sandboxed:
+        raise InputError("It is a league's entrant, so it plays only in the sandbox. Add --sandbox.")
+    shelf = _shelf_of(source, sandboxed, until)
+    with locked_in_turn(shelf), ScratchFolder(shelf, ".incoming-") as incoming:
+        free = [folder for folder in _folders_on(shelf) if _tidy_if_free(folder, report)]
+        (incoming / _TAKEN).touch()
+        copied_ns = (incoming / _TAKEN).stat().st_mtime_ns
+        version = copy_source(source, incoming, sandboxed=sandboxed)
+
+        same = [folder for folder in _folders_on(shelf) if _hash_in(folder) == version.sha256]
+        folder = next(iter([*same, *free]), None) or Path(tempfile.mkdtemp(prefix="v", dir=shelf))
+        if not same:
+            (folder / _TAKEN).unlink(missing_ok=True)
+            remove_folder(folder / SOURCE)
+            (incoming / SOURCE).rename(folder / SOURCE)
+            (folder / _TAKEN).write_text(version.sha256)
+        if folder in free or not same:
+            os.utime(folder / _TAKEN, ns=(copied_ns, copied_ns))
+        holder = os.open(folder, os.O_RDONLY)
+        until.callback(_let_go, folder, holder, report)
+        with contextlib.suppress(OSError):  # Some network shares can't lock.
+            fcntl.flock(holder, fcntl.LOCK_SH)
+    return replace(version, folder=folder)
 
 
-def cache_for(kind: str, *key: object) -> Path:
-    """The same folder for the same key. It may not exist yet."""
-    return cache_root() / kind / hashlib.sha256(ascii(key).encode()).hexdigest()[:20]
+def _let_go(folder: Path, holder: int, report: OnProgress) -> None:
+    os.close(holder)
+    with locked_in_turn(folder.parent):
+        _tidy_if_free(folder, report)
+
+
+def _tidy_if_free(folder: Path, report: OnProgress) -> bool:
+    """Unless a run holds the folder, deal with what its bot has written. A killed run leaves that for the next."""
+    try:
+        with locked(folder):
+            _tidy(folder, report)
+    except Busy:
+        return False
+    except OSError as error:
+        report(Notice(f"What a bot wrote is still in {folder / BUILT}, since it can't be moved. {describe(error)}"))
+        return False
+    return True
+
+
+def _tidy(folder: Path, report: OnProgress) -> None:
+    try:
+        record = read_record(folder)
+    except InputError:  # The cache can simply be made again.
+        remove_folder(folder)
+        folder.mkdir()
+        return
+    if not record or not record.sha256:
+        return  # Nothing has played since its last build began.
+    states = file_states(folder)
+    if record.has_home and (folder / _TAKEN).exists():
+        written = [name for name in built_files(folder) if states[escaped(name)] != record.files.get(escaped(name))]
+        bring_back(folder, written, (folder / _TAKEN).stat().st_mtime_ns, report)
+    if any(states.get(name) != state for name, state in record.files.items()):
+        write_record(folder, msgspec.structs.replace(record, sha256=""))
+
+
+def _shelf_of(source: Source, sandboxed: bool, until: contextlib.ExitStack) -> Path:
+    shelves = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "domino-arena", "bots").resolve()
+    with contextlib.suppress(OSError):
+        shelves.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.access(shelves, os.W_OK):  # A container may have no home, and then nothing is kept between runs.
+        shelves = until.enter_context(ScratchFolder()) / "bots"
+        shelves.mkdir()
+    place = source.place.partition("#")[0] if source.is_git else source.place
+    shelf = shelves / hashlib.sha256(ascii((place, source.command, sandboxed)).encode()).hexdigest()[:16]
+    with locked_in_turn(shelves):
+        if not shelf.exists():
+            _clear_unused(shelves)
+            shelf.mkdir()
+        (shelf / _PLACE).write_bytes(os.fsencode(source.path or ""))
+    return shelf
+
+
+def _clear_unused(shelves: Path) -> None:
+    """Remove the shelves that haven't been used for long, and those whose source is gone."""
+    for shelf in shelves.iterdir():
+        with contextlib.suppress(OSError, Busy), contextlib.ExitStack() as held:
+            place, last_used = (shelf / _PLACE).read_bytes(), (shelf / _PLACE).stat().st_mtime
+            is_gone = bool(place) and not os.path.exists(place)
+            if is_gone or last_used < time.time() - _KEPT_SECONDS:
+                for folder in (shelf, *_folders_on(shelf)):
+                    held.enter_context(locked(folder))
+                for folder in [] if is_gone else _folders_on(shelf):
+                    _tidy(folder, ignore)
+                remove_folder(shelf)
+
+
+def _folders_on(shelf: Path) -> list[Path]:
+    """List its version folders, with the last to be used first."""
+    return sorted(shelf.glob("v*"), key=lambda folder: file_state(str(folder / _TAKEN))[1], reverse=True)
+
+
+def _hash_in(folder: Path) -> str:
+    return (folder / _TAKEN).read_text() if (folder / _TAKEN).exists() else ""

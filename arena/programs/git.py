@@ -13,10 +13,9 @@ import subprocess
 from pathlib import Path
 
 from arena.errors import ArenaError, InputError
-from arena.programs.archives import take_tar
-from arena.programs.limited_folder import LimitedFolder
+from arena.programs.archives import LimitedFolder, take_tar
 from arena.system import host
-from arena.system.resource_limits import set_limit
+from arena.system.cleanup import set_limit
 
 _SETTINGS = ("core.hooksPath=/dev/null", "fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false", "pack.threads=1")
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}

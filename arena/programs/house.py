@@ -1,19 +1,11 @@
-"""The bots that ship with the arena."""
+"""The bots that ship with the arena: the house bots, and the starters from which authors make their own."""
 
-import contextlib
-import shutil
-import tempfile
-from dataclasses import replace
-from functools import cache
+import os
 from pathlib import Path
 
-from arena.errors import InputError, suggest
-from arena.programs.bot import Bot
-from arena.programs.cache import PACKAGES, cache_root
+from arena.errors import InputError, describe, suggest
+from arena.programs.contents import git_ignores, list_files
 from arena.programs.manifest import MANIFEST, read_manifest
-from arena.programs.packages import installed_folder
-from arena.programs.snapshot import as_begun
-from arena.programs.source_files import digest_files, source_files
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the bots inside the package, and a checkout beside it.
@@ -29,35 +21,40 @@ def ready_made_names() -> list[str]:
     return [name for name in house_names() if not read_manifest(BOTS_FOLDER / name).build]
 
 
-def house_bot(name: str) -> Bot:
+def house_folder(name: str) -> Path:
     if name.lower() not in house_names():
         raise InputError(f"There is no house bot called {name!r}. {suggest(name, house_names())}")
-    return replace(read_manifest(BOTS_FOLDER / name.lower()), house=name.lower())
+    return BOTS_FOLDER / name.lower()
 
 
-def installed(bot: Bot) -> Bot:
-    """The bot as this machine is to launch it now."""
-    if bot.house:  # The folder where it was stored or sent from may be gone.
-        return replace(_installed_house_bot(bot.house), name=bot.name, env=bot.env)
-    if bot.requirements:
-        bot = replace(bot, packages=installed_folder(bot, Path(bot.cache, PACKAGES)))
-    return as_begun(bot)
+STARTERS_FOLDER = BOTS_FOLDER / "kits"
 
 
-@cache
-def _installed_house_bot(house: str) -> Bot:
-    """One that needs building gets a copy in the user's cache, because the package may be read-only."""
-    bot = house_bot(house)
-    if not bot.build:
-        return bot
-    source, names = Path(bot.folder), source_files(bot)
-    copy = cache_root() / f"{bot.house}-{digest_files(source, names)[:16]}"
-    if not copy.exists():
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=copy.parent) as parent:
-            for name in names:
-                Path(parent, "bot", name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source / name, Path(parent, "bot", name))
-            with contextlib.suppress(OSError):  # Another worker got there first.
-                Path(parent, "bot").rename(copy)
-    return replace(bot, folder=str(copy))
+def languages() -> list[str]:
+    return sorted(path.parent.name for path in STARTERS_FOLDER.glob(f"*/{MANIFEST}"))
+
+
+def copy_starter(language: str, folder: Path) -> Path:
+    """Returns the strategy file. The folder may already hold hidden things, such as a new git repository."""
+    if language.lower() not in languages():
+        raise InputError(f"There is no starter for {language!r}. {suggest(language, languages())}")
+    kit = STARTERS_FOLDER / language.lower()
+    names = list_files(kit, git_ignores(kit))
+    try:
+        _require_room(folder, names)
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with open(folder / name, "xb") as copy:
+                copy.write((kit / name).read_bytes())
+    except OSError as error:
+        raise InputError(f"Can't make a bot in {folder}. {describe(error)}") from None
+    return next(folder / name for name in names if Path(name).stem.lower() == "strategy")
+
+
+def _require_room(folder: Path, names: list[str]) -> None:
+    if not os.path.lexists(folder):
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a new or empty folder.")
+    if taken := [name for name in sorted(os.listdir(folder)) if name in names or not name.startswith(".")]:
+        raise InputError(f"{folder} already holds {taken[0]}, so nothing was written. Name a new or empty folder.")

@@ -1,15 +1,40 @@
-"""bot.toml."""
+"""A manifest says what a bot is called, and how it is built and run. It comes from bot.toml, or else from a recipe."""
 
 import json
 import os
 import re
+import sys
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
+from arena import values
 from arena.errors import InputError
-from arena.programs.bot import Bot
-from arena.settings import values
-from arena.settings.toml import read_toml
 from arena.text import printable
+from arena.values import read_toml
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    run: tuple[str, ...]
+    build: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict, hash=False)
+    author: str = ""
+    tune: dict[str, tuple[float, float]] = field(default_factory=dict, hash=False)  # These are `arena tune`'s ranges.
+    browser_play: bool = True
+    recipe: str = ""  # If there was no bot.toml, this names the recipe that gave the commands.
+
+
+def expand(command: tuple[str, ...], memory_mb: int = 1024) -> list[str]:
+    heap_mb = max(16, (memory_mb - 64) * 3 // 4)
+    return [word.replace("{python}", sys.executable).replace("{heap_mb}", str(heap_mb)) for word in command]
+
+
+def build_steps(build: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """The word && separates commands that run one after another."""
+    return [tuple(words) for is_separator, words in groupby(build, "&&".__eq__) if not is_separator]
+
 
 MANIFEST = "bot.toml"
 _SPELLINGS = (MANIFEST, f"{MANIFEST}.txt")
@@ -50,7 +75,7 @@ def find_manifest(folder: Path) -> Path | None:
     return min(filter(is_manifest, folder.iterdir()), key=lambda path: (path.name != MANIFEST, path), default=None)
 
 
-def read_manifest(folder: Path, default_name: str = "") -> Bot:
+def read_manifest(folder: Path, default_name: str = "") -> Manifest:
     path = find_manifest(folder) or folder / MANIFEST
     table = read_toml(path)
     if len(repr(table).encode()) > _MAX_BYTES:
@@ -59,7 +84,7 @@ def read_manifest(folder: Path, default_name: str = "") -> Bot:
     if "run" not in fields:
         raise InputError(f'{path} has no run command. Add one, as in run = ["node", "bot.js"].')
     fields["name"] = fields.get("name") or default_name or name_from_file(folder.resolve().name)
-    return Bot(folder=str(folder.resolve()), **fields)
+    return Manifest(**fields)
 
 
 def name_from_file(file_name: str) -> str:

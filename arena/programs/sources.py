@@ -1,33 +1,58 @@
-"""From any source to a clean folder. Every command that takes an archive or a submission comes through here.
-
-The work is done by `unpacker.py` in a process of its own, whose limits hold for every decompressor and parser.
-"""
+"""A source is where a bot's files come from. This file reads the ways in which a user names one."""
 
 import os
-import pickle
 import re
-import signal
-import subprocess
-import sys
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena.errors import ArenaError, InputError
-from arena.programs.bot import Bot
-from arena.system.cleanup import signal_groups
-from arena.system.scratch import ScratchFolder
+from arena import values
+from arena.errors import InputError, suggest
+from arena.programs.house import house_folder, house_names
+from arena.programs.manifest import MANIFEST, is_manifest
+from arena.programs.recipes import SUFFIXES
+from arena.settings import NamedBot
 
-MAX_MEGABYTES, MAX_FILES = 200, 20_000  # Unless a league says otherwise.
-_SECONDS = 300
+HOUSE = "house:"
 
 
 @dataclass(frozen=True)
-class Unpacked:
-    bot: Bot
-    sha256: str
-    commit: str | None
+class Source:
+    place: str  # This is an absolute path, a git URL, or house:NAME.
+    command: tuple[str, ...] = ()  # For a bot that is named by its command, `place` is the folder that it runs in.
+
+    @property
+    def path(self) -> Path | None:
+        """The user's own file or folder. A house bot and a repository have none."""
+        return None if self.place.startswith(HOUSE) or self.is_git else Path(self.place)
+
+    @property
+    def is_git(self) -> bool:
+        return not self.command and is_git_url(self.place)
+
+    def __str__(self) -> str:
+        return self.place.removeprefix(f"{Path.cwd()}/")
+
+
+def read_bot_name(spec: str | NamedBot, base: Path = Path()) -> tuple[str | None, Source]:
+    """Read SOURCE, NAME=SOURCE or NAME=COMMAND, and return the name if one was given. Paths are relative to `base`."""
+    if isinstance(spec, str):
+        if source := _known_source(spec, base):
+            return None, source
+        name, equals, rest = spec.partition("=")
+        if not equals:
+            raise InputError(_unknown(spec, base))
+        spec = NamedBot(values.read_value(name, values.name, "A bot's name"), rest)
+    if source := _known_source(spec.source.strip(), base):
+        return spec.name, source
+    words = values.read_value(spec.source, values.command, f"The command of {spec.name}")
+    return spec.name, Source(str(base.resolve()), tuple(map(os.path.expanduser, words)))
+
+
+def read_submitted_source(typed: str) -> Source:
+    """A submission can't be a command, and its entrant is named apart from it."""
+    if source := _known_source(typed, Path()):
+        return source
+    raise InputError(f"There is no file or folder called {typed!r}, and it isn't a git URL.")
 
 
 def is_git_url(source: str) -> bool:
@@ -37,45 +62,39 @@ def is_git_url(source: str) -> bool:
     return bool(re.match(r"[a-z+]+://|[\w.-]+@[\w.-]+:", place)) or (bool(has_ref) and os.path.isdir(place))
 
 
-def unpack_source(
-    source: str,
-    folder: Path,
-    max_megabytes: int = MAX_MEGABYTES,
-    max_files: int = MAX_FILES,
-    check_cancelled: Callable[[], None] = lambda: None,
-) -> Unpacked:
-    """Makes `folder`, with a bot.toml at its top. Raises InputError for a bad source."""
-    name = os.path.basename(source.rstrip("/")) or source
-    if "\0" in source:
-        raise InputError(f"There is no file or folder called {source!r}.")
-    with ScratchFolder(folder.parent, ".unpacking-") as scratch:
-        arguments = map(str, (source, folder.resolve(), scratch, max_megabytes, max_files))
-        command = [sys.executable, "-P", "-m", "arena.programs.unpacker", *arguments]
-        deadline = time.monotonic() + _SECONDS
-        # In a session of its own, git and ssh have no terminal to ask at.
-        with subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
-        ) as process:
-            try:
-                while (streams := _wait_a_moment(process)) is None:
-                    check_cancelled()
-                    if time.monotonic() > deadline:
-                        raise InputError(f"{name} took more than {_SECONDS} s to fetch and unpack.")
-            finally:
-                signal_groups([process.pid], signal.SIGKILL)
-    if process.returncode == -signal.SIGXCPU:
-        raise InputError(f"{name} takes too long to unpack. Pack it again as a plain zip or tar.gz.")
-    if process.returncode:
-        cause = streams[1].decode(errors="replace").strip().rpartition("\n")[2][:300]
-        raise ArenaError(f"Unpacking {name} ended with status {process.returncode}. {cause}".strip())
-    result: Unpacked | Exception = pickle.loads(streams[0])
-    if isinstance(result, Exception):
-        raise result
-    return result
+def league_version_holding(path: Path) -> Path | None:
+    for folder in (path, *path.parents):
+        if folder.parent.name == "versions" and (folder.parent.parent / "league.toml").is_file():
+            return folder
+    return None
 
 
-def _wait_a_moment(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes] | None:
-    try:
-        return process.communicate(timeout=0.1)
-    except subprocess.TimeoutExpired:
+def _known_source(typed: str, base: Path) -> Source | None:
+    """A path that exists wins over other readings."""
+    if typed.startswith(HOUSE) and "=" not in typed:
+        return Source(HOUSE + house_folder(typed.removeprefix(HOUSE)).name)
+    if not typed or "\0" in typed:
         return None
+    path = base / os.path.expanduser(typed)
+    if os.path.exists(path) and not is_git_url(str(path)):
+        path = path.parent if is_manifest(path) else path
+        path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name  # A link keeps its own name.
+        return Source(str(league_version_holding(path) or path))
+    if is_git_url(str(path)):
+        folder, mark, revision = str(path).partition("#")
+        return Source(f"{Path(folder).resolve()}{mark}{revision}")
+    if is_git_url(typed):
+        return Source(typed)
+    return Source(HOUSE + typed.lower()) if typed.lower() in house_names() else None
+
+
+def _unknown(spec: str, base: Path) -> str:
+    if " " in spec.strip():
+        return f'There is no file called {spec!r}. To run a command, give it a name: "NAME={spec}".'
+    typed = Path(spec)
+    nearby = [
+        str(typed.parent / path.name)
+        for path in sorted((base / typed.parent).glob("*") if os.path.isdir(base / typed.parent) else [])[:500]
+        if path.suffix in SUFFIXES or os.path.isfile(path / MANIFEST)
+    ]
+    return f"There is no bot, file or folder called {spec!r}. {suggest(spec, [*house_names(), *nearby[:20]])}"

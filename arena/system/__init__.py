@@ -1,12 +1,14 @@
-"""Internal. What the arena asks of the operating system.
+"""This package holds all that the arena asks of the operating system.
 
 All Linux-only calls are in linux.py. Elsewhere portable.py stands in, with no pinning and a plainer clock.
 """
 
 import os
+import socket
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arena.system.cgroups import own_groups
+from arena.system.usage import own_groups
 
 LISTS_CHILDREN = os.path.exists(f"/proc/{os.getpid()}/task/{os.getpid()}/children")
 # The variable lets the tests play the fallback on Linux.
@@ -24,3 +26,22 @@ def default_jobs() -> int:
     """One for each core, or for each whole core's worth of time that a container allows."""
     cores = len(host.usable_cores())
     return max(1, min(cores, int(own_groups().cores or cores)))
+
+
+def own_addresses() -> list[str]:
+    import psutil
+
+    found = (entry for entries in psutil.net_if_addrs().values() for entry in entries)
+    return [entry.address.partition("%")[0] for entry in found if entry.family in (socket.AF_INET, socket.AF_INET6)]
+
+
+_LOCAL = {"apfs", "bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "hfs", "overlay", "tmpfs", "ufs", "xfs", "zfs"}
+
+
+def is_local_disk(path: Path) -> bool:
+    """False for a network share, and for any kind that isn't known to be local."""
+    import psutil
+
+    place = path.resolve()
+    mounts = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
+    return next((mounts[folder] in _LOCAL for folder in (place, *place.parents) if folder in mounts), False)

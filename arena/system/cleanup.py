@@ -1,24 +1,78 @@
-"""Leaving no process and no scratch folder behind."""
+"""A small process that kills some process groups if this one dies.
+
+bubblewrap's init waits for a word from its parent before it arranges to die with it. Killed in between, as when both of
+a worker's processes are, the parent would leave it waiting for ever.
+"""
 
 import contextlib
 import os
-import shutil
+import resource
 import signal
 import subprocess
 import time
 from collections.abc import Collection, Iterable
-from pathlib import Path
 
 from arena.system import host
-from arena.system.group_guard import guard
+
+_SCRIPT = 'while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -9 $groups'
+
+
+class GroupGuard:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._groups: set[int] = set()
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
+    def start(self) -> None:
+        """Unless it is running."""
+        if self._process is None or self._process.poll() is not None:
+            if self._process and self._process.stdin:
+                self._process.stdin.close()
+            self._process = subprocess.Popen(
+                ["/bin/sh", "-c", _SCRIPT],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                cwd="/",
+                env={},
+                start_new_session=True,
+            )
+
+    def add(self, group: int) -> None:
+        """A new child calls it too, before exec, since its parent may not live to."""
+        self._groups.add(group)
+        self._send()
+
+    def discard(self, group: int) -> None:
+        if group in self._groups:
+            self._groups.remove(group)
+            self._send()
+
+    def _send(self) -> None:
+        assert self._process
+        assert self._process.stdin
+        try:
+            os.write(self._process.stdin.fileno(), b"".join(b"-%d " % group for group in self._groups) + b"\n")
+        except BrokenPipeError:
+            return  # The next launch starts another.
+
+
+guard = GroupGuard()
+
 
 _PATIENCE = 5.0  # A process stuck in the kernel dies when it gets out, and we needn't wait for that.
 
 
-def prepare_child(confined: bool) -> None:
-    """Runs between fork and exec. The child keeps its own orphans, so its tree stays whole and countable."""
+def prepare_child(confined: bool, stack_bytes: int | None) -> None:
+    """Run between fork and exec. The child keeps its own orphans, so that its tree stays whole and countable."""
     host.adopt_orphans()
     host.die_with_parent()
+    if stack_bytes:
+        resource.setrlimit(resource.RLIMIT_STACK, (stack_bytes, stack_bytes))
     if confined:
         host.protect_devices()
         guard.add(os.getpid())
@@ -47,12 +101,7 @@ def kill_orphans(spared: Collection[int] = ()) -> None:
         time.sleep(0.001)
 
 
-def remove_folder(folder: Path) -> None:
-    """Remove it even if a program took away our right to list or change parts of it, or made it very deep."""
-    with contextlib.suppress(RecursionError):
-        shutil.rmtree(folder, ignore_errors=True)
-    if os.path.isdir(folder) and not os.path.islink(folder):
-        # Unlike Python's, these reach any depth. Neither follows a link inside.
-        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-            with contextlib.suppress(OSError):
-                subprocess.run([*command, os.path.abspath(folder)], env={"PATH": os.defpath}, capture_output=True)
+def set_limit(kind: int, most: int) -> None:
+    """For this process and its children. A lower one that the user has set stays, and macOS has none on memory."""
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))

@@ -8,8 +8,7 @@ import signal
 import time
 from collections.abc import Iterable
 
-from arena.system.cgroups import own_groups
-from arena.system.usage import CoreUsage, TreeUsage
+from arena.system.usage import CoreUsage, TreeUsage, own_groups
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -143,13 +142,6 @@ def reads_a_pipe(usage: TreeUsage) -> bool:
 
 def out_of_memory_kills() -> int:
     return _field("/proc/vmstat", b"oom_kill ")
-
-
-def exchange(one: os.PathLike[str], other: os.PathLike[str]) -> bool:
-    """Swap two folders in one step. False if the system or the disk can't."""
-    here, swap = -100, 2  # AT_FDCWD and RENAME_EXCHANGE.
-    rename = getattr(_libc, "renameat2", None)
-    return rename is not None and rename(here, os.fsencode(one), here, os.fsencode(other), swap) == 0
 
 
 def _threads(pid: int) -> list[int]:

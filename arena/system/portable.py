@@ -1,14 +1,12 @@
 """linux.py's functions for macOS and other Unix systems, as far as psutil can supply them."""
 
 import contextlib
-import ctypes
 import os
 from collections.abc import Iterable
 
 import psutil
 
-from arena.system.cgroups import own_groups
-from arena.system.usage import CoreUsage, TreeUsage
+from arena.system.usage import CoreUsage, TreeUsage, own_groups
 
 
 def usable_cores() -> list[int]:
@@ -83,10 +81,3 @@ def reads_a_pipe(usage: TreeUsage) -> bool:
 
 def out_of_memory_kills() -> int:
     return 0
-
-
-def exchange(one: os.PathLike[str], other: os.PathLike[str]) -> bool:
-    """Possible only on macOS."""
-    swap = 2  # RENAME_SWAP.
-    rename = getattr(ctypes.CDLL(None), "renamex_np", None)
-    return rename is not None and rename(os.fsencode(one), os.fsencode(other), swap) == 0

@@ -26,12 +26,14 @@ def heaviest(turn):
 
 def test_the_same_arguments_give_the_same_matches_and_standings_as_the_command(capfd):
     results = run({"a": heaviest, "b=": "random"}, deals=np.int64(5), seed=7, rules={"game": "draw"}, out=Path("api"))
-    assert capfd.readouterr() == ("", "") and results.match_count == 10
+    assert capfd.readouterr() == ("", "")
+    assert results.match_count == 10
     matches = play("a=heavy", "b=random", "--deals", 5, "--seed", 7, "--rule", "game=draw")
     ours = without_times(list(results.matches()))
     assert [match["hands"] for match in ours] == [match["hands"] for match in without_times(matches)]
     assert [vars(row) for row in results.standings] == json.loads(Path("api/leaderboard.json").read_text())["standings"]
-    assert all(hasattr(results, key) for key in shown("api")) and "<td>b=" in results._repr_html_()
+    assert all(hasattr(results, key) for key in shown("api"))
+    assert "<td>b=" in results._repr_html_()
     stored = ours[0]["hands"][0]
     hand = Hand.from_position(
         Rules(**ours[0]["rules"]), stored["dealt"], boneyard=stored["boneyard"], seat=stored["leader"]
@@ -51,7 +53,8 @@ def test_decisions_are_the_turns_that_the_bot_was_sent_from_a_folder_a_site_or_a
     results = run([noting, "heavy"], deals=2, jobs=1, rules=Rules(game="draw"), move_time="30s", out="out")
     made = list(results.decisions("noting"))
     assert sorted(repr(turn) for turn, _ in made) == sorted(Path("turns").read_text().splitlines())
-    assert made and all(move == turn.moves[-1] for turn, move in made)
+    assert made
+    assert all(move == turn.moves[-1] for turn, move in made)
     arena("publish", "out", "--to", "site")
     write("all.jsonl", arena("export", "out").stdout)
     Path("all.gz").write_bytes(gzip.compress(Path("all.jsonl").read_bytes()))
@@ -67,10 +70,12 @@ def test_compare_has_the_commands_keys_and_leaves_nothing_once_dropped(tmp_path,
     result = compare(heaviest, "random", elo1=100, seed="s", rules={"target": 30})
     words = ("heaviest=heavy", "random", "--elo1", 100, "--seed", "s", "--rule", "target=30", "--format", "json")
     printed = json.loads(arena("compare", *words, "--out", "out").stdout)
-    assert {key: getattr(result, key) for key in printed} == printed and load("out").verdict == "better"
+    assert {key: getattr(result, key) for key in printed} == printed
+    assert load("out").verdict == "better"
     del result
     gc.collect()
-    assert os.listdir("tmp") == ["kept"] and sorted(os.listdir()) == ["out", "tmp"]
+    assert os.listdir("tmp") == ["kept"]
+    assert sorted(os.listdir()) == ["out", "tmp"]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +109,8 @@ async def test_it_works_from_threads_and_inside_trio_and_can_be_cancelled():
         while not Path("out/logs").exists():
             await trio.sleep(0.05)
         nursery.cancel_scope.cancel()
-    assert set(psutil.Process().children(recursive=True)) <= before and not load("out").complete
+    assert set(psutil.Process().children(recursive=True)) <= before
+    assert not load("out").complete
 
 
 def test_a_script_keeps_its_process_and_its_modules_as_they_stand():
@@ -125,7 +131,8 @@ assert state() == before and child.poll() is None
 assert all(move == turn.moves[-1] for turn, move in results.decisions("choose"))
 """
     done = subprocess.run([sys.executable, write("script.py", script)], capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "") and "SHA-256 of the seed" in done.stderr, done.stderr
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    assert "SHA-256 of the seed" in done.stderr, done.stderr
 
 
 def test_the_examples_in_the_documents_run():

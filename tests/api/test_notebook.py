@@ -32,14 +32,17 @@ def test_a_cell_plays_and_shows_a_table_and_an_interrupt_leaves_no_process(tmp_p
         outputs = []
         assert client.execute_interactive(CELL, output_hook=outputs.append, timeout=120)["content"]["status"] == "ok"
         (shown,) = [output["content"] for output in outputs if output["msg_type"] in ("execute_result", "stream")]
-        assert "<table>" in shown["data"]["text/html"] and "&lt;mine&gt;" in shown["data"]["text/html"]
+        assert "<table>" in shown["data"]["text/html"]
+        assert "&lt;mine&gt;" in shown["data"]["text/html"]
         kept = os.listdir("tmp")
         client.execute(SLOW_CELL % str(tmp_path / "thinking"))
         wait_until(Path("thinking").exists)
         family = psutil.Process(manager.provisioner.pid).children(recursive=True)
         manager.interrupt_kernel()
         assert client.get_shell_msg(timeout=60)["content"]["ename"] == "KeyboardInterrupt"
-        assert len(family) >= 4 and not any(member.is_running() for member in family) and os.listdir("tmp") == kept
+        assert len(family) >= 4
+        assert not any(member.is_running() for member in family)
+        assert os.listdir("tmp") == kept
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)

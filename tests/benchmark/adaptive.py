@@ -4,9 +4,9 @@ import sys
 
 import numpy as np
 
-from arena.ratings.fit import MEAN, fit_ratings
-from arena.ratings.totals import totals_of
-from tests.pairing.simulated import covered, has_top_right, play_adaptively, round_robin
+from arena.results.ratings import MEAN, fit_ratings
+from arena.results.totals import totals_of
+from tests.competitions.simulated import covered, has_top_right, play_adaptively, round_robin
 
 MATCHES = 15_600  # Ten deals at each table of 40 bots.
 

@@ -1,8 +1,8 @@
 """How often the ratings' intervals hold the truth: python -m tests.benchmark.calibration"""
 
-from arena.pairing.sampling import sample_tables
-from arena.pairing.tables import all_tables
-from tests.ratings.fields import coverage
+from arena.results.rounds import all_tables
+from arena.results.sampling import sample_tables
+from tests.results.fields import coverage
 
 
 def main():

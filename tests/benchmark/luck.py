@@ -5,8 +5,8 @@ import time
 import numpy as np
 
 from arena.dominoes import Rules
-from arena.ratings.luck import luck
-from tests.ratings import duels
+from arena.dominoes.luck import luck
+from tests.results import duels
 
 DEALS = 3000
 PAIRS = [

@@ -16,9 +16,11 @@ from pathlib import Path
 import psutil
 
 from arena.dominoes import Rules
-from arena.records.stored import SIDE
-from arena.render.site.live import LiveSite
-from arena.storage.store import Store
+from arena.dominoes.records import SIDE
+from arena.results.store import Store
+from arena.web.site.published import PublicResults
+from arena.web.site.site import Site
+from arena.web.site.templating import environment
 from tests.simulation import field_of, make_store, plan_round, play_matches
 
 BOTS, ROUNDS, DEALS, DISTINCT = 200, 1000, 10, 200
@@ -27,22 +29,22 @@ RULES = Rules(target=10)
 
 
 def rounds_of(matches):
-    dice, plan = random.Random(1), plan_round(range(BOTS), RULES, 1)
-    count = max(1, (matches - len(plan.matches)) // (ROUNDS * DEALS * 2))
-    yield plan
+    dice, round = random.Random(1), plan_round(range(BOTS), RULES, 1)
+    count = max(1, (matches - len(round.matches)) // (ROUNDS * DEALS * 2))
+    yield round
     for number in range(2, ROUNDS + 2):
         tables = sorted(tuple(sorted(dice.sample(range(dice.choice([10, BOTS])), 2))) for _ in range(count))
-        later = {"number": number, "first_deal": plan.next_deal, "afresh": False, "pairing": "adaptive"}
-        yield (plan := replace(plan, tables=tuple(tables), deals=DEALS, **later))
+        later = {"number": number, "first_deal": round.next_deal, "afresh": False, "pairing": "adaptive"}
+        yield (round := replace(round, tables=tuple(tables), deals=DEALS, **later))
 
 
-def add_round(store, plan, samples):
+def add_round(store, round, samples):
     def relabelled(number):
-        (sample, sides), bots = samples[number % DISTINCT], plan.seating(*plan.locate(number))
+        (sample, sides), bots = samples[number % DISTINCT], round.seating(*round.locate(number))
         return sample._replace(match=number, sides=b"".join(map(SIDE.pack, bots, *sides)))
 
-    store.add_round(plan)
-    store.matches.add(list(map(relabelled, plan.matches)))
+    store.database.put("rounds", round)
+    store.matches.add(list(map(relabelled, round.matches)))
 
 
 def timed(label, work):
@@ -63,17 +65,18 @@ def main(matches=1_000_000):
         folder = make_store(Path(scratch, "league"), field, RULES, [], "league")
         with Store.open(folder, writing=True) as store:
             with store.database.transaction():
-                for plan in rounds:
-                    add_round(store, plan, samples)
+                for round in rounds:
+                    add_round(store, round, samples)
             before = psutil.Process().memory_info().rss
-            live, _ = timed(f"start with {store.matches.count():,} matches", lambda: LiveSite(store))
+            first, _ = timed(f"start with {store.matches.count():,} matches", lambda: PublicResults(store))
             add_round(store, last, samples)
-            timed("refresh after a round", live.refresh)
+            results, _ = timed("refresh after a round", lambda: PublicResults(store, first))
+            site = Site(results, environment())
             addresses = ["index.html", "bots/bot-1.html", "pairs/1-2.html", "replays/index.html", "replays/7.html"]
             addresses += ["badges/bot-1.svg"]
-            slowest = max(timed(at, lambda at=at: live.current.render(at))[1] for at in addresses)
+            slowest = max(timed(at, lambda at=at: site.render(at))[1] for at in addresses)
             for at in ("leaderboard.json", "schedule.json"):
-                timed(at, lambda at=at: live.current.render(at))
+                timed(at, lambda at=at: site.render(at))
             print(f"memory: {(psutil.Process().memory_info().rss - before) / 1e6:.0f} MB more than before it started")
     return slowest > MOST_MS
 

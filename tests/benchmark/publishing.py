@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 from arena.dominoes import Rules
-from arena.records.stored import SIDE
-from arena.storage.store import Store
+from arena.dominoes.records import SIDE
+from arena.results.store import Store
 from tests.simulation import field_of, make_store, plan_round, play_matches
 from tests.support import arena
 
@@ -22,18 +22,18 @@ MOST_SECONDS, MOST_BYTES = 30, 300_000
 
 def fill(folder):
     field, rules = field_of(BOTS), Rules()
-    plan = plan_round(range(BOTS), rules, DEALS)
-    make_store(folder, field, rules, [plan], unplayed=plan.matches)
-    samples = play_matches(field, rules, plan, plan.matches[:: len(plan.matches) // DISTINCT])
+    round = plan_round(range(BOTS), rules, DEALS)
+    make_store(folder, field, rules, [round], unplayed=round.matches)
+    samples = play_matches(field, rules, round, round.matches[:: len(round.matches) // DISTINCT])
 
     def relabelled(number):
-        sample, bots = samples[number % DISTINCT], plan.seating(*plan.locate(number))
+        sample, bots = samples[number % DISTINCT], round.seating(*round.locate(number))
         sides = (SIDE.pack(bot, *side[1:]) for bot, side in zip(bots, SIDE.iter_unpack(sample.sides), strict=True))
         return sample._replace(match=number, sides=b"".join(sides))
 
     with Store.open(folder, writing=True) as store:
-        store.matches.add(list(map(relabelled, plan.matches)))
-    return len(plan.matches)
+        store.matches.add(list(map(relabelled, round.matches)))
+    return len(round.matches)
 
 
 def main():

@@ -16,13 +16,11 @@ from pathlib import Path
 import numpy as np
 
 from arena.dominoes import Rules
-from arena.pairing.sampling import sample_tables
-from arena.records.outcomes import SIDE_DTYPE
-from arena.records.stored import Record
-from arena.storage.leaderboard import LiveLeaderboard
-from arena.storage.rows import EventInfo
-from arena.storage.store import Store
-from tests.ratings.fields import simulate
+from arena.dominoes.records import Record
+from arena.results.outcomes import SIDE_DTYPE, MatchFilter
+from arena.results.sampling import sample_tables
+from arena.results.store import EventInfo, Store
+from tests.results.fields import simulate
 from tests.simulation import field_of, plan_round, play_matches
 from tests.support import ARENA
 
@@ -34,26 +32,29 @@ def fill(folder, rules):
     """Results are simulated. Every match holds the same real hands, so that the file has its true size."""
     dice, characters = np.random.default_rng(0), field_of(BOTS)
     tables = tuple(sample_tables(BOTS, rules.sides, TABLES))
-    plan = plan_round(range(rules.sides), rules, -(-MATCHES // TABLES // rules.sides))
-    (sample,) = play_matches(characters, rules, plan, [0])
-    plan = replace(plan, field=tuple(range(BOTS)), tables=tables)
-    places, ranks, _ = simulate(dice, dice.normal(0, 200, BOTS), tables, plan.deals)
+    round = plan_round(range(rules.sides), rules, -(-MATCHES // TABLES // rules.sides))
+    (sample,) = play_matches(characters, rules, round, [0])
+    round = replace(round, field=tuple(range(BOTS)), tables=tables)
+    places, ranks, _ = simulate(dice, dice.normal(0, 200, BOTS), tables, round.deals)
     sides = np.tile(np.frombuffer(sample.sides, SIDE_DTYPE), (len(places), 1))
     sides["bot"], sides["rank"] = places, ranks
     records = [Record(match, sides[match].tobytes(), sample.hands, ()) for match in range(len(sides))]
-    with Store.creating(folder, EventInfo("tournament", "Big", rules), [c.entry() for c in characters]) as store:
-        store.add_round(plan)
+    with Store.creating(folder, EventInfo("tournament", "Big", rules)) as store:
+        for number, character in enumerate(characters):
+            store.put_entry(number, character.entry())
+        store.database.put("rounds", round)
         store.matches.add(records[: -NEW * UPDATES])
     with Store.open(folder, writing=True) as running, Store.open(folder) as store:
-        live, seconds = LiveLeaderboard(store), []
-        live.update()
+        seconds = []
+        store.snapshot().leaderboard()
         for start in range(len(records) - NEW * UPDATES, len(records), NEW):
             running.matches.add(records[start : start + NEW])
             started = time.perf_counter()
-            board = live.update()
+            board = store.snapshot().leaderboard()
             seconds.append(time.perf_counter() - started)
         assert board.matches == len(records)
-        pair = timeit.timeit(lambda: store.matches.numbers([7], [11]), number=1)
+        wanted, names = MatchFilter("bot-7", "bot-11"), [character.name for character in characters]
+        pair = timeit.timeit(lambda: wanted.find(store.snapshot().outcomes, names), number=1)
     print(f"{rules.sides} sides, {len(records):,} matches: {NEW:,} more take {statistics.median(seconds):.3f} s")
     print(f"Finding one pair's matches: {pair * 1000:.0f} ms", flush=True)
 

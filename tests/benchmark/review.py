@@ -1,13 +1,12 @@
 """Times reviews of the house bots, and plants blunders: `python -m tests.benchmark.review [DEALS]`."""
 
 import contextlib
-import os
 import sys
 import tempfile
 import time
 
-from arena.programs.cache import cache_root
 from tests.bots.coaching import blunderer, marked_mistakes, planted_blunders, reviewed
+from tests.programs.inputs import find_bot
 from tests.support import arena
 
 deals = int(sys.argv[1]) if sys.argv[1:] else 50
@@ -20,7 +19,7 @@ with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         size = f"{report['matches']} matches, {report['decisions']} decisions, {time.perf_counter() - started:.1f} s"
         print(f"{bot}: loses {report['mean_loss']:.3%}, noise {report['noise']:.3%}; {size}", flush=True)
 
-    program = max(cache_root().glob("**/target/release/solver"), key=os.path.getmtime)
+    program = find_bot("house:solver").version.built / "target/release/solver"
     arena("run", blunderer(program), "tracker", "--deals", max(1, deals // 5), "--seed", "review", "--out", "planted")
     decisions, planted = reviewed("planted", "blunderer", "solver")["decisions"], planted_blunders("planted")
     marked = marked_mistakes("planted")

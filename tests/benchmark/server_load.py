@@ -19,13 +19,13 @@ import psutil
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from arena.dominoes import Rules
-from arena.league.entrants import join
+from arena.dominoes.records import SIDE, Record
+from arena.league.acts import join
+from arena.league.entrants import read_entrants
 from arena.league.folder import open_league
-from arena.records.stored import SIDE, Record
-from arena.storage.entrants import read_entrants
-from tests.server.serving import bot_source, make_league, serving
 from tests.simulation import Character, plan_round, play_matches
 from tests.support import arena, wait_until, write
+from tests.web.server.serving import bot_source, make_league, serving
 
 ROUND = 1000  # Matches.
 LOAD_SECONDS = 8
@@ -46,16 +46,16 @@ def fill(folder, entrants, matches):
         store, first = league.store, league.store.entries()[0]
         for number in range(1, entrants):
             name, place = join(league, f"entrant {number}").name, f"versions/{number:04}-entrant-v1"
-            shutil.copytree(folder / first.bot.folder, folder / place, symlinks=True)
-            store.put_entry(number, replace(first, bot=replace(first.bot, name=name, folder=place)))
+            shutil.copytree(folder / first.source, folder / place, symlinks=True)
+            store.put_entry(number, replace(first, name=name, source=place))
         assert len(read_entrants(store)) == entrants
         for number in range(matches // ROUND):
             tables = tuple(sorted(tuple(sorted(dice.sample(range(entrants), 2))) for _ in range(ROUND // 10)))
             facts = {"number": number + 1, "first_deal": number * ROUND // 2, "afresh": not number, "sandbox": True}
-            plan = replace(model, field=tuple(range(entrants)), tables=tables, deals=5, pairing="adaptive", **facts)
-            store.add_round(plan)
+            round = replace(model, field=tuple(range(entrants)), tables=tables, deals=5, pairing="adaptive", **facts)
+            store.database.put("rounds", round)
             records = []
-            for match in plan.matches:
+            for match in round.matches:
                 a, b = tables[match % ROUND // 10][:: 1 - match % 2 * 2]
                 rank = 1 if dice.random() * (strengths[a] + strengths[b]) < strengths[a] else 2
                 while sides[at := dice.randrange(len(samples))][0][2] != rank:

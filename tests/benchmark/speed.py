@@ -21,9 +21,9 @@ from typing import NamedTuple
 import psutil
 
 from arena.dominoes import Deal, Match, Rules
+from arena.dominoes.messages import turn_line
 from arena.programs.manifest import read_manifest
-from arena.protocol.messages import turn_line
-from arena.storage.store import Store
+from arena.results.store import Store
 
 ARENA = [sys.executable, "-P", "-m", "arena"]
 HERE = Path(__file__).resolve().parent
@@ -81,7 +81,7 @@ def tournament(bots, matches, cores, *flags):
     # Rating the bots comes after the workers have gone, and its peak of memory is brief.
     while not select.select([descriptor], [], [], 0.01 if samples and not workers else 0.25)[0]:
         with contextlib.suppress(psutil.Error, OSError, TypeError):
-            workers = [p for p in process.children(recursive=True) if "arena.execution.worker" in p.cmdline()]
+            workers = [p for p in process.children(recursive=True) if "arena.play.worker" in p.cmdline()]
             if workers and os.path.exists("out/results.db"):
                 samples.append((time.perf_counter(), sum(process.cpu_times()[:2])))
             for member in (process, *workers):

@@ -6,9 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from arena.programs.bot import expand
-from arena.programs.manifest import read_manifest
-from arena.programs.starters import languages
+from arena.programs.house import languages
+from arena.programs.manifest import expand, read_manifest
 from arena.system import host
 from tests.starters.conversation import conversation, turns_of
 from tests.support import arena, encode

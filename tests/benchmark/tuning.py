@@ -10,9 +10,9 @@ import sys
 import tempfile
 import time
 
-from arena.storage.results import open_results
+from arena.results.readers import open_results
+from tests.competitions.tunable import tunable_bot
 from tests.support import arena
-from tests.workbench.tunable import tunable_bot
 
 TARGET = 0.79
 

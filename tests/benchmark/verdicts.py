@@ -1,7 +1,7 @@
 """How often compare is wrong: python -m tests.benchmark.verdicts"""
 
 from arena.dominoes import Rules
-from tests.ratings import duels
+from tests.results import duels
 
 
 def main():

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from arena.storage.results import open_results
-from arena.storage.reviews import read_review
+from arena.results.readers import open_results
+from arena.results.reviews import read_review
 from tests.support import arena, exported, write
 
 # It plays as `solver` does, except that now and then it makes the move which solver likes least, and notes the cost.

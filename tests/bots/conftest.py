@@ -1,9 +1,9 @@
-import os
 import shutil
 import subprocess
 
 import pytest
 
+from tests.programs.inputs import find_bot
 from tests.support import ROOT, arena
 
 
@@ -11,8 +11,8 @@ from tests.support import ROOT, arena
 def rust_programs(tmp_path_factory):
     """The solver, as the arena builds it on first use, and the starter, which borrows its compiled crates."""
     folder = tmp_path_factory.mktemp("rust")
-    arena("run", "solver", "heavy", "--dry-run", cwd=folder, env=os.environ | {"XDG_CACHE_HOME": str(folder)})
-    (target,) = folder.glob("domino-arena/solver-*/target")
+    arena("run", "solver", "heavy", "--dry-run", cwd=folder)
+    target = shutil.copytree(find_bot("house:solver").version.built, folder / "solver", symlinks=True) / "target"
     starter = shutil.copytree(ROOT / "bots/kits/rust", folder / "starter", ignore=shutil.ignore_patterns("target"))
     subprocess.run(["cargo", "build", "--release", "--target-dir", target], cwd=starter, check=True)
     return {"starter": target / "release/bot", "solver": target / "release/solver"}

@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from arena.protocol.messages import hello_line, match_line, turn_line
-from arena.settings.limits import Limits
+from arena.dominoes.limits import Limits
+from arena.dominoes.messages import hello_line, match_line, turn_line
 from tests.support import ROOT, decode, encode
 
 TRACKER = [sys.executable, ROOT / "bots/tracker/bot.py"]

@@ -34,7 +34,8 @@ def test_every_kind_of_game_is_played_without_a_fault(rust, preset, rules):
     bots = [rust["solver"], "tracker", rust["starter"], *["random"] * (preset == "four")]
     options = [word for rule in rules.split() for word in ("--rule", rule)]
     matches = play(*bots, "--preset", preset, *options, "--deals", 2, "--seed", "kinds", "--jobs", 1)
-    assert matches and not faults_of(matches)
+    assert matches
+    assert not faults_of(matches)
 
 
 def test_tracker_beats_heavy():

@@ -73,11 +73,13 @@ def test_a_match_does_not_depend_on_the_one_before(rust_programs):
     turns = list(map(turn_of, itertools.islice(turns_with_a_choice(rules, late=5), 30)))
     alone = answers([rust_programs["solver"]], [hello, match, *turns])[1:]
     twice = answers([rust_programs["solver"]], [hello, match | {"seed": 2}, *turns, match, *turns])[1:]
-    assert twice[:30] != alone and twice[30:] == alone
+    assert twice[:30] != alone
+    assert twice[30:] == alone
 
 
 def test_its_own_unit_tests_pass(rust_programs):
     folder = rust_programs["solver"].parents[2]
     command = ["cargo", "test", "--release", "--target-dir", "target"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0 and "running 0 tests" not in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "running 0 tests" not in done.stdout, done.stdout + done.stderr

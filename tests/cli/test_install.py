@@ -34,4 +34,5 @@ sys.platform = "win32"
 main()
 """
     done = subprocess.run([sys.executable, "-c", code, "run"], capture_output=True, text=True)
-    assert done.returncode == 1 and "WSL" in done.stderr
+    assert done.returncode == 1
+    assert "WSL" in done.stderr

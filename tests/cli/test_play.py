@@ -11,9 +11,9 @@ import psutil
 import pytest
 
 from arena.dominoes import TILES, Deal, Match, Rules
+from arena.dominoes.drawing import draw_hand, draw_line, menu, read_choice
 from arena.dominoes.rules import PRESETS
-from arena.render.text.move_menu import menu, read_choice
-from arena.render.text.tiles import draw_hand, draw_line, lay_out
+from arena.dominoes.views import view_hand
 from tests.support import FIRST_MOVE_BOT, arena, faulty_bot, running_arena, wait_until, write
 
 FIRST_MOVES = "1\n" * 2000
@@ -49,12 +49,11 @@ def test_it_tells_the_whole_match_and_hides_what_others_drew(preset, game, seat)
     expected = []
     for event in (event for hand in match.hands for event in hand.events):
         visible = event.act == "play" or (event.act == "draw" and event.seat == seat)
-        expected.append((names[event.seat - seat], event.act, "{}-{}".format(*event.tile) if visible else ""))
-    told = []
-    for name, act, rest in re.findall(r"^(\S+) (play|pass|draw)e?s?(.*)", said, re.M):
-        hidden = re.match(r" (\d+) tile", rest)
-        told += [(name, act, tile) for tile in re.findall(r"\d-\d", rest) or [""] * int(hidden[1] if hidden else 1)]
-    assert told == expected
+        expected.append(
+            (names[event.seat - seat], event.act, f"{max(event.tile)}-{min(event.tile)}" if visible else "")
+        )
+    told = re.findall(r"^(?!Your)(\S+) (?:ha\w+ no .*, and )?(lead|play|pass|draw)e?s? ?(\d-\d)?", said, re.M)
+    assert [(name, act.replace("lead", "play"), tile) for name, act, tile in told] == expected
     assert set(re.findall(r"^(\S+) .*only move", said, re.M)) == {"You"}
     ending = said[said.index("the match.") :]
     assert [int(score) for score in re.findall(r"\s(\d+)[,.]", ending)] == match.scores
@@ -65,8 +64,10 @@ def test_a_mistyped_move_asks_again_and_costs_nothing():
     flags = ["play", "heavy", "--seed", "typos", "--rule", "target=1"]
     typos = "\n0\n99\n9-9\nsix\n²\n\x1b[2J\n"
     clumsy, careful = (arena(*flags, input=typed + FIRST_MOVES).stdout for typed in (typos, ""))
-    assert clumsy.count("Type a number from 1") == 6 and "You don't hold 9-9." in clumsy and "\x1b" not in clumsy
-    assert clumsy[clumsy.index("\n\nYou play") :] == careful[careful.index("\n\nYou play") :]
+    assert clumsy.count("Type a number from 1") == 6
+    assert "You don't hold 9-9." in clumsy
+    assert "\x1b" not in clumsy
+    assert re.split(r"\n\nYou (?:play|lead)", clumsy)[1:] == re.split(r"\n\nYou (?:play|lead)", careful)[1:] != []
 
 
 def test_a_tile_may_be_typed_either_way_round():
@@ -79,7 +80,7 @@ def test_a_tile_may_be_typed_either_way_round():
 
 def test_the_line_joins_up_and_everything_fits_the_screen():
     for hand in first_moves_match(Rules(game="draw", target=500), "line").hands:
-        line = lay_out(event.tile for event in hand.events if event.act == "play")
+        line = view_hand(hand.events).line
         assert all(left[1] == right[0] for left, right in pairwise(line))
         assert sorted([line[0][0], line[-1][1]]) == sorted(hand.ends)
     for drawing in (draw_line(TILES), draw_hand(TILES)):
@@ -92,7 +93,8 @@ def test_the_line_joins_up_and_everything_fits_the_screen():
 def test_leaving_early_offers_the_same_tiles_again(typed):
     options = {"input": typed, "env": os.environ | {"PYTHONIOENCODING": "ascii"}}
     said = arena("play", **options).stdout
-    assert "You left the match." in said and "+-+-+" in said
+    assert "You left the match." in said
+    assert "+-+-+" in said
     assert said.startswith(arena("play", "--seed", said.split()[-1], **options).stdout)
 
 
@@ -102,11 +104,12 @@ def test_bots_rest_while_the_person_thinks_and_die_on_a_signal(number):
     with running_arena("play", bot, stdin=subprocess.PIPE) as process:
         read_until(process, "\nYour ")
         family = psutil.Process(process.pid).children(recursive=True)
-        bots = [member for member in family if "arena.execution.worker" not in member.cmdline()]
+        bots = [member for member in family if "arena.play.worker" not in member.cmdline()]
         assert len(bots) == 2
         wait_until(lambda: all(member.status() == psutil.STATUS_STOPPED for member in bots))
         process.send_signal(number)
-        assert process.wait(30) == 130 and process.stderr.read() == "Interrupted.\n"
+        assert process.wait(30) == 130
+        assert process.stderr.read() == "Interrupted.\n"
     assert not any(member.is_running() for member in family)
 
 
@@ -121,7 +124,8 @@ def test_a_terminal_waits_between_hands():
 
 def test_a_forfeit_is_explained():
     said = arena("play", faulty_bot("illegal"), "--seed", "error", input=FIRST_MOVES).stdout
-    assert "illegal forfeits the match (illegal)." in said and "You win the match." in said
+    assert "illegal forfeits the match (illegal)." in said
+    assert "You win the match." in said
 
 
 def test_bots_are_built_first():
@@ -136,4 +140,5 @@ def test_bots_are_built_first():
 )
 def test_bad_input_is_refused_before_the_deal(words, advice):
     done = arena("play", *words, input="", status=2)
-    assert advice in done.stderr and not done.stdout
+    assert advice in done.stderr
+    assert not done.stdout

@@ -33,9 +33,12 @@ def test_one_command_gives_a_leaderboard_and_a_folder():
     board = json.loads((folder / "leaderboard.json").read_text())
     assert done.stdout == arena("show", folder).stdout
     assert hashlib.sha256(b"first").hexdigest() in done.stderr
-    assert board == shown(folder) and board["complete"] and board["format"] == 1
+    assert board == shown(folder)
+    assert board["complete"]
+    assert board["format"] == 1
     last = board["standings"][-1]
-    assert last["bot"] == "random" and last["low"] < last["rating"] < last["high"] < 1500
+    assert last["bot"] == "random"
+    assert last["low"] < last["rating"] < last["high"] < 1500
     assert (folder / "leaderboard.md").read_text() == arena("show", folder, "--format", "md").stdout
     rows = list(csv.DictReader((folder / "leaderboard.csv").read_text().splitlines()))
     matches = exported(folder)
@@ -49,7 +52,8 @@ def test_one_command_gives_a_leaderboard_and_a_folder():
 def test_exports_replay_on_the_engine_and_heavy_plays_as_defined(preset, game):
     bots = ["heavy", "random", "heavy", "random"][: {"three": 3, "four": 4}.get(preset, 2)]
     matches = play(*bots, "--preset", preset, "--rule", f"game={game}", "--deals", 2)
-    assert len(matches) == 2 * len(bots) and not faults_of(matches)
+    assert len(matches) == 2 * len(bots)
+    assert not faults_of(matches)
     for match in matches:
         same_deal = matches[match["deal"] * len(bots)]
         assert match["hands"][0]["dealt"] == same_deal["hands"][0]["dealt"]
@@ -112,7 +116,8 @@ def test_paths_in_a_config_are_relative_to_it():
 
 def test_a_dry_run_counts_and_writes_nothing():
     done = arena("run", "heavy", "heavy", "random", "random", "--preset", "three", "--dry-run")
-    assert done.stdout == "4 bots, 4 tables of 100 deals, 1,200 matches.\n" and not os.listdir()
+    assert done.stdout == "4 bots, 4 tables of 100 deals, 1,200 matches.\n"
+    assert not os.listdir()
 
 
 @pytest.mark.parametrize(
@@ -133,7 +138,9 @@ def test_a_dry_run_counts_and_writes_nothing():
 )
 def test_bad_input_exits_2_with_nothing_written(words, complaint):
     done = arena("run", *words.split(), status=2)
-    assert complaint in done.stderr and not done.stdout and not os.listdir()
+    assert complaint in done.stderr
+    assert not done.stdout
+    assert not os.listdir()
 
 
 def test_results_are_never_overwritten():
@@ -155,7 +162,8 @@ def test_a_terminal_gets_a_bar_with_the_time_left():
             while True:
                 screen += os.read(ours, 65536)
     os.close(ours)
-    assert "━".encode() in screen and b" of 800 matches, 0:0" in screen
+    assert "━".encode() in screen
+    assert b" of 800 matches, 0:0" in screen
 
 
 def test_the_fallback_for_other_systems_plays_the_same_matches():

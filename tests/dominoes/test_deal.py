@@ -27,10 +27,12 @@ def test_every_tile_is_as_likely_in_every_place_and_after_every_other():
     places = np.array([np.bincount(column, minlength=28) for column in decks.T])
     assert 0.001 < chi2.sf(((places - 1000) ** 2 / 1000).sum() * 27 / 28, 27 * 27) < 0.999
     first_two = Counter(map(tuple, decks[:, :2]))
-    assert len(first_two) == 28 * 27 and chisquare(list(first_two.values())).pvalue > 0.001
+    assert len(first_two) == 28 * 27
+    assert chisquare(list(first_two.values())).pvalue > 0.001
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_every_seat_is_as_likely_to_lead(players):
     leads = Counter(Deal.from_seed("lead", number).drawn_leader(players) for number in range(6000))
-    assert len(leads) == players and chisquare(list(leads.values())).pvalue > 0.001
+    assert len(leads) == players
+    assert chisquare(list(leads.values())).pvalue > 0.001

@@ -27,7 +27,9 @@ def test_a_copy_plays_on_by_itself():
     twin = hand.copy()
     while twin.moves:
         twin.play(twin.moves[0])
-    assert twin.result and (hand.tiles(0), hand.tiles(1), hand.boneyard, hand.moves) == before and not hand.events
+    assert twin.result
+    assert (hand.tiles(0), hand.tiles(1), hand.boneyard, hand.moves) == before
+    assert not hand.events
 
 
 def test_a_position_with_a_repeated_tile_is_refused():
@@ -78,7 +80,8 @@ def follow(rules, hand, dice):
                 ends = ends or [event.tile[0]] * 2
                 ends[ends.index(event.tile[0])] = event.tile[1]
             else:
-                assert not fitting(held[seat], ends) and list(event.ends) == sorted(ends, reverse=True)
+                assert not fitting(held[seat], ends)
+                assert list(event.ends) == sorted(ends, reverse=True)
                 assert (event.act == "draw") == (rules.game == "draw" and bool(boneyard))
             if event.act == "draw":
                 assert event.tile == boneyard.pop(0)
@@ -90,7 +93,8 @@ def follow(rules, hand, dice):
     assert hand.events[-1].act != "pass"
     assert hand.result.end == ("block" if all(held) else "domino")
     if all(held):
-        assert not any(fitting(tiles, ends) for tiles in held) and not (rules.game == "draw" and boneyard)
+        assert not any(fitting(tiles, ends) for tiles in held)
+        assert not (rules.game == "draw" and boneyard)
     return held
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from arena.dominoes import Deal, Hand, Match, Rules
-from arena.dominoes.scoring import rank_sides, score_block
+from arena.dominoes.rules import rank_sides, score_block
 
 TEAMS = Rules(players=4, teams=True)
 

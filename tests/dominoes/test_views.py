@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from arena.dominoes import TILES, Deal, Hand, IllegalMove, Match, Rules, guess_hand
-from arena.dominoes.view import view_turn
+from arena.dominoes.match import view_turn
 from tests.games import any_rules
 
 
@@ -52,7 +52,9 @@ def test_in_the_block_game_every_layout_that_fits_is_equally_likely():
     ]
     layouts, dice = {(a, b) for a, b in pairs if not set(a) & set(b)}, random.Random(0)
     counts = Counter((h.tiles(1), h.tiles(2)) for h in (guess_hand(turn, dice) for _ in range(50 * len(layouts))))
-    assert len(layouts) > 2 and set(counts) == layouts and chisquare(list(counts.values())).pvalue > 0.001
+    assert len(layouts) > 2
+    assert set(counts) == layouts
+    assert chisquare(list(counts.values())).pvalue > 0.001
 
 
 def test_nobody_is_guessed_to_hold_a_tile_that_outranks_a_forced_lead():
@@ -69,7 +71,8 @@ def test_a_match_starts_from_given_scores():
     with pytest.raises(ValueError, match="start the next hand"):
         match.turn()
     match.next_hand()
-    assert match.turn().scores == (99, 40) and match.hands[0].deck == Deal.from_seed("7").deck(0)
+    assert match.turn().scores == (99, 40)
+    assert match.hands[0].deck == Deal.from_seed("7").deck(0)
     for scores in ([100, 0], [0], [-1, 0]):
         with pytest.raises(ValueError, match="a score from 0 to 99"):
             Match(Rules(), Deal.from_seed(7), scores=scores)

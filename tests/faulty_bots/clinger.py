@@ -1,4 +1,4 @@
-"""Ignores polite requests, leaves a daemon, and spends so long on each move. Its last argument marks it."""
+"""Ignores polite requests, leaves a daemon, and spends so long on each move. Its last argument is its folder."""
 
 import os
 import signal
@@ -15,12 +15,12 @@ def daemonise():
 
 
 def linger():
-    Path("daemon").touch()
+    Path(sys.argv[-1], "daemon").touch()
     time.sleep(600)
 
 
 def think():
-    Path("thinking").touch()
+    Path(sys.argv[-1], "thinking").touch()
     time.sleep(float(sys.argv[1]))
 
 

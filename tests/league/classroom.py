@@ -6,15 +6,14 @@ from pathlib import Path
 
 import trio
 
-from arena.execution.open_pool import open_pool
+from arena.league.admission import now
 from arena.league.folder import open_league
-from arena.league.request import Request
-from arena.league.rounds import play_league
-from arena.league.submit import submit_as_organiser
+from arena.league.judging import submit_as_organiser
+from arena.league.ladder import Ladder
+from arena.league.marks import read_marks
+from arena.league.submissions import Submission
+from arena.play.pool import open_pool
 from arena.progress import ignore
-from arena.render.text.leaderboard import save_leaderboard
-from arena.storage.history import read_history
-from arena.storage.marks import read_marks
 from tests.support import FIRST_MOVE_BOT, write
 
 CRASHES = "raise SystemExit('no strategy yet')\n"
@@ -41,14 +40,17 @@ def on_pool(work, jobs=1):
     return trio.run(main)
 
 
+def by_the_organiser(name=None, arrived=None, **options):
+    return Submission(arrived=(arrived or now()).isoformat(), kind="organiser", name=name, **options)
+
+
 def enter(league, name, code, **options):
-    request = Request(str(write(league.folder.with_name("bot.py"), code)), name, **options)
-    return on_pool(lambda pool, report: submit_as_organiser(league, request, pool, report))
+    source, submission = str(write(league.folder.with_name("bot.py"), code)), by_the_organiser(name, **options)
+    return on_pool(lambda pool, report: submit_as_organiser(league, submission, source, pool, report))
 
 
 def play_round(league):
-    on_pool(lambda pool, report: play_league(league.folder, league.config, False, pool, report))
-    save_leaderboard(league.folder)
+    on_pool(lambda pool, report: Ladder(league.settings, pool, report, league.folder).start())
 
 
 def marks(league):
@@ -56,7 +58,7 @@ def marks(league):
 
 
 def acts(league):
-    return [act.kind for act in read_history(league.store)]
+    return [act.kind for act in league.store.history()]
 
 
 def zip_bytes(files):

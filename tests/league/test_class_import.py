@@ -6,16 +6,13 @@ from pathlib import Path
 import pytest
 
 from arena.errors import InputError
-from arena.league.admission import NotAdmitted, set_closed
+from arena.league.acts import join, rename, restore, set_closed, withdraw
+from arena.league.admission import NotAdmitted
 from arena.league.class_files import Work, open_class
-from arena.league.class_import import import_class
-from arena.league.class_names import place_class
-from arena.league.config import LeagueConfig
-from arena.league.entrants import join, rename, restore, withdraw
-from arena.programs.class_download import is_class_download
-from arena.settings.tournament import Settings
-from arena.storage.entrants import read_entrants
-from arena.storage.history import read_history
+from arena.league.class_import import import_class, place_class
+from arena.league.entrants import read_entrants
+from arena.programs.platforms import is_class_download
+from arena.settings import Settings
 from tests.league.classroom import CRASHES, acts, bot, enter, marks, new_league, on_pool, play_round, zip_bytes, zipped
 from tests.support import arena, write
 
@@ -25,7 +22,7 @@ def sorted_out(source):
     found = {}
     with open_class(source) as files:
         for at, work in enumerate(files.works):
-            path = files.take_out(work, Path(f"{source.name}-{at}"), LeagueConfig(Settings()))
+            path = files.take_out(work, Path(f"{source.name}-{at}"), Settings())
             inside = {str(file.relative_to(path)): file.read_text() for file in path.rglob("*") if file.is_file()}
             found[work.platform_id or work.name] = (work.name, work.late, inside or path.name)
     return found
@@ -95,8 +92,10 @@ def test_a_folder_or_its_zip_has_one_file_or_folder_for_each_entrant():
 
 
 def test_a_bot_with_numbered_data_files_is_not_a_class():
-    assert is_class_download(list(MOODLE)) and is_class_download(list(CANVAS))
-    assert not is_class_download(["bot.py", "w_1_1_a.npy", "w_2_1_a.npy"]) and not is_class_download(["v_1_2_bot.py"])
+    assert is_class_download(list(MOODLE))
+    assert is_class_download(list(CANVAS))
+    assert not is_class_download(["bot.py", "w_1_1_a.npy", "w_2_1_a.npy"])
+    assert not is_class_download(["v_1_2_bot.py"])
 
 
 @pytest.mark.parametrize(
@@ -149,10 +148,12 @@ def test_a_class_from_its_download_to_its_marks():
         assert not read_entrants(league.store)
 
         said = arena("league", "import", "league", download, status=1).stdout
-        assert "2 accepted, 3 refused." in said and "Identical files: copier and zoë." in said
+        assert "2 accepted, 3 refused." in said
+        assert "Identical files: copier and zoë." in said
         assert "no strategy yet" in next(Path("league/reports").glob("*crasher.txt")).read_text()
-        assert len(os.listdir("league/reports")) == 3 and sorted(acts(league)) == ["deadline", "import", "late"]
-        assert "after the deadline" in str(read_history(league.store))
+        assert len(os.listdir("league/reports")) == 3
+        assert sorted(acts(league)) == ["deadline", "import", "late"]
+        assert "after the deadline" in str(league.store.history())
 
         play_round(league)
         sheet = arena("league", "list", "league", "--format", "csv", encoding="utf-8-sig").stdout
@@ -174,7 +175,8 @@ def test_a_class_from_its_download_to_its_marks():
         again = {"zoë_LATE_9000001_6_bot-1.py": bot("shared"), "crasher_9000003_7_bot-1.py": bot("works")}
         download = zipped("again.zip", again | {"huge_9000004_8_bot-1.py": bot("small")})
         assert imported(league, download) == {"zoë": "unchanged", "crasher": "accepted", "huge": "withdrawn"}
-        assert marks(league)["zoë"].version == 2 and not list(Path("league/reports").glob("*crasher*"))
+        assert marks(league)["zoë"].version == 2
+        assert not list(Path("league/reports").glob("*crasher*"))
         restore(league, "zoë", 1)
         assert not marks(league)["zoë"].late
 

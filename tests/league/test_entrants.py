@@ -11,15 +11,14 @@ from pathlib import Path
 import pytest
 
 from arena.errors import InputError
-from arena.league.admission import DailyLimitReached, NotAdmitted, is_closed, now, set_closed, submissions_left
+from arena.league.acts import join, rename, restore, set_closed, withdraw
+from arena.league.admission import DailyLimitReached, NotAdmitted, is_closed, now, submissions_left
 from arena.league.backup import save_backup
-from arena.league.config import load_config
-from arena.league.entrants import get_entrant, join, rename, restore, withdraw
-from arena.league.folder import open_league
-from arena.league.names import NameTaken
+from arena.league.entrants import NameTaken, get_entrant
+from arena.league.folder import load_league_settings, open_league
+from arena.league.marks import marks_csv
+from arena.league.submissions import pending_submissions, put_submission
 from arena.league.uploads import clear_uploads, enqueue, process_upload
-from arena.render.text.entrants import marks_csv
-from arena.storage.submissions import pending_submissions, put_submission
 from tests.league.classroom import CRASHES, acts, bot, configure, enter, marks, new_league, on_pool, play_round
 from tests.support import ROOT, arena, stored_matches, write
 
@@ -61,45 +60,52 @@ def processed(league, submission):
 
 def test_the_same_files_are_unchanged_and_an_earlier_versions_restore_it_with_its_matches(league):
     outcome = enter(league, "a", bot("a, second"))
-    assert (outcome.state, outcome.checks) == ("unchanged", "") and not acts(league)
+    assert (outcome.state, outcome.report) == ("unchanged", outcome.summary)
+    assert not acts(league)
     assert enter(league, "a", bot("a")).summary.startswith("Restored a to version 1")
     mark = marks(league)["a"]
     assert (mark.state, mark.version, mark.rated_version, mark.matches) == ("playing", 1, 1, 2)
-    assert list(league.current()) == [0, 1] and acts(league) == ["restore"]
+    assert list(league.current()) == [0, 1]
+    assert acts(league) == ["restore"]
     play_round(league)
     assert stored_matches("league") == 4
-    assert enter(league, "a", bot("a, third")).entry.version == 3 and list(league.current()) == [1, 3]
+    assert enter(league, "a", bot("a, third")).version == 3
+    assert list(league.current()) == [1, 3]
 
 
 def test_the_same_files_mend_a_stored_copy_that_was_altered(league):
-    script = write(league.folder / get_entrant(league, "b").current.bot.folder / "source/bot.py", CRASHES)
+    script = write(league.folder / get_entrant(league, "b").current.source / "source/bot.py", CRASHES)
     outcome = enter(league, "b", bot("b"))
-    assert (outcome.state, outcome.entry.version, script.read_text()) == ("unchanged", 1, bot("b"))
+    assert (outcome.state, outcome.version, script.read_text()) == ("unchanged", 1, bot("b"))
 
 
 def test_the_entrants_of_a_league_from_the_first_release_can_be_managed():
-    with tarfile.open(ROOT / "tests/storage/formats/1.tar.gz") as archive:
+    with tarfile.open(ROOT / "tests/formats/1.tar.gz") as archive:
         archive.extractall(filter="tar")
     with open_league(Path("league")) as league:
-        before, name = marks(league), next(iter(league.current().values())).bot.name
-        assert set(before) == {entry.bot.name for entry in league.store.entries()}
+        before, name = marks(league), next(iter(league.current().values())).name
+        assert set(before) == {entry.name for entry in league.store.entries()}
         rename(league, name, "New name")
-        assert before[name].rating and marks(league)["New name"].rating == before[name].rating
+        assert before[name].rating
+        assert marks(league)["New name"].rating == before[name].rating
     arena("verify", "league")
 
 
 def test_an_organisers_acts_keep_the_files_true_and_verify_lists_them(league):
     withdraw(league, "b")
-    assert list(ranks()) == ["a"] and marks(league)["b"].state == "withdrawn"
+    assert list(ranks()) == ["a"]
+    assert marks(league)["b"].state == "withdrawn"
     assert "to version 1" in arena("league", "restore", "league", "b").stdout
     arena("league", "rename", "league", "a", "Ünïted")
-    assert set(ranks()) == {"Ünïted", "b"} and get_entrant(league, "Ünïted").versions[0].former_names == ("a",)
+    assert set(ranks()) == {"Ünïted", "b"}
+    assert get_entrant(league, "Ünïted").versions[0].former_names == ("a",)
     restore(league, "Ünïted", 1)
     arena("league", "close", "league")
     configure("name = 'Renamed'")
     write("bot.py", bot("b"))
     assert "Unchanged" in arena("submit", "bot.py", "--league", "league", "--name", "b", "--benchmark", "--late").stdout
-    assert saved()["name"] == "Renamed" and ranks() == {"Ünïted": 1, "b": None}
+    assert saved()["name"] == "Renamed"
+    assert ranks() == {"Ünïted": 1, "b": None}
     listed = arena("verify", "league").stdout
     for act in ("b was withdrawn", "a was renamed Ünïted", "to version 1", "were closed", "b was made a benchmark"):
         assert act in listed
@@ -120,7 +126,8 @@ def test_a_mistaken_act_changes_nothing(league, act, complaint):
     before = marks(league)
     with pytest.raises(InputError, match=complaint):
         act(league)
-    assert marks(league) == before and not acts(league)
+    assert marks(league) == before
+    assert not acts(league)
 
 
 def test_names_that_look_alike_are_one_name_even_from_many_threads():
@@ -136,7 +143,7 @@ def test_names_that_look_alike_are_one_name_even_from_many_threads():
 
 
 def test_after_the_deadline_or_the_close_only_an_exception_gets_in(league):
-    assert not enter(league, "a", bot("a"), late=True).entry.late
+    assert not enter(league, "a", bot("a"), late=True).late
     configure("deadline = 2001-05-31T17:00:00+02:00")
     league, deadline = league.reloaded(), datetime(2001, 5, 31, 15, tzinfo=UTC)
     assert enter(league, "b", bot("b"), arrived=deadline).state == "unchanged"
@@ -144,31 +151,34 @@ def test_after_the_deadline_or_the_close_only_an_exception_gets_in(league):
         enter(league, "b", bot("b"), arrived=deadline + timedelta(milliseconds=1))
     with pytest.raises(NotAdmitted):
         restore(league, "a", 2, by_entrant=True)
-    assert enter(league, "b", bot("b, late"), late=True).state == "accepted" and marks(league)["b"].late
+    assert enter(league, "b", bot("b, late"), late=True).state == "accepted"
+    assert marks(league)["b"].late
     configure()
     league = league.reloaded()
-    assert set_closed(league, True) and not set_closed(league, True)
+    assert set_closed(league, True)
+    assert not set_closed(league, True)
     with pytest.raises(NotAdmitted, match="closed"):
         upload(league, get_entrant(league, "a"), "")
-    assert "are open" in arena("league", "open", "league").stdout and not is_closed(league)
+    assert "are open" in arena("league", "open", "league").stdout
+    assert not is_closed(league)
     assert acts(league) == ["restore", "deadline", "late", "deadline", "close", "open"]
 
 
 @pytest.mark.parametrize("typed", ["2030-05-31T17:00:00+02:00", "'2030-05-31 17:00 +02:00'", "'2030-05-31t15:00z'"])
 def test_a_deadline_as_it_may_be_typed(typed):
     configure(f"deadline = {typed}")
-    assert load_config(Path("league"), {}).deadline == datetime(2030, 5, 31, 15, tzinfo=UTC)
+    assert load_league_settings(Path("league"), {}).deadline == datetime(2030, 5, 31, 15, tzinfo=UTC)
 
 
 @pytest.mark.parametrize("typed", ["2030-05-31", "2030-05-31T17:00:00", "'05/06/2030 17:00'", "17:00:00", "7"])
 def test_an_ambiguous_deadline_is_refused(typed):
     configure(f"deadline = {typed}")
     with pytest.raises(InputError, match="offset from UTC"):
-        load_config(Path("league"), {})
+        load_league_settings(Path("league"), {})
 
 
 def test_the_daily_limit_counts_uploads_and_restoring_but_not_checks(league):
-    league = replace(league, config=replace(league.config, submissions_per_day=2))
+    league = replace(league, settings=replace(league.settings, submissions_per_day=2))
     entrant = get_entrant(league, "a")
     upload(league, entrant, "", now() - timedelta(hours=25))
     upload(league, entrant, "", now() - timedelta(hours=23))
@@ -179,7 +189,8 @@ def test_the_daily_limit_counts_uploads_and_restoring_but_not_checks(league):
         with pytest.raises(DailyLimitReached) as refusal:
             act()
         assert 3000 < refusal.value.seconds <= 3600
-    assert restore(league, "a", 2).current.version == 2 and len(list(Path("league/uploads").iterdir())) == 3
+    assert restore(league, "a", 2).current.version == 2
+    assert len(list(Path("league/uploads").iterdir())) == 3
 
 
 def test_uploads_wait_on_disk_and_are_judged_by_when_they_arrived():
@@ -193,15 +204,19 @@ def test_uploads_wait_on_disk_and_are_judged_by_when_they_arrived():
         clear_uploads(league)
         crashing, check, good, last = pending_submissions(league.store)
         refusal = processed(league, crashing)
-        assert "no strategy yet" in refusal.report and str(Path.cwd()) not in refusal.report
-        assert processed(league, check).state == "passed" and marks(league)["new"].state == "refused"
+        assert "no strategy yet" in refusal.report
+        assert str(Path.cwd()) not in refusal.report
+        assert processed(league, check).state == "passed"
+        assert marks(league)["new"].state == "refused"
         assert processed(league, good).version == 1
         # As if a kill had come just after it was accepted.
         write(f"league/uploads/{good.id}/bot.py", bot(1))
         assert processed(league, put_submission(league.store, replace(good, state="checking"))).state == "accepted"
         withdraw(league, "new")
-        assert "is withdrawn" in processed(league, last).report and len(get_entrant(league, "new").versions) == 1
-        assert not pending_submissions(league.store) and not list(Path("league/uploads").iterdir())
+        assert "is withdrawn" in processed(league, last).report
+        assert len(get_entrant(league, "new").versions) == 1
+        assert not pending_submissions(league.store)
+        assert not list(Path("league/uploads").iterdir())
 
 
 def test_the_marks_sheet_keeps_names_as_text():

@@ -8,12 +8,11 @@ import pytest
 
 from arena import api
 from arena.errors import InputError
-from arena.execution.local_pool import open_local_pool
-from arena.league.config import load_config
-from arena.league.round_plans import every_table
-from arena.league.rounds import open_for_play
+from arena.league.folder import open_league
+from arena.league.ladder import EverydayPlay, require_few_tables
+from arena.play.pool import open_local_pool
 from arena.progress import ignore
-from arena.verification.verify import verify
+from arena.results.verify import verify
 from tests.support import arena, running_arena, stored_matches, wait_until, write
 
 SLOW = "import time\nfrom arena.sdk import run\nrun(lambda turn: time.sleep(0.03) or turn.moves[0])"
@@ -42,15 +41,19 @@ def run(*flags, **options):
 
 
 def test_a_budget_then_a_knockout_that_leaves_the_ratings_alone():
-    assert "3 tables of 3 deals, 18 matches" in (estimate := run("--dry-run").stdout) and "all its time" in estimate
+    assert "3 tables of 3 deals, 18 matches" in (estimate := run("--dry-run").stdout)
+    assert "all its time" in estimate
     run("--matches", 13)
     before = api.load("league")
-    assert matches_by_bot() == dict.fromkeys(["slow", "heavy", "random"], 8) and before.complete
+    assert matches_by_bot() == dict.fromkeys(["slow", "heavy", "random"], 8)
+    assert before.complete
     assert "all its time" not in run("--dry-run", "--pairing", "knockout").stdout
     run("--pairing", "knockout", "--top", 2, "--deals", 2)
     after = api.load("league")
-    assert after.standings == before.standings and after.match_count == 16
-    assert after.bracket[0].bots == [row.bot for row in before.standings[:2]] and after.champion
+    assert after.standings == before.standings
+    assert after.match_count == 16
+    assert after.bracket[0].bots == [row.bot for row in before.standings[:2]]
+    assert after.champion
     assert verify(Path("league"))
 
 
@@ -60,15 +63,18 @@ def test_an_unfinished_round_can_be_cancelled_and_a_withdrawal_skips_its_tables(
         process.send_signal(signal.SIGINT)
         process.wait(60)
     run("--cancel")
-    assert matches_by_bot() == {} and "cancelled" in " ".join(verify(Path("league")))
+    assert matches_by_bot() == {}
+    assert "cancelled" in " ".join(verify(Path("league")))
     assert "no unfinished round" in run("--cancel", status=2).stderr
     before = stored_matches("league")
     with running_arena("league", "run", "league", "--deals", 300, "--jobs", 1) as process:
         wait_until(lambda: stored_matches("league") > before)
         arena("league", "withdraw", "league", "slow")
         assert process.wait(120) == 0
-    assert matches_by_bot() == {"heavy": 600, "random": 600} and stored_matches("league") < before + 1800
-    assert api.load("league").complete and verify(Path("league"))
+    assert matches_by_bot() == {"heavy": 600, "random": 600}
+    assert stored_matches("league") < before + 1800
+    assert api.load("league").complete
+    assert verify(Path("league"))
 
 
 def test_withdrawing_the_anchor_is_reported():
@@ -85,7 +91,8 @@ def test_a_walkover_is_not_called_a_tie_break():
         process.wait(60)
     arena("league", "withdraw", "league", "heavy")
     said = run("--pairing", "adaptive")
-    assert "by withdrawal" in said.stdout and "needs another run" in said.stderr
+    assert "by withdrawal" in said.stdout
+    assert "needs another run" in said.stderr
     assert api.load("league").champion == "slow"
 
 
@@ -93,18 +100,23 @@ def test_a_final_stops_before_play_if_an_entrant_no_longer_starts():
     for script in Path("league/versions").glob("*/*/slow.py"):
         script.unlink()
     said = run("--all", status=2).stderr
-    assert "slow" in said and "league withdraw" in said and not stored_matches("league")
+    assert "slow" in said
+    assert "league withdraw" in said
+    assert not stored_matches("league")
 
 
 async def test_short_adaptive_rounds_rate_everyone():
-    async with (
-        open_local_pool(2) as pool,
-        open_for_play(Path("league"), load_config(Path("league"), {}), pool, ignore) as play,
-    ):
-        assert [await play.play_adaptive_round() for _ in range(3)] == [True] * 3
-    assert len(matches_by_bot()) == 3 and min(matches_by_bot().values()) > 0 and verify(Path("league"))
+    async with open_local_pool(2) as pool:
+        with open_league(Path("league")) as league:
+            ladder = EverydayPlay(league, pool, ignore)
+            for _ in range(3):
+                await ladder.start()
+                assert ladder.has_played
+    assert len(matches_by_bot()) == 3
+    assert min(matches_by_bot().values()) > 0
+    assert verify(Path("league"))
 
 
 def test_a_round_robin_of_too_many_tables_is_refused():
     with pytest.raises(InputError, match=r"64,684,950 tables.*--pairing adaptive"):
-        every_table(range(200), range(200), 4)
+        require_few_tables(200, 4)

@@ -23,17 +23,20 @@ def played():
 
 def test_a_contest_from_init_to_its_final():
     arena("league", "init", "league", "--deals", 2, "--name", 'The "Cup" 🁣', "--rule", "target=10")
-    assert "needs 2 entrants" in arena("league", "run", "league", status=2).stderr and played() == {}
+    assert "needs 2 entrants" in arena("league", "run", "league", status=2).stderr
+    assert played() == {}
     for name in "abcd":
         enter(name)
     arena("league", "run", "league")
-    assert len(tables_of(1)) == 6 and shown("league")["name"] == 'The "Cup" 🁣'
+    assert len(tables_of(1)) == 6
+    assert shown("league")["name"] == 'The "Cup" 🁣'
     assert "Every table" in arena("league", "run", "league").stderr
 
     enter("b", "random")
     assert "waiting" in arena("league", "list", "league").stdout
     arena("league", "run", "league")
-    assert tables_of(2) == {frozenset(("b", other)) for other in "acd"} and played() == dict.fromkeys("abcd", 12)
+    assert tables_of(2) == {frozenset(("b", other)) for other in "acd"}
+    assert played() == dict.fromkeys("abcd", 12)
     last = exported("league")[-1]
     assert dict(zip(last["bots"], last["versions"], strict=True))["b"] == 2
 
@@ -47,7 +50,9 @@ def test_a_contest_from_init_to_its_final():
     shutil.rmtree("old")
     arena("league", "run", "league", "--all")
     matches = exported("league")
-    assert len(tables_of(3)) == 3 and played() == dict.fromkeys("abd", 8) and not faults_of(matches)
+    assert len(tables_of(3)) == 3
+    assert played() == dict.fromkeys("abd", 8)
+    assert not faults_of(matches)
     assert [match["match"] for match in matches] == list(range(48))
     assert len({repr(match["hands"][0]["dealt"]) for match in matches}) == 24
     for words in (
@@ -77,7 +82,8 @@ def test_an_interrupted_round_resumes_and_a_submission_during_it_waits():
     assert not shown("league")["complete"]
     arena("league", "run", "league")
     matches = exported("league")
-    assert len(matches) == 120 and {(match["round"], *match["versions"]) for match in matches} == {(1, 1, 1)}
+    assert len(matches) == 120
+    assert {(match["round"], *match["versions"]) for match in matches} == {(1, 1, 1)}
 
 
 def test_an_entrant_that_no_longer_starts_sits_the_round_out():
@@ -86,7 +92,8 @@ def test_an_entrant_that_no_longer_starts_sits_the_round_out():
         enter(name)
     (script,) = Path("league/versions").glob("*-c-v1/built/bot.py")
     script.rename("away.py")
-    assert "c is broken" in arena("league", "run", "league").stderr and played() == {"a": 2, "b": 2}
+    assert "c is broken" in arena("league", "run", "league").stderr
+    assert played() == {"a": 2, "b": 2}
     Path("away.py").rename(script)
     arena("league", "run", "league")
     assert played() == dict.fromkeys("abc", 4)
@@ -111,4 +118,5 @@ def test_an_entrant_that_no_longer_starts_sits_the_round_out():
 )
 def test_refusals(words, complaint):
     write("league/league.toml", "seed = 1")
-    assert complaint in arena(*words.split(), status=2).stderr and not Path("new").exists()
+    assert complaint in arena(*words.split(), status=2).stderr
+    assert not Path("new").exists()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.storage.store import Store
+from arena.results.store import Store
 from tests.support import FIRST_MOVE_BOT, arena, needs, write
 
 pytestmark = needs("bwrap")
@@ -30,7 +30,7 @@ def entries():
 
 
 def kept(number=-1):
-    return Path("league", entries()[number].bot.folder, "source")
+    return Path("league", entries()[number].source, "source")
 
 
 def zipped(name, files):
@@ -77,7 +77,7 @@ def test_a_zip_as_people_make_them():
     }
     submit(zipped("final (2).zip", files))
     (entry,) = entries()
-    assert (entry.bot.name, entry.bot.author, entry.version) == ("My Bot", "Team 7", 1)
+    assert (entry.name, entry.author, entry.version) == ("My Bot", "Team 7", 1)
     assert sorted(os.listdir(kept())) == ["bot.toml", "make.sh", "src", "start"]
 
 
@@ -94,7 +94,7 @@ def test_a_script_a_folder_and_a_tar():
         )
     )
     submit(zipped("z.zip", {"README.txt": "", "inner/bot.py": FIRST_MOVE_BOT}))
-    assert [entry.bot.name for entry in entries()] == ["lone", "folder", "w", "z"]
+    assert [entry.name for entry in entries()] == ["lone", "folder", "w", "z"]
     assert not (kept(1) / ".git").exists()
 
 
@@ -163,7 +163,9 @@ SYMLINK = tarfile.SYMTYPE
 )
 def test_a_bad_submission_is_refused_and_leaves_nothing(make, reason):
     assert reason in submit(make(), status=2).stderr
-    assert not entries() and not os.listdir("league/versions") and not list(Path().rglob("escaped"))
+    assert not entries()
+    assert not os.listdir("league/versions")
+    assert not list(Path().rglob("escaped"))
 
 
 def test_replacing_needs_the_name_and_a_failure_keeps_the_earlier_version():
@@ -173,7 +175,8 @@ def test_replacing_needs_the_name_and_a_failure_keeps_the_earlier_version():
     assert "is taken" in submit("mine.py", "--name", "MINE", status=2).stderr
     write("mine.py", "from arena.sdk import run\nrun(lambda turn: (9, 9))")
     assert "It played [9, 9]" in submit("mine.py", "--name", "mine", status=1).stdout
-    assert entries() == before and len(os.listdir("league/versions")) == 1
+    assert entries() == before
+    assert len(os.listdir("league/versions")) == 1
     submit("heavy", "--name", "mine", "--author", "Team 2")
-    assert [(entry.version, entry.bot.author) for entry in entries()] == [(1, "Team 1"), (2, "Team 2")]
+    assert [(entry.version, entry.author) for entry in entries()] == [(1, "Team 1"), (2, "Team 2")]
     assert (kept(0) / "mine.py").read_text() == FIRST_MOVE_BOT

@@ -6,20 +6,22 @@ import shutil
 import signal
 from pathlib import Path
 
+import msgspec
 import psutil
 import pytest
 
 from arena.errors import InputError
-from arena.execution.local_pool import open_local_pool
-from arena.execution.trial_launch import find_broken_bots
 from arena.league.folder import open_league
-from arena.league.submit import Request, submit
-from arena.league.versions import playing_copies
-from arena.programs import stored_version
-from arena.programs.lookup import find_bot
-from arena.progress import BuildStarted, ignore
-from arena.runtime.conditions import Conditions
-from tests.programs.inputs import BOT, LINKED_BOT, MANIFEST, folder, zipped
+from arena.league.judging import judge
+from arena.league.ladder import EverydayPlay
+from arena.play.build_commands import BuildOutput
+from arena.play.pool import open_local_pool
+from arena.play.preparing import find_broken_bots
+from arena.programs import versions
+from arena.programs.versions import read_record, write_record
+from arena.progress import BotSkipped, BuildStarted, ignore
+from tests.league.classroom import by_the_organiser
+from tests.programs.inputs import BOT, LINKED_BOT, MANIFEST, find_bot, folder, unpacked, zipped
 from tests.support import FIRST_MOVE_BOT, arena, needs, running_arena, wait_until, write
 
 pytestmark = needs("bwrap")
@@ -35,17 +37,19 @@ async def pool():
 async def accepted(source, pool, sandbox=True):
     write("league/league.toml", f"sandbox = '{sandbox}'\n{SETTINGS}")
     with open_league(Path("league")) as league:
-        outcome = await submit(league, Request(source), pool, ignore)
-    assert outcome.entry, outcome.report
-    return Path("league", outcome.entry.bot.folder)
+        judged = await judge(league, by_the_organiser(), source, pool, ignore)
+        assert judged.state == "accepted", judged.report
+        return Path("league", league.store.entries()[-1].source)
 
 
 async def before_play(pool, where="league"):
     """What is wrong with its one version, and whether that was built again."""
     events = []
     with open_league(Path(where)) as league:
-        settings, bots = league.config.settings, await playing_copies(league, [0], pool, events.append)
-        conditions = Conditions(settings.rules, settings.limits, league.sandbox())
+        try:
+            bots, conditions = {0: league.bot(league.current()[0])}, league.conditions()
+        except InputError as error:
+            return str(error), False
     broken = await find_broken_bots(pool, conditions, bots, events.append)
     return broken.get(0), any(isinstance(event, BuildStarted) for event in events)
 
@@ -54,7 +58,7 @@ async def test_any_change_to_a_version_is_found_and_files_are_read_only_once(poo
     version = await accepted(folder("mine", BOT | {"data": "1"}), pool)
     assert await before_play(pool) == (None, False)
     with monkeypatch.context() as patch:
-        patch.setattr(stored_version, "digest_files", None)
+        patch.setattr(versions, "digest_folder", None)
         assert await before_play(pool) == (None, False)
     for name, said in (("source/data", "aren't those"), ("built/data", "built/data has changed")):
         times = (version / name).stat()
@@ -66,7 +70,7 @@ async def test_any_change_to_a_version_is_found_and_files_are_read_only_once(poo
     shutil.rmtree(version / "built")
     assert await before_play(pool) == (None, False)
 
-    assert find_bot(str(version / "source"), sandboxed=True).folder == str(version.resolve() / "built")
+    assert find_bot(version / "source", sandboxed=True).version.sha256 == unpacked("mine").sha256
     with pytest.raises(InputError, match="only in the sandbox"):
         find_bot(str(version / "source/bot.py"))
 
@@ -78,7 +82,7 @@ async def test_any_change_to_a_version_is_found_and_files_are_read_only_once(poo
 
 
 @needs("cc", "make")
-async def test_a_build_is_made_again_at_another_path_or_on_another_machine(pool, monkeypatch):
+async def test_a_build_is_made_again_at_another_path_or_on_another_machine(pool):
     notebook = {"bot.py": "import os\nos.system('echo x >> notes')\n" + FIRST_MOVE_BOT, "notes": ""}
     await accepted(folder("mine", LINKED_BOT | notebook), pool, sandbox=False)
     assert [await before_play(pool), await before_play(pool)] == [(None, True), (None, False)]
@@ -88,7 +92,8 @@ async def test_a_build_is_made_again_at_another_path_or_on_another_machine(pool,
     assert await before_play(pool, "moved") == (None, True)
     os.rename("moved", "league")
     assert await before_play(pool) == (None, False)
-    monkeypatch.setattr(stored_version, "this_machine", lambda: "another")
+    (version,) = Path("league/versions").iterdir()
+    write_record(version, msgspec.structs.replace(read_record(version), machine="another"))
     assert await before_play(pool) == (None, True)
 
 
@@ -96,8 +101,13 @@ async def test_a_failed_rebuild_keeps_the_earlier_build_and_is_not_tried_at_ever
     needed = write(tmp_path / "needed", FIRST_MOVE_BOT)
     version = await accepted(folder("mine", {"bot.toml": f"{MANIFEST}build = 'cp {needed} bot.py'"}), pool, False)
     needed.unlink()
-    (first, built), again = await before_play(pool), await before_play(pool)
-    assert "failed with status 1" in first and built and again == (first, False)
+    events = []
+    with open_league(Path("league")) as league:
+        ladder = EverydayPlay(league, pool, events.append)
+        for _ in range(2):
+            await ladder.start()
+    assert [type(event) for event in events if not isinstance(event, BuildOutput)] == [BuildStarted, BotSkipped]
+    assert "failed with status 1" in str(events[-1])
     assert (version / "built/bot.py").exists()
 
 
@@ -115,7 +125,9 @@ def test_check_with_a_league_answers_as_submit_does(files, status):
         [line.partition(":")[0] for line in done.stdout.splitlines() if line[1:2] == " "]
         for done in (checked, submitted)
     ]
-    assert marks[0] == marks[1] and bool(marks[0]) == (status < 2) and checked.stderr == submitted.stderr
+    assert marks[0] == marks[1]
+    assert bool(marks[0]) == (status < 2)
+    assert checked.stderr == submitted.stderr
 
 
 def test_a_later_command_clears_what_a_killed_submit_left(tmp_path):
@@ -133,6 +145,8 @@ def test_a_later_command_clears_what_a_killed_submit_left(tmp_path):
                 with contextlib.suppress(psutil.NoSuchProcess):
                     one.send_signal(number)
         process.wait()
-    assert os.listdir("league/versions") and os.listdir("temporary")
+    assert os.listdir("league/versions")
+    assert os.listdir("temporary")
     arena("submit", write("broken.py", ""), "--league", "league", status=1, env=env)
-    assert not os.listdir("league/versions") and not os.listdir("temporary")
+    assert not os.listdir("league/versions")
+    assert not os.listdir("temporary")

@@ -1,11 +1,17 @@
 """Sources for the tests of this folder and of leagues."""
 
+import contextlib
 import subprocess
 import tempfile
 import zipfile
 from pathlib import Path
 
-from arena.programs.unpacker import unpack
+from arena.programs.archives import SizeLimits
+from arena.programs.cache import hold_version
+from arena.programs.copying import _Copier
+from arena.programs.sources import read_bot_name, read_submitted_source
+from arena.programs.versions import Bot
+from arena.progress import ignore
 from tests.support import FIRST_MOVE_BOT, write
 
 MANIFEST = 'run = "{python} bot.py"\n'
@@ -46,7 +52,24 @@ def committed(repository, *init_flags):
     return Path(repository).resolve().as_uri()
 
 
+LIMITS = SizeLimits(5, 500)
+
+
 def unpacked(source):
-    """In this process, which is quicker, and has no limit on memory or time."""
-    scratch = Path(tempfile.mkdtemp(dir=".")).resolve()
-    return unpack(str(source), scratch / "bot", scratch, 5, 500)
+    """Copy it as a submission, but in this process, which is quicker and has no limit on memory or time."""
+    folder = Path(tempfile.mkdtemp(dir=".")).resolve()
+    (folder / "scratch").mkdir()
+    return _Copier(read_submitted_source(str(source)), folder, LIMITS, True).copy(folder / "scratch")
+
+
+@contextlib.contextmanager
+def held(spec, sandboxed=False, report=ignore):
+    """Give the bot that a run would play, unbuilt."""
+    name, source = read_bot_name(str(spec))
+    with contextlib.ExitStack() as until:
+        yield Bot.of(hold_version(source, sandboxed, until, report), name)
+
+
+def find_bot(spec, sandboxed=False):
+    with held(spec, sandboxed) as bot:
+        return bot

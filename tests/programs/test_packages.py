@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.execution.test_cluster import Cluster
+from tests.play.test_cluster import Cluster
 from tests.support import arena, exported, faults_of, needs, play, write
 
 TINY = ("--rule", "target=10", "--deals", 1)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.programs.inputs import find_bot
 from tests.support import arena, encode, needs, write
 
 READY = encode({"type": "ready", "protocol": 1}).decode().strip()
@@ -95,7 +96,7 @@ def test_make_and_cmake_give_the_program_that_they_made_each_time():
         for bot in bots:
             write(f"{bot}/notes.md", notes)
         arena("run", *bots, "--dry-run", "--sandbox", "--jobs", 1)
-    assert Path("made/bin/pips").exists()
+    assert (find_bot("made", sandboxed=True).version.built / "bin/pips").exists()
 
 
 @needs("make", "cc")

@@ -7,10 +7,8 @@ from pathlib import Path
 import pytest
 
 from arena.errors import InputError
-from arena.programs.bot import expand
-from arena.programs.manifest import read_manifest
-from arena.programs.recipes import recipe_for
-from arena.programs.recipes.table import COMPILED, MAKEFILE, PROJECTS
+from arena.programs.manifest import expand, read_manifest
+from arena.programs.recipes import COMPILED, MAKEFILE, PROJECTS, manifest_by_recipe
 from tests.support import ROOT, write
 
 C_MAIN, ELF, SDK = "int main(void) {}", "\x7fELF", "from arena.sdk import run\n"
@@ -56,12 +54,13 @@ def folder_of(files):
     ],
 )
 def test_the_usual_files_are_enough(files, name, word):
-    recipe = recipe_for(folder_of(files))
-    assert recipe.name == name and word in (*recipe.build, *recipe.run)
+    recipe = manifest_by_recipe(folder_of(files))
+    assert recipe.recipe == name
+    assert word in (*recipe.build, *recipe.run)
 
 
 def test_of_several_mains_only_the_bots_is_compiled():
-    recipe = recipe_for(folder_of({"bot.c": C_MAIN, "old.c": C_MAIN, "tiles.c": ""}))
+    recipe = manifest_by_recipe(folder_of({"bot.c": C_MAIN, "old.c": C_MAIN, "tiles.c": ""}))
     assert [word for word in recipe.build if word.endswith(".c")] == ["./bot.c", "./tiles.c"]
 
 
@@ -82,7 +81,7 @@ def test_of_several_mains_only_the_bots_is_compiled():
 )
 def test_where_it_cant_tell_it_prints_a_manifest_for_this_project(files, reason, word):
     with pytest.raises(InputError) as refusal:
-        recipe_for(folder_of(files))
+        manifest_by_recipe(folder_of(files))
     sentence, manifest = str(refusal.value).split("\n\n")
     assert reason in sentence
     bot = read_manifest(write("bot/bot.toml", textwrap.dedent(manifest)).parent)
@@ -92,17 +91,17 @@ def test_where_it_cant_tell_it_prints_a_manifest_for_this_project(files, reason,
 @pytest.mark.parametrize("text", ["{", "[" * 100_000, '{"scripts": {"start": "node \'a"}}'], ids=len)
 def test_a_broken_package_json_is_named(text):
     with pytest.raises(InputError, match=r"package\.json can't be read"):
-        recipe_for(folder_of({"package.json": text, "a.js": ""}))
+        manifest_by_recipe(folder_of({"package.json": text, "a.js": ""}))
 
 
 @pytest.mark.parametrize(("file", "flag"), [("a.jar", "-Xmx144m"), ("a.js", "--max-old-space-size=144")])
 def test_a_heap_fits_the_memory_limit(file, flag):
-    assert flag in expand(recipe_for(write(file, "")).run, 256)
+    assert flag in expand(manifest_by_recipe(write(file, "")).run, 256)
 
 
 def test_a_files_name_stays_one_word():
     name = "-o $(x) {files} && y.c"
-    assert f"./{name}" in recipe_for(write(name, C_MAIN)).build
+    assert f"./{name}" in manifest_by_recipe(write(name, C_MAIN)).build
 
 
 def test_the_page_lists_every_recipe():

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from arena.errors import InputError
-from arena.programs.bot import Bot
-from arena.programs.packages import requirements_of
+from arena.programs.manifest import Manifest
+from arena.programs.requirements import requirements_of
+from tests.programs.inputs import find_bot
 from tests.support import write
 
 INLINE = '#!/usr/bin/env python3\n# /// script\n# dependencies = [\n#   "six",\n# ]\n# ///\n'
@@ -17,7 +18,7 @@ PROJECT = '[project]\ndependencies = ["idna >= 3", "domino_arena"]\n'
 def bot_of(files, /, **fields):
     for name, text in ({"bot.py": ""} | files).items():
         write(Path("bot", name), "").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return replace(Bot("mine", str(Path("bot").resolve()), ("{python}", "./bot.py")), **fields)
+    return replace(Manifest("mine", ("{python}", "./bot.py")), **fields), Path("bot").resolve()
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def bot_of(files, /, **fields):
     ],
 )
 def test_they_come_from_any_of_the_usual_places(files, lines):
-    assert requirements_of(bot_of(files)).splitlines() == lines
+    assert requirements_of(*bot_of(files)).splitlines() == lines
 
 
 @pytest.mark.parametrize(
@@ -53,16 +54,21 @@ def test_they_come_from_any_of_the_usual_places(files, lines):
         ({"build": ("make",)}, ""),
         ({"run": (".venv/bin/python", "bot.py")}, ""),
         ({"run": ("node", "bot.js")}, ""),
-        ({"files": ("bot.py",)}, ""),
     ],
 )
 def test_only_a_python_bots_own_folder_counts_and_not_with_a_build(fields, asked):
-    assert requirements_of(bot_of({"requirements.txt": "six"}, **fields)) == asked
+    assert requirements_of(*bot_of({"requirements.txt": "six"}, **fields)) == asked
+
+
+def test_a_lone_script_takes_no_notice_of_the_requirements_beside_it():
+    bot_of({"requirements.txt": "six"})
+    assert find_bot("bot/bot.py").version.requirements == ""
+    assert find_bot("bot").version.requirements == "six\n"
 
 
 def test_a_changed_wheel_is_a_change_of_requirements_and_a_changed_script_is_not():
-    first = requirements_of(bot_of({"requirements.txt": "-f wheels\npips", "wheels/a.whl": "1"}))
-    assert requirements_of(bot_of({"bot.py": "pass"})) == first != requirements_of(bot_of({"wheels/a.whl": "2"}))
+    first = requirements_of(*bot_of({"requirements.txt": "-f wheels\npips", "wheels/a.whl": "1"}))
+    assert requirements_of(*bot_of({"bot.py": "pass"})) == first != requirements_of(*bot_of({"wheels/a.whl": "2"}))
 
 
 @pytest.mark.parametrize(
@@ -84,4 +90,4 @@ def test_a_bad_one_is_refused_with_its_cause(files, cause):
     bot = bot_of(files)
     Path("bot/link.txt").symlink_to(write("outside.txt", "private").resolve())
     with pytest.raises(InputError, match=cause):
-        requirements_of(bot)
+        requirements_of(*bot)

@@ -18,12 +18,14 @@ from pathlib import Path
 import pytest
 
 from arena.errors import InputError
-from arena.programs.lookup import find_bot
-from arena.programs.source_files import list_files
-from arena.programs.sources import unpack_source
-from arena.settings.toml import parse_toml
-from tests.programs.inputs import BOT, MANIFEST, committed, folder, git, unpacked, zipped
+from arena.programs.contents import digest_folder, list_files
+from arena.programs.copying import copy_source
+from arena.programs.sources import read_submitted_source
+from arena.values import parse_toml
+from tests.programs.inputs import BOT, LIMITS, MANIFEST, committed, find_bot, folder, git, unpacked, zipped
 from tests.support import FIRST_MOVE_BOT, needs, write
+
+RESULTS = bytes(68) + b"domi"  # The header of a results.db ends so.
 
 
 def refusal(source):
@@ -41,19 +43,27 @@ def test_a_folder_its_zip_its_tar_and_its_repository_are_one_bot():
     forms = ["mine", url, *(shutil.make_archive("packed", kind, ".", "mine") for kind in ("zip", "gztar"))]
     results = list(map(unpacked, forms))
     assert {result.sha256 for result in results} == {unpacked(folder("clean", sources)).sha256}
-    assert all(list_files(Path(result.bot.folder)) == sorted(sources) for result in results)
+    assert all(list_files(result.folder / "source") == sorted(sources) for result in results)
 
 
 def test_what_is_stored_is_what_is_hashed():
-    result = unpacked(zipped("a.zip", BOT | {"hidden/results.db": "", "hidden/code.py": "", ".arena-build": "{}"}))
-    assert sorted(os.listdir(result.bot.folder)) == sorted(BOT)
+    result = unpacked(zipped("a.zip", BOT | {"hidden/results.db": RESULTS, "hidden/weights.txt": ""}))
+    assert list_files(result.folder / "source") == [*sorted(BOT), "hidden/weights.txt"]
+    assert result.sha256 == digest_folder(result.folder / "source")
+    assert result.notices() == ["hidden/results.db is left out, because it belongs to a tournament's results."]
+
+
+def test_a_database_of_the_bots_own_is_kept_whatever_it_is_called():
+    files = BOT | {"data/results.db": "SQLite format 3", "data/weights.txt": ""}
+    assert list_files(unpacked(folder("mine", files)).folder / "source") == sorted(files)
 
 
 @pytest.mark.parametrize("environment", [".venv", "env"])
 def test_a_command_in_a_virtual_environment_is_told_that_it_is_left_out(environment):
     files = {"bot.toml": f"run = '{environment}/bin/python bot.py'", f"{environment}/pyvenv.cfg": ""}
     said = refusal(folder("mine", BOT | files | {f"{environment}/bin/python": ""}))
-    assert f"{environment} is left out" in said and "requirements.txt" in said
+    assert f"{environment} is left out" in said
+    assert "requirements.txt" in said
 
 
 @pytest.mark.parametrize(
@@ -70,8 +80,8 @@ def test_a_whole_class_is_not_one_bot(names):
 def test_names_in_an_old_code_page_are_pointed_out():
     packed = Path(zipped("a.zip", BOT | {"pe_as.py": ""})).read_bytes()
     Path("old.zip").write_bytes(packed.replace(b"pe_as", "peões".encode("cp850")))
-    assert "old Windows code page" in unpacked("old.zip").bot.notices()[0]
-    assert not unpacked(zipped("new.zip", BOT | {"peões.py": ""})).bot.notices()
+    assert "old Windows code page" in unpacked("old.zip").notices()[0]
+    assert not unpacked(zipped("new.zip", BOT | {"peões.py": ""})).notices()
 
 
 @pytest.mark.parametrize("kind", ["gz", "bz2", "xz"])
@@ -122,13 +132,13 @@ def tar_with_an_endless_name():
 )
 def test_a_bomb_is_refused_within_the_unpackers_memory_and_time(make, reason):
     with pytest.raises(InputError, match=reason):
-        unpack_source(make(), Path("bot"), 5, 500)
+        copy_source(read_submitted_source(make()), Path(), LIMITS)
     assert len(os.listdir()) == 1
 
 
 def test_a_gitignore_that_would_take_years_to_match_is_passed_over():
     files = {"bot.toml": MANIFEST + "build = 'true'", ".gitignore": "*a" * 40 + "b", "a" * 200: ""}
-    assert unpack_source(zipped("a.zip", BOT | files), Path("bot")).bot.build
+    assert copy_source(read_submitted_source(zipped("a.zip", BOT | files)), Path()).manifest.build
 
 
 @pytest.mark.parametrize("form", ["{} = 1", "[{}]", "x = {{ y = 1, {} = 1 }}"])
@@ -164,7 +174,7 @@ def test_unusual_repositories_work_or_name_the_cause(monkeypatch):
     assert "#main, #other" in refusal(url)
     git("long", "update-index", "--add", "--cacheinfo", f"160000,{'1' * 64},engine")
     git("long", "commit", "-qm", "second")
-    assert "Submodules aren't fetched, so engine" in unpacked("long#main").bot.notices()[0]
+    assert "Submodules aren't fetched, so engine" in unpacked("long#main").notices()[0]
     subprocess.run(["git", "init", "-q", "--bare", "empty"], check=True)
     assert "is empty" in refusal("empty")
 
@@ -188,14 +198,14 @@ def test_git_never_asks_for_a_password(monkeypatch, tmp_path):
 @pytest.mark.parametrize("name", ["bot.TOML", "Bot.toml.txt"])
 def test_a_misnamed_manifest_is_found_where_it_is(name):
     folder("mine", {name: MANIFEST + "name = 'Found'", "bot.py": ""})
-    assert find_bot("mine").name == find_bot(f"mine/{name}").name == unpacked("mine").bot.name == "Found"
+    assert find_bot("mine").name == find_bot(f"mine/{name}").name == unpacked("mine").manifest.name == "Found"
 
 
 @pytest.mark.parametrize("line", ["build = 'cc a.c | tee log'", "build = 'make > log'", "run = 'a && b'"])
 def test_a_command_for_a_shell_is_told_that_there_is_none(line):
     manifest = line if line.startswith("run") else MANIFEST + line
     assert "there is no shell" in refusal(folder("mine", {"bot.toml": manifest}))
-    assert unpacked(folder("mine", {"bot.toml": "run = \"sh -c 'a | b' '>'\""})).bot.run == ("sh", "-c", "a | b", ">")
+    assert unpacked(folder("mine", {"bot.toml": "run = \"sh -c 'a | b' '>'\""})).run == ("sh", "-c", "a | b", ">")
 
 
 def test_a_file_that_hides_one_of_pythons_modules_is_named_only_if_it_would_run():
@@ -217,4 +227,4 @@ def test_a_hard_link_to_itself_keeps_its_content():
         archive.addfile(member, io.BytesIO(b"#\n"))
         member.type, member.linkname, member.size = tarfile.LNKTYPE, "bot.py", 0
         archive.addfile(member)
-    assert Path(unpacked("a.tar").bot.folder, "bot.py").read_text() == "#\n"
+    assert Path(unpacked("a.tar").folder, "source/bot.py").read_text() == "#\n"

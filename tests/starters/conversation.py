@@ -5,7 +5,7 @@ from dataclasses import asdict
 import msgpack
 
 from arena.dominoes import Deal, Match, Rules
-from arena.protocol.messages import hand_end_line, turn_line
+from arena.dominoes.messages import hand_end_line, turn_line
 from tests.support import decode
 
 # Every kind of msgpack value, and keys that mean something else elsewhere.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.programs.starters import languages
+from arena.programs.house import languages
 from tests.support import ROOT, arena, play, write
 
 
@@ -22,7 +22,8 @@ def files_in(folder):
 def test_it_points_at_a_small_file_that_says_edit_here(language):
     said = arena("new", language.upper(), "bots/mine").stdout
     (strategy,) = [Path(word) for word in said.split() if word.startswith("bots/mine/")]
-    assert "edit here" in strategy.read_text().lower() and len(strategy.read_text().splitlines()) < 40
+    assert "edit here" in strategy.read_text().lower()
+    assert len(strategy.read_text().splitlines()) < 40
     assert {"bot.toml", ".gitignore", "README.md"} <= files_in("bots/mine").keys()
     assert language in arena("new", "--help").stdout
 
@@ -82,5 +83,6 @@ def test_a_wheel_and_a_checkout_give_the_same_files_and_no_build_outputs(tmp_pat
             arena("new", language, f"from-{source}/{language}", env=os.environ | {"PYTHONPATH": str(tmp_path / source)})
     made = files_in("from-wheel")
     assert made == files_in("from-checkout")
-    assert made["python/sdk.py"] == (ROOT / "arena" / "sdk.py").read_bytes() and "java/.gitignore" in made
+    assert made["python/sdk.py"] == (ROOT / "arena" / "sdk.py").read_bytes()
+    assert "java/.gitignore" in made
     assert b"left by a build" not in [*made.values(), *files_in("wheel").values()]

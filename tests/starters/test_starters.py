@@ -12,16 +12,16 @@ from pathlib import Path
 import pytest
 
 from arena.dominoes import Deal, Rules
+from arena.dominoes.limits import Limits
 from arena.dominoes.rules import PRESETS
-from arena.execution.referee import Referee
-from arena.programs.bot import expand
-from arena.programs.lookup import bot_at
-from arena.programs.source_files import git_ignores, list_files
-from arena.programs.starters import languages
-from arena.runtime.conditions import Conditions
-from arena.runtime.player import Player
-from arena.runtime.supervisor import Supervisor
-from arena.settings.limits import Limits
+from arena.play.launch import Conditions
+from arena.play.player import Player
+from arena.play.referee import Referee
+from arena.play.supervisor import Supervisor
+from arena.programs.contents import git_ignores, list_files
+from arena.programs.house import languages
+from arena.programs.manifest import expand
+from tests.programs.inputs import find_bot
 from tests.starters.conversation import RULES, adds_unknown_messages, conversation, turns_of
 from tests.support import ROOT, arena, decode, encode, exported, faults_of, needs, play
 
@@ -74,9 +74,9 @@ def built(tmp_path_factory):
 
 def talk(path, messages):
     """Its answers and its log."""
-    bot = bot_at(path)
+    version = find_bot(path).version
     lines = b"".join(map(encode, messages))
-    done = subprocess.run(expand(bot.run), cwd=bot.folder, input=lines, capture_output=True, timeout=60)
+    done = subprocess.run(expand(version.run), cwd=version.built, input=lines, capture_output=True, timeout=60)
     assert done.returncode == 0, done.stderr.decode()
     return [decode(line) for line in done.stdout.split()], done.stderr.decode()
 
@@ -93,7 +93,8 @@ def test_it_passes_the_check(built, language):
 @each_of(languages())
 def test_git_ignores_all_that_the_build_makes(built, language):
     kit = ROOT / "bots" / "kits" / language
-    made = set(list_files(built(language), git_ignores(built(language)))) - set(list_files(kit, git_ignores(kit)))
+    copy = find_bot(built(language)).version.built
+    made = set(list_files(copy, git_ignores(copy))) - set(list_files(kit, git_ignores(kit)))
     assert made <= {"Cargo.lock"}  # Its author will want to commit that.
 
 
@@ -103,7 +104,8 @@ def test_it_sheds_pips_whatever_a_later_arena_adds(built, language):
     answers, _ = talk(built(language), messages)
     assert answers[0] == {"type": "ready", "protocol": 1}
     for turn, answer in zip(turns_of(messages), answers[1:], strict=True):
-        assert answer["id"] == turn["id"] and answer["tile"] in turn["moves"]
+        assert answer["id"] == turn["id"]
+        assert answer["tile"] in turn["moves"]
         assert sum(answer["tile"]) == max(map(sum, turn["moves"]))
     assert talk(built(language), adds_unknown_messages(messages))[0] == answers
 
@@ -139,12 +141,13 @@ def test_an_edited_strategy_is_told_the_whole_turn_and_may_print(built, language
 def field(built):
     """The tests above report any language that has to sit out."""
     paths = [built(language) for language in TOOLCHAINS if available(language)]
-    return paths + [ROOT / "bots" / "random"] * (4 - len(paths))
+    return paths + [built("python")] * (4 - len(paths))
 
 
 def test_they_play_a_tournament(field):
     matches = play(*field, "--deals", 1, "--jobs", 1)
-    assert len(matches) == len(field) * (len(field) - 1) and not faults_of(matches)
+    assert len(matches) == len(field) * (len(field) - 1)
+    assert not faults_of(matches)
 
 
 @pytest.mark.parametrize("game", ["block", "draw"])
@@ -153,11 +156,12 @@ async def test_they_play_each_other_in_every_game(field, preset, game):
     """Every table of a round robin, without its hundreds of launches. With teams, partners differ too."""
     rules = Rules(*PRESETS[preset], game=game)
     with Supervisor() as supervisor:
-        players = [Player(bot_at(path), Conditions(rules, Limits()), supervisor) for path in field]
+        players = [Player(find_bot(path), Conditions(rules, Limits()), supervisor) for path in field]
         for number, table in enumerate(combinations(players, rules.players)):
             referee = Referee(rules, Deal.from_seed("starters", number), table)
             await referee.play()
-            assert referee.match.over and not referee.faults
+            assert referee.match.over
+            assert not referee.faults
         assert [await player.stop() for player in players] == [0] * len(players)
 
 
@@ -179,4 +183,5 @@ def test_it_builds_from_nothing_and_plays_in_the_sandbox(language):
     for source in ("mine", "heavy"):
         arena("submit", source, "--league", "league", timeout=900)
     arena("league", "run", "league")
-    assert len(exported("league")) == 2 and not faults_of(exported("league"))
+    assert len(exported("league")) == 2
+    assert not faults_of(exported("league"))

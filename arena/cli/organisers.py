@@ -1,0 +1,329 @@
+"""The commands for a league's organiser: league and its own commands, submit and serve."""
+
+import logging
+import shlex
+import sys
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from arena.cli import exit_codes, options
+from arena.cli.output import print_check_progress, say
+from arena.errors import ArenaError, InputError
+from arena.settings import GAME, LIMITS, PAIRING, WORKERS, load_settings
+from arena.text import printable_lines
+
+if TYPE_CHECKING:
+    from arena.web.server.context import Context
+
+
+@click.group("league", short_help="Run a contest that takes submissions.")
+def league() -> None:
+    """Run a contest: init it, `arena submit` bots to it, and run a round whenever you like."""
+
+
+@league.command("init")
+@options.folder
+@options.flags("name", "deals", *GAME, *LIMITS)
+@click.option("--seed", hidden=True)
+def league_init_command(folder: Path, seed: str | None, **flags: Any) -> None:
+    """Make a league, with its settings in DIR/league.toml."""
+    from arena.league.folder import CONFIG, NO_SEED, create_league
+
+    if seed is not None:
+        raise InputError(NO_SEED)
+    create_league(folder, load_settings(flags))
+    say(f"Wrote {folder / CONFIG}. Add bots with: arena submit SOURCE --league {shlex.quote(str(folder))}")
+
+
+@click.command("submit", short_help="Enter a bot in a league, or replace one.")
+@click.argument("source")
+@click.option("--league", "where", metavar="DIR|URL", required=True, help="The league's folder, or its server.")
+@click.option("--name", metavar="TEXT", help="The entrant. Needed to replace a bot.  [default: the bot's own]")
+@click.option("--author", metavar="TEXT", help="[default: from bot.toml]")
+@click.option("--benchmark", is_flag=True, help="It plays and is rated, but takes no rank.")
+@click.option("--late", is_flag=True, help="Take it after the deadline or the close, and record that.")
+def submit_command(source: str, where: str, name: str | None, author: str | None, benchmark: bool, late: bool) -> int:
+    """Copy, build and check a bot, and make it an entrant's current version.
+
+    SOURCE is a file, a folder, a zip, a tar.gz, or a git URL with an optional #ref.
+    """
+    from arena.league.client import send_to_server
+    from arena.results.http import is_url
+
+    if not is_url(where):
+        _submit_here(source, Path(where), name, author, benchmark, late)
+        return exit_codes.DONE
+    if name is not None or author is not None or benchmark or late:
+        raise InputError("A server knows you by your key, so leave out --name, --author, --benchmark and --late.")
+    return exit_codes.DONE if send_to_server(source, where, False, say) else exit_codes.FAILED
+
+
+def _submit_here(source: str, folder: Path, name: str | None, author: str | None, benchmark: bool, late: bool) -> None:
+    from arena import values
+    from arena.cli.running import run_on_pool
+    from arena.league.admission import now
+    from arena.league.entrants import identical_groups, read_entrants
+    from arena.league.folder import open_league
+    from arena.league.judging import submit_as_organiser
+    from arena.league.marks import identical_files
+    from arena.league.submissions import Submission
+
+    name = name if name is None else values.read_value(name, values.name, "--name")
+    author = author and values.read_value(author, values.name, "--author")
+    submission = Submission(
+        arrived=now().isoformat(), kind="organiser", late=late, name=name, author=author, benchmark=benchmark
+    )
+    with open_league(folder) as league:
+        judged = run_on_pool(
+            partial(submit_as_organiser, league, submission, source), jobs=1, report=print_check_progress
+        )
+        groups = identical_groups(list(read_entrants(league.store).values()))
+    if judged.state == "refused":
+        raise (InputError if judged.bad_source else ArenaError)(judged.summary)
+    say(judged.summary if judged.report == judged.summary else f"\n{judged.summary}")
+    for names in groups:
+        if judged.name in names:
+            say(identical_files(names))
+
+
+@league.command("import")
+@options.folder
+@click.argument("source", type=options.PATH)
+@click.option("--dry-run", is_flag=True, help="Say who is new or changed, and build and enter nothing.")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Checks at once.  [default: one a core]")
+def league_import_command(folder: Path, source: Path, dry_run: bool, jobs: int | None) -> int:
+    """Submit a whole class. Exits 1 if any entry isn't taken.
+
+    SOURCE is Moodle's or Canvas's "download all" zip, or a folder with one file or folder for each entrant.
+    """
+    from arena.cli.running import run_on_pool
+    from arena.league.class_import import import_class
+    from arena.league.entrants import identical_groups, read_entrants
+    from arena.league.folder import open_league
+    from arena.league.marks import identical_files
+
+    with open_league(folder) as league:
+        results = run_on_pool(
+            lambda pool, _: import_class(league, source, dry_run, pool, say), jobs or league.settings.jobs
+        )
+        groups = identical_groups(list(read_entrants(league.store).values()))
+    states = Counter(result.state for result in results)
+    counts = ", ".join(f"{number:,} {state}" for state, number in sorted(states.items()))
+    say(f"\n{counts}.{' This was a dry run, so nothing was built or entered.' * dry_run}")
+    for names in groups:
+        say(identical_files(names))
+    return exit_codes.FAILED if states.keys() & {"refused", "questioned", "unchecked"} else exit_codes.DONE
+
+
+@league.command("run", short_help="Play a round, or finish one.")
+@options.folder
+@options.flags(
+    "afresh",
+    *PAIRING,
+    "deals",
+    *WORKERS,
+    "dry_run",
+    deals="For each table or tie.  [default: from league.toml]",
+    dry_run="Say what would be played, and how long it would take.",
+)
+@click.option("--cancel", is_flag=True, help="Drop an unfinished round, and record that.")
+@click.option("--seed", hidden=True)
+def league_run_command(folder: Path, cancel: bool, seed: str | None, **flags: Any) -> int:
+    """Play the tables that lack matches between current versions, or adaptive rounds, or a knockout."""
+    from arena.cli.running import hold
+    from arena.competitions.competition import cancel_unfinished
+    from arena.league.folder import NO_SEED, open_league
+    from arena.league.ladder import Ladder
+    from arena.results.store import lock_for_play
+
+    if seed is not None:
+        raise InputError(NO_SEED)
+    settings = Ladder.load_settings(flags, folder)
+    if not cancel:
+        return hold(Ladder, settings, folder)
+    if settings.dry_run or settings.afresh:
+        raise InputError("--cancel only drops the unfinished round, so give it alone.")
+    with lock_for_play(folder), open_league(folder) as league:
+        if not (dropped := cancel_unfinished(league.store)):
+            raise InputError(f"{folder} has no unfinished round to cancel.")
+        league.refresh_leaderboard()
+    say(f"Play is cancelled at round {dropped.number}, and the league's history says so.")
+    return exit_codes.DONE
+
+
+@league.command("list")
+@options.folder
+@click.option(
+    "--format", "style", type=click.Choice(["table", "csv", "json"]), default="table", help="csv is for Excel."
+)
+def league_list_command(folder: Path, style: str) -> None:
+    """List the entrants, or write the marks sheet."""
+    from arena.league.folder import require_league
+    from arena.league.marks import MARKS_FORMATS, read_marks
+    from arena.results.store import Store
+
+    with Store.open(folder) as store:
+        require_league(store)
+        text = MARKS_FORMATS[style](read_marks(store))
+    if style == "csv":
+        sys.stdout.buffer.write(text.encode())  # UTF-8, whatever the terminal uses.
+    else:
+        print(text, end="")
+
+
+@league.command("close")
+@options.folder
+def league_close_command(folder: Path) -> None:
+    """Stop taking submissions."""
+    from arena.league.acts import set_closed
+    from arena.league.folder import open_league
+
+    with open_league(folder) as league:
+        say("Submissions are closed." if set_closed(league, True) else "Submissions were already closed.")
+
+
+@league.command("open")
+@options.folder
+def league_open_command(folder: Path) -> None:
+    """Take submissions again, until the deadline."""
+    from arena.league.acts import set_closed
+    from arena.league.admission import now, why_late
+    from arena.league.folder import CONFIG, open_league
+
+    with open_league(folder) as league:
+        changed = set_closed(league, False)
+        if reason := why_late(league, now()):
+            say(f"{reason} Submissions are refused until you change it in {folder / CONFIG}.")
+        else:
+            say("Submissions are open." if changed else "Submissions were already open.")
+
+
+@league.command("rename")
+@options.folder
+@click.argument("old")
+@click.argument("new")
+def league_rename_command(folder: Path, old: str, new: str) -> None:
+    """Rename an entrant. It keeps its versions and matches."""
+    from arena.league.acts import rename
+    from arena.league.folder import open_league
+
+    with open_league(folder) as league:
+        entrant = rename(league, old, new)
+    say(f"{old} is now {entrant.name}.")
+
+
+@league.command("withdraw")
+@options.folder
+@click.argument("name")
+def league_withdraw_command(folder: Path, name: str) -> None:
+    """Take an entrant out of the standings. Its matches stay on record."""
+    from arena.league.acts import withdraw
+    from arena.league.folder import open_league
+
+    with open_league(folder) as league:
+        entrant, anchor = withdraw(league, name), league.store.info().anchor
+    say(f"{entrant.name} has withdrawn. A new submission under that name brings it back, as does `league restore`.")
+    if anchor and anchor.bot == entrant.name:
+        say("It was the anchor, so the ratings now have a mean of 1500. `league run --anchor` sets another.")
+
+
+@league.command("restore")
+@options.folder
+@click.argument("name")
+@click.option("--version", metavar="N", help="[default: the one that it had when it withdrew]")
+def league_restore_command(folder: Path, name: str, version: str | None) -> None:
+    """Undo a withdrawal, or go back to a version."""
+    from arena import values
+    from arena.league.acts import restore
+    from arena.league.folder import open_league
+
+    number = None if version is None else values.read_value(version, values.whole(1, 1_000_000), "--version")
+    with open_league(folder) as league:
+        entrant = restore(league, name, number)
+    if entrant.current:
+        say(f"Restored {entrant.name} to version {entrant.current.version}, with the matches that it has.")
+    else:
+        say(f"Restored {entrant.name}, which has no version yet.")
+
+
+@league.command("key")
+@options.folder
+@click.argument("name", required=False)
+@click.option("--organiser", is_flag=True, help="The organiser's key, in place of an entrant's.")
+def league_key_command(folder: Path, name: str | None, organiser: bool) -> None:
+    """Print a new key for `arena serve`, and end the old one."""
+    from arena.league.entrants import get_entrant
+    from arena.league.folder import open_league
+    from arena.league.keys import ORGANISER, issue_key
+
+    if organiser == (name is not None):
+        raise InputError("Give either an entrant's name or --organiser.")
+    with open_league(folder) as league:
+        print(issue_key(league.store.database, ORGANISER if name is None else get_entrant(league, name).id))
+
+
+@league.command("backup")
+@options.folder
+@click.argument("file", type=options.PATH)
+def league_backup_command(folder: Path, file: Path) -> None:
+    """Pack the league as a tar.gz, even during a round."""
+    from arena.league.backup import save_backup
+
+    save_backup(folder, file)
+    say(f"Wrote {file}. It holds entrants' code and unpublished seeds, so keep it private.")
+
+
+@click.command("serve", short_help="Run a league on the web, or show a tournament there.")
+@options.folder
+@click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="0.0.0.0 for every network.")
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535), metavar="N", help="0 for any.")
+@click.option("--url", metavar="PUBLIC-ADDRESS", help="Where visitors find it, behind a reverse proxy.")
+@options.flags(*WORKERS)
+def serve_command(folder: Path, host: str, port: int, url: str | None, **flags: Any) -> None:
+    """Take entrants' bots on the web, play them, and show the results as they come.
+
+    A tournament's folder is only shown, even while it is being played.
+    """
+    try:
+        from arena.web.server.serve import ServeOptions, serve
+    except ModuleNotFoundError as error:
+        raise InputError(f"Serving needs {error.name}. Install it with: pip install 'domino-arena[server]'") from None
+    from arena.cli.running import run_interruptibly
+    from arena.terminal_progress import TerminalProgress
+
+    settings = load_settings(flags)
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PrintableFormatter())
+    logging.getLogger("arena.server").addHandler(handler)
+    logging.getLogger("arena.server").setLevel(logging.INFO)
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It logs strangers' mistakes.
+    sys.setswitchinterval(0.0005)  # After each system call, the loop waits this long for a thread that is rendering.
+    chosen = ServeOptions(host, port, url, settings.jobs, settings.cluster)
+    try:
+        run_interruptibly(partial(serve, folder, chosen, TerminalProgress(), _announce))
+    except exit_codes.Interrupted:
+        raise exit_codes.Interrupted("Stopped. Serving the folder again carries on from here.") from None
+
+
+def _announce(context: "Context") -> None:
+    address, contest = context.address, context.contest
+    lines = [f"Serving {context.pages.site.results.board.name} at {address.url}"]
+    if address.public:
+        lines.append(f"Listening on {address.host}, port {address.port}")
+    if contest and contest.league.settings.join == "code":
+        lines.append(f"Join code: {contest.settings.join_code}")
+    if contest:
+        lines.append(f"Organiser's sign-in link (once, within an hour): {address.url}signin?link={contest.link.token}")
+    say("\n".join(lines))
+
+
+class _PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_lines(super().format(record))
+
+
+COMMANDS = [league, submit_command, serve_command]

@@ -1,0 +1,193 @@
+"""Short rounds, whose tables are those that would teach most about the ranking. It does no I/O.
+
+No list of all tables is ever made. docs/pairing.md has the method and its figures.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.competitions.pairing import Pairing, RoundSetup, Terms
+from arena.errors import InputError
+from arena.results.outcomes import outcomes_of
+from arena.results.ratings import fit_ratings
+from arena.results.rounds import Round, Table, derived_seed
+from arena.results.scale import ELO, Floats, Integers, logistic
+from arena.results.snapshot import Snapshot
+from arena.results.totals import TableTotals, totals_of
+
+_FEWEST_DEALS, _MOST_DEALS = 16, 2000  # In a round.
+_GROWTH = 16  # A round adds at most a sixteenth to the deals so far.
+_DEEPEST = 16  # Deals for each listing of a table.
+
+
+class Adaptive(Pairing):
+    most_deals = _MOST_DEALS  # A round has no more than this.
+
+    def choose(self, so_far: Snapshot) -> Round | None:
+        field, sides = self.setup.field, self.setup.sides
+        absent = self.setup.absent.union(*(round.withdrawn for round in self.rounds))
+        present = np.array([bot not in absent for bot in field])
+        if present.sum() < sides:
+            return None
+        dice = np.random.default_rng(int(derived_seed(self.terms.seed, -self.next_number), 16))
+        tables = (totals_of(outcomes_of([], sides)) if self.starts_over() else so_far.totals).among(field)
+        chooser = TableChooser(tables, present, self.terms.top, dice)
+        if chooser.is_settled() and not self.terms.has_budget:
+            return None
+
+        wanted = max(_FEWEST_DEALS, len(field), min(tables.deals.sum() / _GROWTH, chooser.deals_worth_planning()))
+        in_time = self.matches_in_time_left()
+        if in_time is None:
+            in_time = float(present.sum())  # Each bot plays one deal, which measures the pace.
+        elif in_time > 4 * _FEWEST_DEALS:
+            in_time /= 2  # The pace may change.
+        if not (deals := int(max(0, min(wanted, self.most_deals, min(self.matches_left(), in_time) / sides)))):
+            if not self.rounds:
+                raise InputError(f"One deal takes {sides} matches, so --matches must be at least that.")
+            return None
+        depth = min(_DEEPEST, math.ceil(deals / (4 * len(field))))
+        return self.new_round(sorted(chooser.choose(deals // depth, depth)), depth, "adaptive")
+
+    def describe(self, first: Round) -> str:
+        return self.describe_series("adaptive rounds", " until the ranking is settled")
+
+    def expected_matches(self, first: Round) -> float:
+        if self.terms.has_budget:
+            return self.matches_left()
+        for_each_bot = 2 * (1.96 * 2 * ELO / PRECISION) ** 2  # This many settle it against even opponents.
+        return round(for_each_bot * len(self.setup.field) / self.setup.sides, -2)
+
+
+class OneAdaptiveRound(Adaptive):
+    """A single round of at most `most_deals`, after which the caller may change the field."""
+
+    is_series = False
+
+    def __init__(self, terms: Terms, setup: RoundSetup, most_deals: int) -> None:
+        super().__init__(terms, setup)
+        self.most_deals = min(most_deals, _MOST_DEALS)
+
+    def choose(self, so_far: Snapshot) -> Round | None:
+        return None if self.rounds else super().choose(so_far)
+
+
+PRECISION, TOP_PRECISION = 35, 20  # In Elo: the 95% margin within which a difference is settled.
+_SURE = 3.0  # Standard errors.
+_DRAWS = 400  # Of the ratings, from their uncertainty.
+# The share of tables that go to the bots with fewest matches, against those that they have met least. With `top`, less
+# would leave unlucky starters underrated, and so the leaders too high above the mean.
+_EXPLORING, _EXPLORING_WITH_TOP = 0.1, 0.35
+_NEAR = 400  # Elo. A bot with a rival this close is worth measuring, even if its rank is sure.
+_LEAST_IMPORTANCE = 0.05
+_FEWEST_MATCHES = 8  # For every bot, before the ratings decide anything.
+_BROKEN_SHARE = 0.9  # Of its matches forfeited.
+
+
+class TableChooser:
+    def __init__(
+        self, totals: TableTotals, present: NDArray[np.bool_], top: int | None, dice: np.random.Generator
+    ) -> None:
+        """Bots are known by their places, and only those `present` can play."""
+        size = len(present)
+        fit = fit_ratings(size, totals)
+        self._sides, self._present, self._top, self._dice = totals.sides, present, top, dice
+        self._variance = np.diag(fit.covariance).copy()
+        self._gap = np.abs(fit.rating[:, None] - fit.rating)
+        self._error = np.sqrt(np.maximum(self._variance[:, None] + self._variance - 2 * fit.covariance, 1e-9))
+        self._others = ~np.eye(size, dtype=bool) & present & present[:, None]
+        above = totals.pairwise(size, totals.above)
+        self._met = above + above.T
+        self._matches = totals.by_bot(size, totals.matches[:, None])
+        broken = totals.by_bot(size, totals.faults) > _BROKEN_SHARE * np.maximum(self._matches, _FEWEST_MATCHES)
+        self._working = present & ~broken if (present & ~broken).sum() >= self._sides else present
+        chance = logistic(self._gap / np.sqrt(ELO**2 + np.pi / 8 * self._error**2))
+        self._evenness = 4 * chance * (1 - chance) * self._others
+        if top:
+            # The ratings' mean is fixed, so their covariance is singular without the identity.
+            spread = np.linalg.cholesky(fit.covariance + np.eye(size))
+            self._importance = _doubt_over_places(fit.rating + dice.standard_normal((_DRAWS, size)) @ spread.T, top)
+            self._contending = 1 + (fit.rating - fit.rating[:, None] > _SURE * self._error).sum(axis=1) <= top
+        else:
+            self._contending = np.ones(size, bool)
+            self._importance = np.zeros(size)
+
+    def is_settled(self) -> bool:
+        return not self._unsettled().any() and bool((self._matches[self._present] >= _FEWEST_MATCHES).all())
+
+    def deals_worth_planning(self) -> float:
+        """While a few bots are far less sure than the rest, rounds stay short, so that their opponents can follow."""
+        return float(self._matches[self._working].min() / self._sides + 4 * len(self._present)) * (
+            8 if self._top else 1
+        )
+
+    def choose(self, count: int, deals: int) -> list[Table]:
+        """`count` tables of that many deals. One may come up several times."""
+        importance = self._importances()
+        rivals = self._working & ((self._gap < _NEAR) & self._others & self._working).any(axis=1)
+        rivals = rivals if rivals.sum() >= self._sides else self._working
+        tables = []
+        for _ in range(count):
+            fewest = np.where(self._working, self._matches, np.inf)
+            if fewest.min() < _FEWEST_MATCHES:
+                table = self._fill(self._pick(fewest == fewest.min()), self._working / (1 + self._matches) ** 2, False)
+            elif self._dice.random() < (_EXPLORING_WITH_TOP if self._top else _EXPLORING):
+                first = int(np.where(rivals, self._matches, np.inf).argmin())
+                table = self._fill(first, rivals / (1 + self._met[first]) ** 2 / self._matches.clip(1), False)
+            elif self._top:
+                need = importance * self._variance
+                table = self._fill(self._pick(need), (need + need.mean() / 50) * self._working, True)
+            else:
+                need = importance * self._variance**2
+                table = self._fill(int(need.argmax()), (np.sqrt(need) + np.sqrt(need).mean()) * self._working, True)
+            self._expect(table, deals)
+            tables.append(tuple(sorted(table.tolist())))
+        return tables
+
+    def _unsettled(self) -> NDArray[np.bool_]:
+        """The pairs whose order is unsure, and whose difference isn't yet known precisely."""
+        vague = 1.96 * self._error > (TOP_PRECISION if self._top else PRECISION)
+        counted = self._others & self._contending & self._contending[:, None] & self._working & self._working[:, None]
+        return np.asarray(counted & vague & (self._gap < _SURE * self._error))
+
+    def _importances(self) -> Floats:
+        if self._top:
+            importance = self._importance + _LEAST_IMPORTANCE / 5 * self._unsettled().any(axis=1)
+        else:
+            doubt = np.exp(-((self._gap / self._error) ** 2) / 2)
+            importance = (
+                np.maximum(doubt, _LEAST_IMPORTANCE * (self._gap < _NEAR)) * self._others * self._working
+            ).max(axis=1)
+            importance *= np.where(self._unsettled().any(axis=1), 1, _LEAST_IMPORTANCE)
+        return np.asarray((importance + 1e-12) * self._working)
+
+    def _fill(self, first: int, appeal: Floats, close: bool) -> Integers:
+        """Draws the others by their appeal and, with `close`, by how even a match they make."""
+        table, weights = [first], appeal
+        while len(table) < self._sides:
+            closeness = self._evenness[table[-1]] ** 2 if close else self._others[table[-1]]
+            variety = 1 if not close or self._top else 1 / np.sqrt(_FEWEST_MATCHES + self._met[table[-1]])
+            weights = weights * (closeness * variety + 1e-30 * self._others[table[-1]])
+            weights = weights / weights.max()
+            table.append(self._pick(weights))
+        return np.array(table)
+
+    def _expect(self, table: Integers, deals: int) -> None:
+        """Count a table as played, so that the next choice allows for it."""
+        pairs, matches = np.ix_(table, table), deals * self._sides
+        information = matches * self._evenness[pairs].sum(axis=1) / (4 * ELO**2)
+        self._variance[table] = 1 / (1 / self._variance[table] + information)
+        self._met[pairs] += matches
+        self._matches[table] += matches
+
+    def _pick(self, weights: Floats | NDArray[np.bool_]) -> int:
+        running = np.cumsum(weights)
+        return int(np.searchsorted(running, self._dice.random() * running[-1], side="right"))
+
+
+def _doubt_over_places(draws: Floats, top: int) -> Floats:
+    """By bot: over each of the top places, the variance of whether it holds that place."""
+    holders = np.argsort(-draws, axis=1)[:, :top]
+    shares = np.array([np.bincount(place, minlength=draws.shape[1]) for place in holders.T]) / len(draws)
+    return np.asarray((shares * (1 - shares)).sum(axis=0))

@@ -1,0 +1,183 @@
+"""Playing a pairing's rounds on a pool's workers, and storing what comes back."""
+
+import contextlib
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import trio
+
+from arena.competitions.dispatch import Dispatcher
+from arena.competitions.field import Field
+from arena.competitions.pairing import Calculation, Pairing, Terms
+from arena.competitions.recorder import Recorder
+from arena.dominoes.records import Record, unpack_sides
+from arena.errors import ungrouped_errors
+from arena.play.idle_players import SeatLog
+from arena.play.jobs import Block, Call, PlayMatches, StopPlayers
+from arena.play.pool import Pool, Retries, Worker, WorkerLost
+from arena.programs.versions import Bot
+from arena.progress import (
+    OnProgress,
+    PlayEnded,
+    RoundStarted,
+)
+from arena.results.rounds import Round
+from arena.results.store import Store
+
+_WITHDRAWAL_SECONDS = 1.0  # The store is asked this often whether a bot has been withdrawn.
+_CLOCK_SECONDS = 5.0  # The time that a budget has used is saved this often.
+
+
+class Runner:
+    """It cuts each round into blocks, and keeps every worker busy with them. The caller holds the lock for play."""
+
+    def __init__(self, store: Store, pool: Pool, report: OnProgress) -> None:
+        self._store = store
+        self._pool = pool
+        self._report = report
+        self._play_id = secrets.token_hex(8)
+        self._recorder = Recorder(store, self._play_id, report)
+        self._retries = Retries(report)
+        self._running: dict[Worker, dict[int, Bot]] = {}  # These are the bots that each worker may have idle, by id.
+        self._withdrawals_due = 0.0
+
+    async def play(self, pairing: Pairing, first: Round, field: Field, begin: Callable[[Round], Round]) -> None:
+        """Play the stored round `first`, and then whatever the pairing chooses, which `begin` stores.
+
+        What has finished is saved, however this ends. The bots stay paused in their workers until `stop_bots`.
+        """
+        started = time.monotonic()
+        pairing.clock = lambda: pairing.terms.seconds_played + time.monotonic() - started
+
+        def next_round() -> Round | None:
+            chosen = pairing.next_round(self._store.snapshot())
+            return chosen and begin(chosen)
+
+        try:
+            with ungrouped_errors():
+                async with self._recorder.saving(), trio.open_nursery() as nursery:
+                    nursery.start_soon(self._save_clock_often, pairing)
+                    round: Round | None = first
+                    while round:
+                        await self._play_round(round, pairing, field)
+                        await self._recorder.save()
+                        round = await trio.to_thread.run_sync(next_round)
+                    nursery.cancel_scope.cancel()
+        finally:
+            self._report(PlayEnded())
+
+    async def stop_bots(self) -> None:
+        """Give the idle bots their moment to exit, and save the last of their logs."""
+
+        async def stop(worker: Worker) -> None:
+            with contextlib.suppress(WorkerLost):  # Then they have stopped.
+                await worker.do(StopPlayers(self._play_id), self._recorder.add_log)
+
+        with ungrouped_errors():
+            async with trio.open_nursery() as nursery:
+                while self._running:
+                    nursery.start_soon(stop, self._running.popitem()[0])
+        await self._recorder.save()
+
+    async def _save_clock_often(self, pairing: Pairing) -> None:
+        while pairing.terms.most_seconds is not None:
+            await trio.sleep(_CLOCK_SECONDS)
+            await trio.to_thread.run_sync(
+                put_terms, self._store, replace(pairing.terms, seconds_played=pairing.clock())
+            )
+
+    async def _play_round(self, round: Round, pairing: Pairing, field: Field) -> None:
+        dispatcher = Dispatcher(round, in_order_for=max(1, self._pool.size) if pairing.needs_deals_in_order else None)
+        has_others = await trio.to_thread.run_sync(self._load_round, dispatcher) or pairing.is_series
+        if not dispatcher.played:
+            number = round.number if has_others else None
+            self._report(RoundStarted(number, round.describe_size(), round.seed_hash, round.commitment))
+        await self._skip_withdrawn(dispatcher)
+        self._report(pairing.progress(dispatcher.round, len(dispatcher.played)))
+        under_way, work_ended = 0, trio.Event()
+
+        async def do(work: Callable[[], Awaitable[None]]) -> None:
+            nonlocal under_way
+            await work()
+            under_way -= 1
+            work_ended.set()
+            if pairing.decided:
+                nursery.cancel_scope.cancel()
+
+        async with trio.open_nursery() as nursery:
+            while True:
+                if trio.current_time() > self._withdrawals_due:
+                    await self._skip_withdrawn(dispatcher)
+                worker = await self._pool.acquire()
+                if calculation := pairing.next_calculation():
+                    under_way += 1
+                    nursery.start_soon(do, partial(self._calculate, worker, calculation))
+                elif block := dispatcher.take(worker):
+                    under_way += 1
+                    nursery.start_soon(do, partial(self._play_block, worker, block, dispatcher, pairing, field))
+                else:
+                    self._pool.release(worker)
+                    if not under_way:
+                        return
+                    work_ended = trio.Event()
+                    await work_ended.wait()
+
+    def _load_round(self, dispatcher: Dispatcher) -> bool:
+        """Tell the dispatcher what is already stored. Return whether the round is one of many, and so has a number."""
+        round = dispatcher.round
+        self._recorder.load_names()
+        for match, sides in self._store.matches.outcomes(round.sides, round.matches).by_match():
+            dispatcher.add_result(match, sides)
+        return round.number > 1 or self._store.info().is_league
+
+    async def _skip_withdrawn(self, dispatcher: Dispatcher) -> None:
+        self._withdrawals_due = trio.current_time() + _WITHDRAWAL_SECONDS
+        round, withdrawn = dispatcher.round, await trio.to_thread.run_sync(self._store.withdrawn_bots)
+        if leaving := withdrawn.intersection(round.field).difference(round.withdrawn):
+            dispatcher.round = replace(round, withdrawn=(*round.withdrawn, *sorted(leaving)))
+            await trio.to_thread.run_sync(self._store.change_round, dispatcher.round)
+
+    async def _calculate(self, worker: Worker, calculation: Calculation[Any]) -> None:
+        calculation.on_result(await self._pool.run(Call(calculation.compute), acquired=worker))
+
+    async def _play_block(
+        self, worker: Worker, block: Block, dispatcher: Dispatcher, pairing: Pairing, field: Field
+    ) -> None:
+        def receive(update: Record | SeatLog) -> None:
+            if isinstance(update, SeatLog):
+                self._recorder.add_log(update)
+            elif dispatcher.add_result(update.match, sides := unpack_sides(update.sides)):
+                self._recorder.add_match(update, sides)
+                pairing.add_matches([update])
+                self._report(pairing.progress(dispatcher.round, len(dispatcher.played)))
+
+        running = self._running.pop(worker, {})  # Unless the job ends well, its bots are dead.
+        retired = tuple(running.pop(bot).name for bot in running.keys() - dispatcher.round.field)
+        seated, started = {bot: field.bots[bot] for bot in block.matches[0].bots}, trio.current_time()
+        try:
+            await worker.do(PlayMatches(field.conditions, seated, self._play_id, block, retired), receive)
+        except WorkerLost as lost:
+            await self._retries.count(dispatcher.lost(worker, block), lost)
+        else:
+            self._running[worker] = running | seated
+            dispatcher.finished(worker, block, trio.current_time() - started, worker.block_seconds)
+        finally:
+            self._pool.release(worker)
+
+
+def put_terms(store: Store, terms: Terms) -> None:
+    """Store a series' terms. They stay for as long as more rounds may come."""
+    store.database.put("series", terms, id=1)
+
+
+def read_terms(store: Store) -> Terms | None:
+    return next(iter(store.database.read(Terms, "series")), None)
+
+
+def end_series(store: Store) -> None:
+    with store.database.transaction() as db:
+        db.execute("DELETE FROM series")

@@ -1,0 +1,182 @@
+"""A sequential probability ratio test on the scores of duplicate deals."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtr
+
+from arena.dominoes.faults import FAULT_KINDS
+from arena.dominoes.luck import LuckAdjuster
+from arena.dominoes.records import Record, unpack_hands, unpack_sides
+from arena.results.scale import Floats, elo_of, score_of
+
+BOUND = math.log(0.95 / 0.05)  # Wald's, for 5% of each kind of error.
+_STEPS = 256  # Scores are rounded to this many steps from 0 to 1, so that the work for a deal doesn't grow.
+_EMPTY = 0.001
+_Z = 1.959964
+
+
+class Estimate(NamedTuple):
+    elo: float
+    low: float
+    high: float
+    los: float  # The likelihood of superiority.
+
+
+class Tally:
+    """How many deals had each score. With its luck taken out, a score may lie a little outside 0 to 1."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[int] = Counter()
+
+    def add(self, score: float, deals: int = 1) -> None:
+        self._counts[round(score * _STEPS)] += deals
+
+    def llr(self, elo0: float, elo1: float) -> float:
+        """The generalized log likelihood ratio: each hypothesis gets the likeliest distribution with its mean."""
+        quarters = range(0, _STEPS + 1, _STEPS // 4)
+        scores, counts = _arrays(dict.fromkeys(quarters, _EMPTY) | +self._counts)
+        return _misfit(scores - score_of(elo0), counts) - _misfit(scores - score_of(elo1), counts)
+
+    def estimate(self) -> Estimate:
+        """With a 95% interval. There must be a deal."""
+        scores, counts = _arrays(dict(self._counts))
+        deals = float(counts.sum())
+        edge = 1 / (4 * deals + 2)  # Half a match, which keeps a sweep finite.
+        mean = float(counts @ scores) / deals
+        error = math.sqrt(float(counts @ (scores - mean) ** 2)) / deals
+        mean = min(max(mean, 0), 1)
+        # However alike the deals so far, this share of all deals could go the other way and not have come up yet.
+        unseen = 1 - 0.025 ** (1 / deals)
+        below, above = max(_Z * error, unseen * mean), max(_Z * error, unseen * (1 - mean))
+        low, high = max(mean - below, edge / 10), min(mean + above, 1 - edge / 10)
+        los = float(ndtr(_Z * (mean - 0.5) / (below if mean > 0.5 else above)))
+        return Estimate(elo_of(min(max(mean, edge), 1 - edge)), elo_of(low), elo_of(high), los)
+
+
+class Sprt:
+    """A forfeit leaves its match's true result unknown, so a verdict must hold whichever way it would have gone."""
+
+    def __init__(self, elo0: float, elo1: float) -> None:
+        self.llr = 0.0
+        self.verdict: str | None = None
+        self._hypotheses = elo0, elo1
+        self._played, self._worst, self._best = Tally(), Tally(), Tally()
+        self._in_doubt = False
+
+    def add(self, score: float, worst: float, best: float) -> None:
+        """A deal's score as played, and with its forfeited matches counted as lost and as won."""
+        self._played.add(score)
+        self._worst.add(worst)
+        self._best.add(best)
+        self._in_doubt |= worst != best
+        least = self._worst.llr(*self._hypotheses)
+        most = self._best.llr(*self._hypotheses) if self._in_doubt else least
+        self.llr = sorted([least, 0.0, most])[1]
+        if abs(self.llr) >= BOUND:
+            self.verdict = "better" if self.llr > 0 else "not better"
+        elif least <= -BOUND and most >= BOUND:
+            self.verdict = "undecided"
+
+    def estimate(self) -> Estimate:
+        return self._played.estimate()._replace(low=self._worst.estimate().low, high=self._best.estimate().high)
+
+
+def _arrays(counts: dict[int, float]) -> tuple[Floats, Floats]:
+    return np.fromiter(counts, float) / _STEPS, np.fromiter(counts.values(), float)
+
+
+def _misfit(gaps: Floats, counts: Floats) -> float:
+    """The log likelihood that is lost by holding the gaps' mean at 0, through its Lagrange multiplier."""
+    inside = 1 - 1e-14
+    pull = brentq(lambda pull: counts @ (gaps / (1 + pull * gaps)), -inside / gaps.max(), -inside / gaps.min())
+    return float(counts @ np.log1p(pull * gaps))
+
+
+_ENOUGH_ALIKE = 200  # Deals. With hypotheses either side of 0, the test alone would never end on identical bots.
+
+
+@dataclass(frozen=True)
+class ComparisonResult:
+    verdict: str  # better, not better or undecided
+    reason: str  # bound, identical, faults or max-deals
+    deals: int
+    llr: float
+    elo: float
+    low: float
+    high: float
+    los: float
+    elo0: float
+    elo1: float
+    wins: dict[str, int]  # For new and old.
+    faults: dict[str, dict[str, int]]  # For new and old, by kind.
+
+
+class _Game(NamedTuple):
+    """One match, from the new bot's point of view."""
+
+    score: float  # The share of its opponents that it ranked above.
+    moves: list[bytes]
+    forfeited: bool
+
+
+class SequentialTest:
+    """Takes deals in order, until it has a result."""
+
+    def __init__(self, elo0: float, elo1: float, max_deals: int) -> None:
+        self.deals = 0
+        self.result: ComparisonResult | None = None
+        self._elo0, self._elo1, self._max_deals = elo0, elo1, max_deals
+        self._test = Sprt(elo0, elo1)
+        self._adjuster = LuckAdjuster()
+        self._identical = True
+        self._wins = {"new": 0, "old": 0}
+        self._faults: dict[str, Counter[str]] = {"new": Counter(), "old": Counter()}
+
+    @property
+    def llr(self) -> float:
+        return self._test.llr
+
+    def add_deal(self, matches: Sequence[Record], luck: Floats) -> None:
+        """The deal's matches, in which the new bot has the id 0."""
+        games = list(map(self._read, matches))
+        score = sum(game.score for game in games) / len(games)
+        allowance = self._adjuster.allowance(score, luck)
+        worst = sum(game.score for game in games if not game.forfeited) / len(games)
+        best = worst + sum(game.forfeited for game in games) / len(games)
+        self._test.add(score - allowance, worst - allowance, best - allowance)
+        self._identical &= all(game.moves == games[0].moves for game in games) and worst == best
+        self.deals += 1
+        if stop := self._stopping_reason():
+            elo, low, high, los = self._test.estimate()
+            figures = (round(self.llr, 3), round(elo, 1) + 0.0, round(low, 1), round(high, 1), round(los, 4))
+            faults = {role: dict(kinds) for role, kinds in self._faults.items()}
+            self.result = ComparisonResult(*stop, self.deals, *figures, self._elo0, self._elo1, self._wins, faults)
+
+    def _stopping_reason(self) -> tuple[str, str] | None:
+        verdict = self._test.verdict
+        if verdict == "undecided":
+            return verdict, "faults"
+        if self._identical and (verdict or self.deals >= _ENOUGH_ALIKE):
+            return verdict or ("better" if self._elo1 <= 0 else "not better"), "identical"
+        if verdict:
+            return verdict, "bound"
+        return ("undecided", "max-deals") if self.deals >= self._max_deals else None
+
+    def _read(self, record: Record) -> _Game:
+        """Also counts the match's wins and faults."""
+        sides = unpack_sides(record.sides)
+        (rank,) = (side.rank for side in sides if side.bot == 0)
+        above, below = (sum(side.rank > rank for side in sides), sum(side.rank < rank for side in sides))
+        self._wins["new"] += above
+        self._wins["old"] += below
+        for side in sides:
+            if side.fault:
+                self._faults["old" if side.bot else "new"][FAULT_KINDS[side.fault - 1]] += 1
+        score = 0.5 + (above - below) / (2 * (len(sides) - 1))
+        return _Game(score, [hand.events for hand in unpack_hands(record.hands)], bool(record.faults))

@@ -1,1 +1,0 @@
-"""Internal. Jobs, the worker processes that do them, and pools of workers."""

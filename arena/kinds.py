@@ -1,0 +1,15 @@
+"""Every kind of competition, for a caller that has only a folder of results."""
+
+from arena.competitions.comparison import Comparison
+from arena.competitions.competition import Competition
+from arena.competitions.tournament import Tournament
+from arena.competitions.tuning import Tuning
+from arena.league.ladder import Ladder
+from arena.results.store import Store
+
+KINDS: dict[str, type[Competition]] = {kind.kind: kind for kind in (Tournament, Comparison, Tuning, Ladder)}
+
+
+def kind_of(store: Store) -> type[Competition]:
+    with store.database.as_damage():
+        return KINDS[store.info().kind]

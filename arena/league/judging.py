@@ -1,0 +1,237 @@
+"""Judging a submission: it is copied, built and checked, and only then made its entrant's current version.
+
+Uploads, imports, the organiser's own submissions and `arena check --league` all come through `judge`.
+"""
+
+import hashlib
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import trio
+
+from arena.errors import InputError
+from arena.files import ScratchFolder, locked_in_turn, opened_in_thread, remove_folder
+from arena.league.acts import join, restore_version
+from arena.league.admission import NotAdmitted, now, require_not_withdrawn, stored_time, why_late
+from arena.league.entrants import (
+    Entrant,
+    NameTaken,
+    free_name,
+    get_entrant,
+    look_alike,
+    read_entrants,
+    set_benchmark,
+    set_current,
+    taken,
+)
+from arena.league.folder import VERSIONS, League, open_league
+from arena.league.private_paths import PrivatePaths
+from arena.league.submissions import ReportText, State, Submission, put_submission, submissions_of
+from arena.play.pool import Pool
+from arena.play.preparing import report_notices
+from arena.programs.archives import SizeLimits
+from arena.programs.copying import copy_source
+from arena.programs.manifest import MANIFEST
+from arena.programs.sources import read_submitted_source
+from arena.programs.versions import SOURCE, Bot, Version, altered
+from arena.progress import OnProgress, ProgressEvent
+from arena.results.store import Entry
+from arena.settings import Settings
+from arena.text import printable_lines, slug
+from arena.tools.check import check_bot
+
+_INCOMING = ".incoming-"
+
+
+async def judge(
+    league: League, submission: Submission, source: str, pool: Pool, report: OnProgress, dry_run: bool = False
+) -> Submission:
+    """Return the submission, decided. Whatever is wrong with the bot is a decision, and not an error.
+
+    The caller has judged its time. In a dry run it is only copied, and passes unless it is bad or unchanged.
+    """
+    text = ReportText()
+
+    def keep_and_report(event: ProgressEvent) -> None:
+        text.add(event)
+        report(event)
+
+    async with opened_in_thread(partial(ScratchFolder, league.folder / VERSIONS, _INCOMING)) as scratch:
+        try:
+            version = await trio.to_thread.run_sync(_copy, league, source, scratch / "version")
+        except InputError as error:
+            return submission.with_bad_source(error)
+        judged = await _judge_version(league, submission, version, pool, keep_and_report, dry_run)
+    return replace(judged, report=f"{text.text}\n{judged.summary}".lstrip("\n"))
+
+
+async def submit_as_organiser(
+    league: League, submission: Submission, source: str, pool: Pool, report: OnProgress
+) -> Submission:
+    """Here `submission.late` only allows it to be late. The daily limit doesn't apply."""
+    reason = await trio.to_thread.run_sync(why_late, league, datetime.fromisoformat(submission.arrived))
+    if reason and not submission.late:
+        raise NotAdmitted(f"{reason} To make an exception, which is recorded, pass --late.")
+    return await judge(league, replace(submission, late=bool(reason)), source, pool, report)
+
+
+async def try_submitting(folder: Path, settings: Settings, source: str, pool: Pool, report: OnProgress) -> Submission:
+    """Check a source in an empty league with the same settings, so that `folder` isn't written to."""
+    with ScratchFolder() as scratch:
+        async with opened_in_thread(partial(open_league, scratch, settings)) as empty:
+            submission = Submission(arrived=stored_time(now()), kind="check")
+            return await judge(replace(empty, stands_in_for=folder), submission, source, pool, report)
+
+
+def record_outcome(league: League, submission: Submission) -> Submission:
+    """Store a decided submission. Its report is for the bot's author, who shouldn't learn where the league is kept."""
+    report = printable_lines(PrivatePaths(league.folder).hide(submission.report))
+    return put_submission(league.store, replace(submission, report=report))
+
+
+def is_intact(league: League, entry: Entry) -> bool:
+    folder = league.folder / entry.source
+    return (folder / SOURCE).is_dir() and not altered(folder, entry.sha256)
+
+
+def last_import(league: League, entrant: Entrant) -> Submission | None:
+    """Return the entrant's last good import, if the version that it gave is intact."""
+    last = next((old for old in submissions_of(league.store, entrant.id) if old.kind == "import" and old.version), None)
+    entries = (entry for entry in entrant.versions.values() if last and entry.version == last.version)
+    return last if any(is_intact(league, entry) for entry in entries) else None
+
+
+def _copy(league: League, source: str, folder: Path) -> Version:
+    folder.mkdir(mode=0o700)  # An unsandboxed bot could leave a set-user-id program for other users to find.
+    limits = SizeLimits(league.settings.max_size, league.settings.max_files)
+    return copy_source(read_submitted_source(source), folder, limits)
+
+
+async def _judge_version(
+    league: League, submission: Submission, version: Version, pool: Pool, report: OnProgress, dry_run: bool
+) -> Submission:
+    name, entrant = await trio.to_thread.run_sync(_identify, league, submission, version)
+    known = _same_version(entrant, version)
+    stored = entrant.versions[known] if entrant and known is not None else None
+    if stored and not await trio.to_thread.run_sync(is_intact, league, stored):
+        stored = None
+    if entrant and stored and submission.kind == "import":
+        # Importing the same work again mustn't undo a version that was submitted or restored since.
+        last = await trio.to_thread.run_sync(last_import, league, entrant)
+        if last and last.version == stored.version:
+            return replace(submission.decided("unchanged", "Unchanged since the last import."), version=stored.version)
+    if dry_run:
+        return submission.decided("unchanged" if entrant and stored and known == entrant.current_id else "passed", "")
+
+    bot, must_check = Bot.of(version, name), submission.kind == "check" or not stored
+    if must_check:
+        report_notices(bot, report)
+        if not await check_bot(bot, {"the league's game": league.settings.rules}, league.conditions(), pool, report):
+            return submission.decided(
+                "refused", f"The submission is refused, because {name} failed a check. The league is unchanged."
+            )
+    if submission.kind == "check":
+        return submission.decided("passed", f"{name} passed every check. It hasn't been entered.")
+    return await trio.to_thread.run_sync(_accept, league, submission, version, must_check)
+
+
+def _identify(league: League, submission: Submission, version: Version) -> tuple[str, Entrant | None]:
+    """Return the entrant's name, and the entrant unless it is new."""
+    if submission.entrant:
+        entrant = get_entrant(league, submission.entrant)
+        return entrant.name, entrant
+    name = submission.name or version.manifest.name
+    other = look_alike(name, read_entrants(league.store).values())
+    if other and other.name != submission.name:
+        advice = "To replace that entrant's bot, pass exactly that as --name. For a new entrant, pass another."
+        raise NameTaken(f"{taken(name, other)} {advice}")
+    return name if other else free_name(name, ()), other
+
+
+def _same_version(entrant: Entrant | None, version: Version) -> int | None:
+    """Return the id of its version with the same files. An older league may have several, and then the current one
+    wins.
+    """
+    if entrant is None:
+        return None
+    same = [bot for bot, entry in entrant.versions.items() if entry.sha256 == version.sha256]
+    return max(same, key=lambda bot: (bot == entrant.current_id, bot), default=None)
+
+
+def _accept(league: League, submission: Submission, version: Version, checked: bool) -> Submission:
+    """Make it the entrant's current version. It needn't have been checked if an intact version has the same files."""
+    store, contents = league.store, _contents_sha256(version.folder / SOURCE)
+    with locked_in_turn(league.folder / VERSIONS), store.database.transaction():
+        name, entrant = _identify(league, submission, version)  # It is asked again, since a check takes time.
+        entrant = entrant or join(league, name)
+        if submission.kind != "organiser":  # The organiser's own submission ends a withdrawal.
+            require_not_withdrawn(entrant)
+        before, bot_id = entrant.current, _same_version(entrant, version)
+        state: State = "accepted"
+        if bot_id is None:
+            bot_id = _add_version(league, entrant, submission, version, contents)
+            summary = "Accepted {name} as version {version}, with SHA-256 {sha256}."
+        elif bot_id != entrant.current_id or entrant.withdrawn:
+            restore_version(league, entrant, bot_id, "by submitting the same files")
+            summary = "Restored {name} to version {version}, which has the same files, with the matches that it has."
+        else:
+            state, summary = "unchanged", "Unchanged: these are the files of {name}'s current version, {version}."
+        if checked and bot_id in entrant.versions and not is_intact(league, entrant.versions[bot_id]):
+            _move_into_place(league, version, entrant.versions[bot_id].source)
+            summary += " Its stored copy had been altered, and is mended."
+        entry = _label(league, entrant, bot_id, submission, late=submission.late and state == "accepted")
+    if before and (before.restored or entry.restored or before.benchmark != entry.benchmark) and before != entry:
+        league.refresh_leaderboard()
+    summary = summary.format(name=name, version=entry.version, sha256=entry.sha256)
+    return replace(submission.decided(state, summary), entrant=entrant.id, name=name, version=entry.version)
+
+
+def _add_version(league: League, entrant: Entrant, submission: Submission, version: Version, contents: str) -> int:
+    store, before = league.store, entrant.current
+    bot_id, number = len(store.entries()), len(entrant.versions) + 1
+    entry = replace(
+        Entry.of(Bot.of(version, entrant.name)),
+        author=version.manifest.author or (before.author if before else ""),
+        source=f"{VERSIONS}/{bot_id:04}-{slug(entrant.name)}-v{number}",
+        version=number,
+        submitted=stored_time(datetime.fromisoformat(submission.arrived)),
+        benchmark=bool(before and before.benchmark),
+        contents_sha256=contents,
+    )
+    _move_into_place(league, version, entry.source)
+    store.put_entry(bot_id, entry)
+    set_current(store, entrant, bot_id, restored=False)
+    if entrant.withdrawn:
+        store.add_act("restore", entrant.name, f"{entrant.name} came back with a new version, {number}.")
+    return bot_id
+
+
+def _move_into_place(league: League, version: Version, place: str) -> None:
+    remove_folder(league.folder / place)
+    version.folder.rename(league.folder / place)
+
+
+def _label(league: League, entrant: Entrant, bot_id: int, submission: Submission, late: bool) -> Entry:
+    """Give the version the submission's author, its lateness and its standing as a benchmark."""
+    store, entry = league.store, league.store.entries()[bot_id]
+    if submission.benchmark and not entry.benchmark:
+        set_benchmark(store, entrant)
+        store.add_act("benchmark", entrant.name, f"{entrant.name} was made a benchmark, which takes no rank.")
+    if late:
+        store.add_act("late", entrant.name, f"Version {entry.version} of {entrant.name} was accepted late.")
+    author, benchmark = submission.author or entry.author, entry.benchmark or submission.benchmark
+    entry = replace(entry, author=author, late=entry.late or late, benchmark=benchmark)
+    store.put_entry(bot_id, entry)
+    return entry
+
+
+def _contents_sha256(source: Path) -> str:
+    """Renaming a file, or changing the author in bot.toml, doesn't change it."""
+    digests = []
+    for path in source.rglob("*"):
+        if path.is_file() and not path.is_symlink() and path != source / MANIFEST:
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").digest())
+    return hashlib.sha256(b"".join(sorted(digests))).hexdigest() if digests else ""

@@ -1,0 +1,10 @@
+"""Bots as processes: building them, confining them, timing them, and refereeing their matches.
+
+Nothing here runs in the caller's process but a `Pool`, which lends out workers for one `Job` at a time. A worker is
+pinned to one core with its bots beside it, because waking a process on another core costs more than a whole turn.
+
+Inside a worker, the layers go from the match down to the process. The `Referee` asks a `Player` for each move. The
+player speaks the protocol over a `Connection`, which holds the clock. The `Supervisor` launches each bot, holds it to
+its limits, and sees that none is left behind. preparing.py is where a run begins: it has each bot copied, built and
+launched once.
+"""

@@ -1,0 +1,105 @@
+"""Where a build may connect. No I/O: build_proxy.py applies it."""
+
+import os
+import pickle
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from ipaddress import IPv4Address, IPv6Address, ip_network
+from pathlib import Path
+from typing import NamedTuple
+
+Address = IPv4Address | IPv6Address
+HTTPS_PORT = 443
+_THIS_NETWORK = ip_network("0.0.0.0/8")
+_NAT64 = ip_network("64:ff9b::/96")
+
+
+@dataclass(frozen=True)
+class BuildAccess:
+    """Port 443 of other machines or, with `hosts`, exactly those."""
+
+    hosts: tuple[tuple[str, int], ...] | None = None
+    # Names or addresses that count as our own: a server's public one, and a cluster's. They change as machines join.
+    refused: tuple[str, ...] = field(default=(), compare=False)
+
+    def port_refusal(self, host: str, port: int) -> str:
+        """Why not, or "". It needs no lookup, so a refused name never reaches a name server."""
+        if self.hosts is not None:
+            return "" if (host, port) in self.hosts else "it isn't in the league's build_hosts"
+        return "" if port == HTTPS_PORT else f"builds reach only port {HTTPS_PORT}"
+
+    def address_refusal(self, address: Address, own: Collection[Address]) -> str:
+        """Why not, or "". Private addresses pass, because a package mirror often has one."""
+        if self.hosts is not None:
+            return ""
+        address = _plain(address)
+        if address.is_loopback or address.is_unspecified or address in _THIS_NETWORK or address in map(_plain, own):
+            return "that address is the league's own"
+        if address.is_link_local or address.is_multicast or address.is_reserved:
+            return "that address is link-local, multicast or reserved"
+        return ""
+
+
+def _plain(address: Address) -> Address:
+    """Without its zone, and as IPv4 if it only wraps such an address."""
+    if isinstance(address, IPv4Address):
+        return address
+    if address in _NAT64:
+        return IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or IPv6Address(address.packed)
+
+
+_FIRST_PORT = 3128
+_FIRST_UNPRIVILEGED = 1024
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1")
+# Sockets made inside belong to the build's own network, wherever they are then served. Standard input carries them out.
+_LISTEN = """
+import socket, sys
+listeners = [socket.create_server(("127.0.0.1", int(port)), backlog=512) for port in sys.argv[1:]]
+socket.send_fds(socket.socket(fileno=0), [b"."], [listener.fileno() for listener in listeners])
+"""
+_LISTEN_THEN_RUN = '"$1" -I -S -c "$2" $3 && shift 3 && exec "$@" </dev/null'
+# Maven and Gradle ignore HTTPS_PROXY.
+_MAVEN = "<proxy><id>{0}</id><protocol>{0}</protocol><host>127.0.0.1</host><port>{1}</port></proxy>"
+_GRADLE = "-D{0}.proxyHost=127.0.0.1 -D{0}.proxyPort={1}"
+_SCHEMES = ("http", "https")
+
+
+class ProxySettings(NamedTuple):
+    access: BuildAccess
+    forwarded: list[tuple[str, int]]  # What each listener after the first stands for.
+    variables: dict[str, str]  # The organiser's own proxy, which may have a password.
+
+
+class BuildNetwork:
+    def __init__(self, access: BuildAccess, scratch: Path) -> None:
+        self._access = access
+        self._scratch = scratch
+        # Many tools bypass a proxy for loopback, so a listed port there is also open at its usual place.
+        local = [(host, port) for host, port in access.hosts or () if host in _LOOPBACK_NAMES]
+        self._forwarded = {port: (host, port) for host, port in local if port >= _FIRST_UNPRIVILEGED}
+        self._port = next(port for port in range(_FIRST_PORT, 2**16) if port not in self._forwarded)
+
+    def outside(self) -> list[str]:
+        """What goes before the sandbox's command line."""
+        variables = {key: value for key, value in os.environ.items() if key.lower() in ("https_proxy", "no_proxy")}
+        settings = self._scratch / "proxy"
+        settings.write_bytes(pickle.dumps(ProxySettings(self._access, [*self._forwarded.values()], variables)))
+        python = ["/usr/bin/env", f"PYTHONPATH={os.pathsep.join(sys.path)}", sys.executable, "-P"]
+        return [*python, "-m", "arena.play.build_proxy", str(settings)]
+
+    def arguments(self) -> list[str]:
+        """For bubblewrap, after the other files and variables."""
+        maven = self._scratch / "maven.xml"
+        proxies = "".join(_MAVEN.format(scheme, self._port) for scheme in _SCHEMES)
+        maven.write_text(f"<settings><proxies>{proxies}</proxies></settings>\n")
+        arguments = ["--ro-bind", str(maven), "/tmp/.m2/settings.xml"]
+        arguments += ["--setenv", "GRADLE_OPTS", " ".join(_GRADLE.format(scheme, self._port) for scheme in _SCHEMES)]
+        for name in ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"):
+            arguments += ["--setenv", name, f"http://127.0.0.1:{self._port}"]
+        return [*arguments, "--unsetenv", "NO_PROXY", "--unsetenv", "no_proxy"]
+
+    def inside(self, command: Sequence[str]) -> list[str]:
+        ports = " ".join(map(str, [self._port, *self._forwarded]))
+        return ["/bin/sh", "-c", _LISTEN_THEN_RUN, "sandbox", sys.executable, _LISTEN, ports, *command]

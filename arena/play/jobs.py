@@ -1,0 +1,122 @@
+"""A job is a frozen dataclass that is pickled, sent to a worker and run there. Any layer may define one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+import trio
+
+from arena.dominoes import Deal
+from arena.play.idle_players import IdlePlayers, KeptPlayer, PlayerKind
+from arena.play.launch import Conditions
+from arena.play.referee import Referee
+from arena.play.supervisor import Supervisor
+from arena.programs.versions import Bot
+
+T = TypeVar("T")
+
+
+class WorkerContext(Protocol):
+    """What a job can use."""
+
+    supervisor: Supervisor
+    idle_players: IdlePlayers
+
+    def send(self, update: object) -> None:
+        """To the caller, with others, within a quarter of a second."""
+
+    def send_now(self, update: object) -> None: ...
+
+    async def ask(self, question: object) -> Any:
+        """Wait for the caller's answer. Only a local worker can."""
+
+
+class Job(ABC, Generic[T]):
+    @abstractmethod
+    async def run(self, worker: WorkerContext) -> T:
+        """An InputError or SandboxUnavailable reaches the caller as itself. After any other, the job may be retried."""
+
+
+@dataclass(frozen=True)
+class BotJob(Job[T]):
+    """On a cluster, its bots' files are sent ahead of it, and it gets the copies in their place."""
+
+    conditions: Conditions
+    bots: dict[int, Bot]
+
+
+@dataclass(frozen=True)
+class Call(Job[T]):
+    function: Callable[[], T]
+
+    async def run(self, worker: WorkerContext) -> T:
+        return self.function()
+
+
+class ScheduledMatch(NamedTuple):
+    number: int
+    key: bytes  # The deal's.
+    bots: list[int]  # By side.
+
+
+class Block(NamedTuple):
+    """Matches of one table and one rotation, in order."""
+
+    matches: list[ScheduledMatch]
+    benched: frozenset[int]
+
+
+@dataclass(frozen=True)
+class PlayMatches(BotJob[None]):
+    """For each match, it sends a SeatLog for every seat and then the Record."""
+
+    play_id: str
+    block: Block
+    retired: tuple[str, ...] = ()  # The bots of these names have left, so their idle processes are stopped first.
+
+    async def run(self, worker: WorkerContext) -> None:
+        rules, idle = self.conditions.rules, worker.idle_players
+        if self.retired:
+            await idle.stop_those_of(self.play_id, self.retired)
+        seated: dict[tuple[int, int], KeptPlayer] = {}  # By bot, and which of its side's seats.
+        for match in self.block.matches:
+            roles = [(bot, partner) for partner in range(rules.players // rules.sides) for bot in match.bots]
+            if lacking := [role for role in roles if role not in seated or not seated[role].can_play(match.key)]:
+                for role in lacking:
+                    if role in seated:
+                        idle.put_back(seated[role])
+                    seated[role] = idle.take(PlayerKind(self.play_id, self.conditions, self.bots[role[0]]), match.key)
+                await idle.keep_within_budget()
+            await self._play(match, [seated[role] for role in roles], worker)
+        for kept in seated.values():
+            idle.put_back(kept)
+
+    async def _play(self, match: ScheduledMatch, seats: list[KeptPlayer], worker: WorkerContext) -> None:
+        for seat, kept in enumerate(seats):
+            kept.deals.add(match.key)
+            kept.last_seat = match.bots[seat % len(match.bots)], match.number, seat
+        referee = Referee(self.conditions.rules, Deal(match.key), [kept.player for kept in seats])
+        try:
+            await referee.play([side for side, bot in enumerate(match.bots) if bot in self.block.benched])
+            for fault in referee.faults:
+                seats[fault.seat].player.log.mark(f"{fault.kind}: {fault.detail()}")
+        finally:
+            for kept in seats:
+                worker.send(kept.take_log())
+        worker.send(referee.record(match.number, match.bots))
+        # Asking a bot lets trio run now and then, but a match may have asked nobody.
+        if monotonic() > worker.supervisor.check_due:
+            worker.supervisor.enforce_limits()
+            await trio.lowlevel.checkpoint()
+
+
+@dataclass(frozen=True)
+class StopPlayers(Job[None]):
+    """Gives an event's bots their moment to exit, and sends the last of their logs."""
+
+    play_id: str
+
+    async def run(self, worker: WorkerContext) -> None:
+        await worker.idle_players.stop_those_of(self.play_id)

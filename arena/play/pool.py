@@ -1,0 +1,251 @@
+"""Workers, lent out for one job at a time. Any number of events may share a pool, and it serves them in turn."""
+
+import contextlib
+import os
+import resource
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from typing import Any, Protocol, TypeVar
+
+import trio
+
+from arena.errors import ArenaError
+from arena.files import ScratchFolder
+from arena.play.idle_players import FILES_FOR_ONE_TABLE
+from arena.play.job_loop import FrameReader, frame
+from arena.play.jobs import Job
+from arena.progress import Notice, OnProgress, WorkRetried, ignore
+from arena.system import default_jobs, host
+
+T = TypeVar("T")
+Receive = Callable[[Any], None]  # Gets each update that a job sends.
+Answer = Callable[[Any], Awaitable[object]]  # Answers each question that it asks.
+_TRIES = 3
+
+
+class WorkerLost(ArenaError):
+    """The job may succeed if tried again."""
+
+
+class Worker(Protocol):
+    block_seconds: float  # How long a job should take, to be worth the trip.
+
+    @property
+    def alive(self) -> bool:
+        """Whether it can take another job after losing one."""
+
+    async def do(self, job: Job[T], receive: Receive, answer: Answer | None = None) -> T:
+        """Cancelling this kills the worker's bots. Its next job starts it again."""
+
+
+class Pool:
+    def __init__(self, report: OnProgress, here: bool) -> None:
+        self.here = here  # Whether its workers share this machine's files.
+        self.report = report
+        self.cleanup = contextlib.ExitStack()  # Closed after the workers have stopped.
+        self._workers: list[Worker] = []
+        self._free: list[Worker] = []  # The last to be released is lent first, since its bots are running.
+        self._vacancies = trio.Semaphore(0)
+
+    @property
+    def size(self) -> int:
+        return sum(worker.alive for worker in self._workers)
+
+    @property
+    def busy(self) -> int:
+        return sum(worker.alive and worker not in self._free for worker in self._workers)
+
+    def add(self, worker: Worker) -> None:
+        self._workers = [*(old for old in self._workers if old.alive), worker]
+        self.release(worker)
+
+    async def acquire(self) -> Worker:
+        while True:
+            await self._vacancies.acquire()
+            if (worker := self._free.pop()).alive:
+                return worker
+
+    def release(self, worker: Worker) -> None:
+        self._free.append(worker)
+        self._vacancies.release()
+
+    async def run(self, job: Job[T], receive: Receive = ignore, acquired: Worker | None = None) -> T:
+        """On the next free worker, or one that the caller hands over. If that one is lost, on another."""
+        retries = Retries(self.report)
+        while True:
+            worker, acquired = acquired or await self.acquire(), None
+            try:
+                return await worker.do(job, receive)
+            except WorkerLost as lost:
+                await retries.count(None, lost)
+            finally:
+                self.release(worker)
+
+
+class Retries:
+    """Work that a lost worker dropped is tried again, but not for ever."""
+
+    def __init__(self, report: OnProgress) -> None:
+        self._report = report
+        self._counts: dict[object, int] = {}
+
+    async def count(self, work: object, lost: WorkerLost) -> None:
+        self._counts[work] = self._counts.get(work, 0) + 1
+        cause = str(lost).rstrip(".")
+        if self._counts[work] >= _TRIES:
+            raise ArenaError(f"{cause}. That is {_TRIES} times on the same work, and no bot is blamed.")
+        self._report(WorkRetried(cause))
+        await trio.sleep(0.2 * self._counts[work])
+
+
+_IDLE_SHARE = 0.25  # Of the machine's memory, for the bots that all its workers keep between tables.
+_EXIT_SECONDS = 6
+
+
+class WorkerProcess:
+    def __init__(self, core: int, workers_on_machine: int) -> None:
+        self._scratch = ScratchFolder()
+        idle_bytes = int(_IDLE_SHARE * host.usable_memory() / workers_on_machine)
+        # -P keeps the caller's folder, where a bot may be called random.py, off the import path.
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "arena.play.worker",
+            str(core),
+            str(self._scratch.path),
+            str(idle_bytes),
+        ]
+        try:
+            # In a session of its own, no signal meant for the caller reaches it.
+            self._popen = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, start_new_session=True
+            )
+        except OSError:
+            self._scratch.remove()
+            raise
+        assert self._popen.stdin
+        assert self._popen.stdout
+        self.input, self.output = self._popen.stdin, self._popen.stdout
+
+    def end(self) -> int:
+        """Returns its exit status. To get its last reports, first close its input and read to the end."""
+        self.input.close()
+        self.output.close()
+        self._popen.terminate()
+        try:
+            self._popen.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._popen.kill()
+        self._scratch.remove()
+        return self._popen.wait()
+
+
+_FILES_PER_WORKER = 2
+_LAST_REPORT_SECONDS = 1
+
+
+@contextlib.asynccontextmanager
+async def open_local_pool(jobs: int | None = None, report: OnProgress = ignore) -> AsyncIterator[Pool]:
+    cores, pool = host.usable_cores(), Pool(report, here=True)
+    count = _affordable(jobs or default_jobs(), report)
+    workers = [_LocalWorker(cores[index % len(cores)], count) for index in range(count)]
+    for worker in reversed(workers):
+        pool.add(worker)
+    try:
+        yield pool
+    finally:
+        with pool.cleanup, trio.CancelScope(shield=True):
+            async with trio.open_nursery() as nursery:
+                for worker in workers:
+                    nursery.start_soon(worker.stop, ignore)
+
+
+class _LocalWorker:
+    """Starts its process when there is work, and again if it was lost."""
+
+    block_seconds = 0.25
+    alive = True
+
+    def __init__(self, core: int, workers: int) -> None:
+        self._core = core
+        self._workers = workers
+        self._process: WorkerProcess | None = None
+        self._one_job = trio.Lock()
+
+    async def do(self, job: Job[T], receive: Receive, answer: Answer | None = None) -> T:
+        async with self._one_job:
+            if self._process is None:
+                self._start()
+            trouble, done = "", None
+            try:
+                await self._send(job)
+                while not done and (data := await self._reports.receive_some(1 << 20)):
+                    for report in self._reader.feed(data):
+                        for update in report.updates:
+                            receive(update)
+                        if report.question is not None and answer:
+                            await self._send(await answer(report.question))
+                        trouble, done = report.trouble or trouble, report if report.done else done
+            finally:
+                status = None if done else await self.stop(receive)
+        if not done:
+            raise WorkerLost(trouble or f"A worker process ended with status {status}")
+        if done.error:
+            raise done.error
+        result: T = done.result
+        return result
+
+    async def stop(self, receive: Receive) -> int | None:
+        process, self._process = self._process, None
+        if process is None:
+            return None
+        reports = []
+        with trio.CancelScope(shield=True):
+            self._jobs.close()
+            with trio.move_on_after(_LAST_REPORT_SECONDS):
+                async for data in self._reports:
+                    reports += self._reader.feed(data)
+            self._reports.close()
+            status = await trio.to_thread.run_sync(process.end)
+        for update in (update for report in reports for update in report.updates):
+            receive(update)
+        return status
+
+    async def _send(self, value: object) -> None:
+        with contextlib.suppress(trio.BrokenResourceError):  # Its output will end too.
+            await self._jobs.send_all(frame(value))
+
+    def _start(self) -> None:
+        try:
+            process = WorkerProcess(self._core, self._workers)
+            with process.input, process.output:
+                self._jobs = trio.lowlevel.FdStream(os.dup(process.input.fileno()))
+                self._reports = trio.lowlevel.FdStream(os.dup(process.output.fileno()))
+        except OSError as error:
+            raise WorkerLost(f"Can't start a worker process: {error.strerror or error}") from None
+        self._process = process
+        self._reader = FrameReader()
+
+
+def _affordable(jobs: int, report: OnProgress) -> int:
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if files == resource.RLIM_INFINITY:
+        return jobs
+    if files < FILES_FOR_ONE_TABLE:
+        raise ArenaError(f"Only {files} open files are allowed, too few to run bots. Try ulimit -n 1024.")
+    most = 1 + (files - FILES_FOR_ONE_TABLE) // _FILES_PER_WORKER
+    if jobs > most:
+        report(Notice(f"Only {files} open files are allowed, so {most} of the {jobs} jobs will run. See ulimit -n."))
+    return min(jobs, most)
+
+
+def open_pool(jobs: int | None, cluster: str | None, report: OnProgress = ignore) -> AbstractAsyncContextManager[Pool]:
+    """When the block ends, so has every worker and every bot."""
+    if cluster:
+        from arena.play.cluster import open_cluster_pool
+
+        return open_cluster_pool(cluster, jobs, report)
+    return open_local_pool(jobs, report)

@@ -1,0 +1,140 @@
+"""From the bots that a user names to bots that are copied, built and known to start."""
+
+import contextlib
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from arena.dominoes.faults import FaultError
+from arena.errors import InputError, suggest, ungrouped_errors
+from arena.play.build import build_if_stale
+from arena.play.build_commands import BuildFailed
+from arena.play.commands import Command
+from arena.play.jobs import BotJob, WorkerContext
+from arena.play.launch import Conditions
+from arena.play.player import Player
+from arena.play.pool import Pool
+from arena.play.sandbox import sandbox_for
+from arena.programs.cache import hold_version
+from arena.programs.house import house_names
+from arena.programs.manifest import build_steps, expand
+from arena.programs.sources import Source, read_bot_name
+from arena.programs.versions import Bot, Version
+from arena.progress import BotSkipped, Notice, OnProgress
+from arena.settings import Settings
+from arena.text import unique
+
+
+class LaunchProblem(NamedTuple):
+    reason: str
+    missing_toolchain: str = ""
+
+
+@dataclass(frozen=True)
+class Prepare(BotJob[LaunchProblem | None]):
+    """Build one bot if it needs that, and then see that it says ready, unless `launch` is false."""
+
+    launch: bool = True
+
+    async def run(self, worker: WorkerContext) -> LaunchProblem | None:
+        (bot,) = self.bots.values()
+        player = Player(bot, self.conditions, worker.supervisor)
+        try:
+            await build_if_stale(bot, self.conditions, worker.supervisor, worker.send_now)
+            if self.launch:
+                await player.start()
+        except (BuildFailed, FaultError) as failure:
+            return LaunchProblem(str(failure), _missing_toolchain(bot.version))
+        await player.stop()
+        return None
+
+
+def _missing_toolchain(version: Version) -> str:
+    commands = [*build_steps(version.manifest.build), version.run]
+    programs = [Command(expand(words), version.built).located()[0] for words in commands]
+    return next((program for program in programs if "/" not in program and not shutil.which(program)), "")
+
+
+async def copy_bots(settings: Settings, until: contextlib.ExitStack, report: OnProgress) -> list[Bot]:
+    """Copy the bots that the settings name, as they are now, and hold those copies until the stack closes.
+
+    Every bad one is reported at once. With `skip_broken`, one that exists but can't be copied is only left out.
+    """
+    bots: list[Bot] = []
+    unknown: list[str] = []
+    broken: list[str] = []
+    for spec in settings.bots:
+        try:
+            name, source = read_bot_name(spec, settings.bots_folder)
+        except InputError as error:
+            unknown.append(str(error))
+            continue
+        try:
+            bots.append(Bot.of(await copy_version(source, settings.sandbox, until, report), name))
+        except InputError as error:
+            broken.append(str(error))
+    if unknown or (broken and not settings.skip_broken):
+        raise InputError("\n".join([*unknown, *broken]))
+    for reason in broken:
+        report(BotSkipped(reason))
+
+    names = unique([bot.name for bot in bots])
+    for name in settings.set.keys() - names:
+        raise InputError(f"--set names {name!r}, which isn't playing. {suggest(name, names)}")
+    bots = [Bot(name, bot.version, bot.env | settings.set.get(name, {})) for name, bot in zip(names, bots, strict=True)]
+    for bot in bots:
+        report_notices(bot, report)
+    return bots
+
+
+async def copy_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, report: OnProgress) -> Version:
+    try:
+        return await trio.to_thread.run_sync(hold_version, source, sandboxed, until, report)
+    except InputError as error:
+        named = str(error) if Path(source.place).name in str(error).partition(" ")[0] else f"{source}: {error}"
+        is_like_house_bot = source.path and source.path.is_dir() and source.path.name in house_names()
+        advice = f"\nFor the house bot, write house:{Path(source.place).name}." if is_like_house_bot else ""
+        raise InputError(named + advice) from None
+
+
+def conditions_for(settings: Settings, bots: Iterable[Bot]) -> Conditions:
+    sandbox = sandbox_for(bots, settings.out or Path("leaderboards")) if settings.sandbox else None
+    return Conditions(settings.rules, settings.limits, sandbox)
+
+
+def report_notices(bot: Bot, report: OnProgress) -> None:
+    for notice in bot.version.notices():
+        report(Notice(f"{bot.name}: {notice}"))
+
+
+async def find_broken_bots(
+    pool: Pool, conditions: Conditions, bots: Mapping[int, Bot], report: OnProgress, launch: bool = True
+) -> dict[int, str]:
+    """Prepare every bot, and return what is wrong with each that doesn't build or say ready, by its id."""
+    broken: dict[int, str] = {}
+
+    async def prepare(number: int) -> None:
+        if problem := await pool.run(Prepare(conditions, {number: bots[number]}, launch), report):
+            broken[number] = f"{bots[number].name} is broken. {problem.reason}"
+
+    with ungrouped_errors():
+        async with trio.open_nursery() as nursery:
+            for number in bots:
+                nursery.start_soon(prepare, number)
+    return dict(sorted(broken.items()))
+
+
+async def ready_bots(
+    pool: Pool, conditions: Conditions, bots: Mapping[int, Bot], report: OnProgress, skip_broken: bool = False
+) -> dict[int, Bot]:
+    """Return the bots that say ready. Any that doesn't is an error, unless it may be skipped."""
+    broken = await find_broken_bots(pool, conditions, bots, report)
+    if broken and not skip_broken:
+        raise InputError("\n".join([*broken.values(), "Nothing was played."]))
+    for reason in broken.values():
+        report(BotSkipped(reason))
+    return {number: bot for number, bot in bots.items() if number not in broken}

@@ -1,0 +1,67 @@
+"""The files beside a script that it uses, and those that hide a module of Python's."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from arena.errors import InputError
+from arena.programs.contents import is_code
+
+_IMPORT = re.compile(r"(?:^|;)[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+_QUOTED_PATH = re.compile(r"""(?:["']|@ )([\w./+-]{1,200})(?=["'])""")
+_RUNS_AS_A_BOT = re.compile(r"^(if __name__.*\n\s+)?(\w+\.)*run\(", re.MULTILINE)
+_READ = 1 << 20  # Of each script.
+_MOST_FILES = 1000
+_SDK_IMPORTS = "import sys; before = set(sys.modules); import arena.sdk; print(*set(sys.modules) - before)"
+
+
+def files_used_by(script: Path) -> list[Path]:
+    """It, the modules beside it that it imports, the files that it names in quotes, and so on for those."""
+    found = [script]
+    for path in found:
+        text = _text(path) if len(found) < _MOST_FILES and is_code(path) else ""
+        named = [path.parent / (name + end) for name in _QUOTED_PATH.findall(text) for end in ("", path.suffix)]
+        for module in _modules(text) if path.suffix == ".py" else ():
+            named += [script.parent / f"{module}.py", *(script.parent / module).rglob("*.py")]
+        named = [Path(os.path.normpath(other)) for other in named if os.path.isfile(other)]
+        found += [other for other in dict.fromkeys(named) if other not in found and other.is_relative_to(script.parent)]
+    return found
+
+
+def require_no_hidden_module(folder: Path, run: Sequence[str]) -> None:
+    """Python looks beside a script first, so a random.py there would run in place of its own."""
+    script = next((folder / word for word in run if word.endswith(".py")), None)
+    if not script or not os.path.isfile(script) or {"-P", "-I"} & set(run):
+        return
+    reserved = {*sys.stdlib_module_names, "arena", "msgpack"}
+    suspects = [path for path in script.parent.glob("*.py") if path.stem in reserved]
+    if not suspects:
+        return
+    imported = {name for path in files_used_by(script) if path.suffix == ".py" for name in _modules(_text(path))}
+    by_sdk = _sdk_imports() if {"arena", "sdk"} & imported else set()
+    for path in suspects:
+        is_a_bot = path == script or _RUNS_AS_A_BOT.search(_text(path))
+        if path.stem in by_sdk or (path.stem in imported - set(sys.builtin_module_names) and is_a_bot):
+            raise InputError(
+                f"{path.name} hides Python's own module {path.stem}, which {script.name} needs. "
+                f"Rename {path.name}, as to my_{path.name}."
+            )
+
+
+def _modules(text: str) -> set[str]:
+    lists = (single or several for single, several in _IMPORT.findall(text))
+    return {name for names in lists for name in re.findall(r"(?:^|,)\s*(\w+)", names)}
+
+
+def _text(path: Path) -> str:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return ""
+    with path.open(errors="replace") as file:
+        return file.read(_READ)
+
+
+def _sdk_imports() -> set[str]:
+    return set(subprocess.check_output([sys.executable, "-P", "-c", _SDK_IMPORTS], text=True).split())

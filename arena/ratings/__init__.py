@@ -1,1 +1,0 @@
-"""Internal. Statistics: numbers in and numbers out, with no I/O."""

@@ -1,1 +1,0 @@
-"""Internal. Results made fit to read: text/ and site/, over the views that they share."""

@@ -1,1 +1,0 @@
-"""Internal. The web site."""

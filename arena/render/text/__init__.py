@@ -1,1 +1,0 @@
-"""Internal. Plain text, Markdown, JSON and CSV."""

@@ -1,0 +1,161 @@
+"""A snapshot is a store's results at one moment, so that all that is made from it agrees while play goes on.
+
+Standings, pages, pairings and marks all come from one. A store's `Follower` makes each from the one before and the
+matches that have arrived since, so a long-lived reader never sums a match twice.
+"""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from arena.results.bracket import Tie, knockout_ties, last_knockout, stage_count
+from arena.results.outcomes import Outcomes, outcomes_of
+from arena.results.rounds import Round, counted_rounds
+from arena.results.standings import RATING_METHOD, Leaderboard, ListedTie, rank
+from arena.results.store import Act, Entry, EventInfo, Store
+from arena.results.totals import TableTotals, totals_of
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    info: EventInfo
+    rounds: list[Round]
+    entries: list[Entry]
+    outcomes: Outcomes
+    history: Sequence[Act] = ()
+    more_to_come: bool = False  # This says whether its pairing has rounds still to choose.
+
+    @classmethod
+    def before_play(cls, info: EventInfo) -> "Snapshot":
+        return cls(info, [], [], outcomes_of([], info.rules.sides))
+
+    @property
+    def league(self) -> bool:
+        return self.info.is_league
+
+    @cached_property
+    def counted_rounds(self) -> Sequence[Round]:
+        return counted_rounds(self.rounds)
+
+    @cached_property
+    def totals(self) -> TableTotals:
+        """The sums of every match in the rounds that count, with those of earlier versions too."""
+        return totals_of(self.outcomes.in_rounds(self.counted_rounds))
+
+    @cached_property
+    def field(self) -> list[int]:
+        """The ids of the bots in the standings: the last counted round's, or an earlier version that was restored."""
+        entries, counted = self.entries, self.counted_rounds
+        field = {entries[bot].name: bot for round in counted[-1:] for bot in round.field}
+        restored = [bot for bot, entry in enumerate(entries) if entry.restored]
+        field |= {entries[bot].name: bot for bot in restored if any(bot in round.field for round in counted)}
+        return [bot for bot in field.values() if not entries[bot].withdrawn]
+
+    def after(self, rounds: int) -> "Snapshot":
+        """Return it with only that many rounds."""
+        return replace(self, rounds=self.rounds[:rounds])
+
+    def played(self, round: Round) -> int:
+        return len(self.outcomes.within(round.matches).match)
+
+    def is_complete(self, round: Round) -> bool:
+        """Whether the round has nothing left to play."""
+        return all(len(self.outcomes.within(due).match) == len(due) for due in round.due)
+
+    def counted(self) -> Outcomes:
+        """Return the matches that the standings come from."""
+        outcomes = self.outcomes.in_rounds(self.counted_rounds)
+        return outcomes.where(np.asarray(np.isin(outcomes.sides["bot"], self.field).all(axis=1)))
+
+    def ties(self) -> list[Tie]:
+        """Return the last knockout's ties, stage by stage."""
+        return knockout_ties(self.rounds, self.outcomes)
+
+    def leaderboard(self) -> Leaderboard:
+        return self._leaderboard
+
+    @cached_property
+    def _leaderboard(self) -> Leaderboard:
+        info, entries, stages = self.info, self.entries, last_knockout(self.rounds)
+        names = {bot: entries[bot].name for bot in self.field}
+        benchmarks = {name for bot, name in names.items() if entries[bot].benchmark}
+        standings, meetings = rank(self.totals, names, benchmarks, info.anchor)
+        anchored = info.anchor and any(row.bot == info.anchor.bot and row.rated for row in standings)
+        bracket = [_listed(tie, entries) for tie in self.ties()]
+        return Leaderboard(
+            name=info.name,
+            rules=info.rules,
+            matches=sum(standing.matches for standing in standings) // info.rules.sides,
+            complete=bool(self.rounds) and self.is_complete(self.rounds[-1]) and not self.more_to_come,
+            standings=standings,
+            head_to_head=meetings,
+            unsandboxed_league=self.league and not all(round.sandbox for round in (*self.counted_rounds, *stages)),
+            rating_method=RATING_METHOD,
+            anchor=info.anchor if anchored else None,
+            champion=bracket[-1].winner if stages and len(stages) == stage_count(len(stages[0].field)) else None,
+            bracket=bracket,
+        )
+
+
+def _listed(tie: Tie, entries: Sequence[Entry]) -> ListedTie:
+    names = [entries[bot].name for bot in tie.bots]
+    winner = None if tie.winner is None else names[tie.places.index(tie.winner)]
+    return ListedTie(tie.stage, names, list(tie.wins), winner, walkover=tie.decided_by == "withdrawal")
+
+
+class Follower:
+    """It keeps up with one store, for any number of threads. `Store.snapshot` is the way to use it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._seen: tuple[object, ...] = ()
+        self._whole = Snapshot.before_play(store.info())
+        self._waiting, self._last_row = self._whole.outcomes, 0
+
+    def snapshot(self, whole_deals: bool) -> Snapshot:
+        """While nothing has changed, this returns the same object."""
+        with self._lock:
+            self._catch_up()
+            whole, waiting = self._whole, self._waiting
+        if whole_deals or not len(waiting.match):
+            return whole
+        totals = whole.totals.plus(totals_of(waiting.in_rounds(whole.counted_rounds)))
+        return _with_totals(replace(whole, outcomes=whole.outcomes.joined(waiting)), totals)
+
+    def _catch_up(self) -> None:
+        store = self._store
+        # A match is stored after its round, and a round after its bots, so this order leaves nothing unexplained.
+        more_to_come, last_row = store.more_to_come(), store.matches.last_row()
+        info, rounds, entries, history = store.info(), store.rounds(), store.entries(), store.history()
+        if (seen := (more_to_come, last_row, info, rounds, entries, history)) == self._seen:
+            return
+        was_cut_short = rounds and self._whole.rounds and rounds[-1].next_deal < self._whole.rounds[-1].next_deal
+        if was_cut_short or info.rules != self._whole.info.rules:  # A comparison drops its spare matches when it ends.
+            self._forget(info)
+
+        before, sides = self._whole, info.rules.sides
+        if self._last_row:
+            arrived = self._waiting.joined(store.matches.outcomes_in_rows(sides, self._last_row, last_row))
+        else:
+            arrived = store.matches.outcomes(sides, up_to_row=last_row)
+        is_whole = arrived.in_whole_deal()  # A deal is one observation, so it is summed only once it is whole.
+        new = arrived.where(is_whole)
+        now = Snapshot(info, rounds, entries, before.outcomes.joined(new), history, more_to_come)
+        if before.counted_rounds and now.counted_rounds[: len(before.counted_rounds)] == before.counted_rounds:
+            # Otherwise the standings have started over, or a round has been changed, and all is summed again.
+            _with_totals(now, before.totals.plus(totals_of(new.in_rounds(now.counted_rounds))))
+        self._whole, self._waiting, self._last_row, self._seen = now, arrived.where(~is_whole), last_row, seen
+
+    def _forget(self, info: EventInfo) -> None:
+        self._whole = Snapshot.before_play(info)
+        self._waiting, self._last_row = self._whole.outcomes, 0
+
+
+def _with_totals(snapshot: Snapshot, totals: TableTotals) -> Snapshot:
+    """Fill in the cached property, so that it isn't worked out from every match."""
+    vars(snapshot)["totals"] = totals
+    return snapshot

@@ -1,0 +1,130 @@
+"""Whether leaderboard files say what the matches give."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from arena.dominoes.exported import Mismatch, read_as
+from arena.errors import InputError
+from arena.results import format_1
+from arena.results.readers import MissingFile, SiteSource
+from arena.results.snapshot import Snapshot
+from arena.results.standings import RATING_METHOD, Leaderboard
+
+JSON, CSV = "leaderboard.json", "leaderboard.csv"
+_OPTIONAL: dict[int, Collection[str]] = {1: format_1.LATER_KEYS, RATING_METHOD: ()}  # These are keys, by rating method.
+# Another machine's arithmetic may round the last digit the other way.
+_LEEWAY = {"rating": 0.11, "low": 0.11, "high": 0.11}
+_LONGEST_CSV_ROW = 4000
+
+
+@dataclass(frozen=True)
+class LeaderboardFiles:
+    """Those that are there."""
+
+    texts: dict[str, bytes]
+    claim: dict[str, Any]  # What the JSON holds.
+
+    @classmethod
+    def read(cls, place: SiteSource, required: Collection[str] = ()) -> "LeaderboardFiles":
+        texts = {}
+        for name in (JSON, CSV):
+            try:
+                texts[name] = place.read(name)
+            except MissingFile:
+                if name in required:
+                    raise
+        files = cls(texts, read_as(dict[str, Any], texts[JSON], place.address(JSON)) if JSON in texts else {})
+        if type(files.method) is not int or files.method not in _OPTIONAL:
+            raise InputError(
+                f"{place.address(JSON)} has rating method {files.method!r:.20}, and this arena knows up to "
+                f"{RATING_METHOD}. Upgrade domino-arena."
+            )
+        return files
+
+    @property
+    def method(self) -> Any:
+        return self.claim.get("rating_method", 1)
+
+    def due(self, snapshot: Snapshot) -> Leaderboard:
+        """Return what the files should say, by the rating method that they name."""
+        return format_1.leaderboard_by_method_1(snapshot) if self.method == 1 else snapshot.leaderboard()
+
+    def difference(self, board: Leaderboard, ignored: Collection[str] = ()) -> str | None:
+        """The first between the JSON and `board`."""
+        due = {key: value for key, value in asdict(board).items() if key not in ignored}
+        return _difference(self.claim, due, "", _OPTIONAL[self.method])
+
+    def check(self, snapshot: Snapshot, first_release: bool, ignored: Collection[str] = ()) -> list[str]:
+        """`first_release` says whether that may have written them."""
+        board = self.due(snapshot)
+        if problem := self.difference(board, ignored):
+            raise Mismatch(f"{JSON} doesn't follow from the matches: {problem}.")
+        if CSV in self.texts:
+            _check_csv(self.texts[CSV], board)
+        notes = [] if self.method == RATING_METHOD else [format_1.note_on_method_1(snapshot, board, first_release)]
+        return [*notes, f"The standings follow from the matches, in {', '.join(self.texts)}."]
+
+
+def is_outdated(files: LeaderboardFiles, stored: Snapshot) -> bool:
+    """A folder's leaderboard is written when play stops, so later play leaves it behind."""
+    if _fits(files, stored, ignored=["name"]):
+        return False
+    matches, rounds = files.claim.get("matches"), len(stored.rounds)
+    if files.claim.get("complete") is False and isinstance(matches, int):
+        under_way = rounds > 1 and (stored.more_to_come or not stored.is_complete(stored.rounds[-1]))
+        if matches < len((stored.outcomes if under_way else stored.counted()).match):
+            return True
+    earlier = map(stored.after, reversed(range(rounds + stored.more_to_come)))
+    return any(_fits(files, snapshot, ignored=["name", "complete"]) for snapshot in earlier)
+
+
+def _fits(files: LeaderboardFiles, snapshot: Snapshot, ignored: Sequence[str]) -> bool:
+    same_size = files.claim.get("matches") == len(snapshot.counted().match)  # Far quicker than fitting ratings.
+    return same_size and not files.difference(files.due(snapshot), ignored)
+
+
+def _check_csv(text: bytes, board: Leaderboard) -> None:
+    if len(text) > _LONGEST_CSV_ROW * (1 + len(board.standings)):
+        raise Mismatch(f"{CSV} doesn't follow from the matches: it is far too long.")
+    try:
+        reader = csv.DictReader(io.StringIO(text.decode("utf-8-sig"), newline=""))
+        rows = [{key: _cell(key, cell) for key, cell in row.items()} for row in reader]
+    except (csv.Error, UnicodeError) as error:
+        raise InputError(f"{CSV} isn't CSV: {error}.") from None
+    due = [{**asdict(row), "bot": _cell("bot", row.bot)} for row in board.standings]
+    if problem := _difference(rows, due, "standings", _OPTIONAL[board.rating_method]):
+        raise Mismatch(f"{CSV} doesn't follow from the matches: {problem}.")
+
+
+def _difference(claimed: Any, due: Any, place: str, optional: Collection[str]) -> str | None:
+    if isinstance(due, dict) and isinstance(claimed, dict):
+        owner = f"{due['bot']}'s " if "bot" in due else ""
+        against = f" against {due['against']}" if "against" in due else ""
+        keys = [key for key in due if key in claimed or key not in optional]
+        found = (_difference(claimed.get(key), due[key], f"{key}{against}", optional) for key in keys)
+        return next((owner + problem for problem in found if problem), None)
+    if isinstance(due, list) and isinstance(claimed, list):
+        if len(due) != len(claimed):
+            return f"{place} should have {len(due)} rows, not {len(claimed)}"
+        return next(filter(None, (_difference(a, b, place, optional) for a, b in zip(claimed, due, strict=True))), None)
+    if isinstance(due, float) and type(claimed) in (int, float) and abs(claimed) < 1e15:
+        agree = math.isclose(claimed, due, abs_tol=_LEEWAY.get(place, 0))
+    else:
+        agree = claimed == due
+    return None if agree else f"{place} should be {due!r:.80}, not {claimed!r:.80}"
+
+
+def _cell(key: str, text: object) -> object:
+    if not isinstance(text, str):
+        return text
+    if key == "bot":
+        return text.lstrip("'")  # The quote that disarms a formula.
+    try:
+        return json.loads(text or "null")
+    except (ValueError, RecursionError):
+        return text

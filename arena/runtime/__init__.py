@@ -1,1 +1,0 @@
-"""Internal. A bot as a process: building it, running it, its clock and its limits."""

@@ -1,1 +1,0 @@
-"""Internal. `arena serve`. Only `client` and `keys` work without the `server` extra."""

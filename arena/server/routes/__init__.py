@@ -1,1 +1,0 @@
-"""Each module has a list, ROUTES. app.py names the modules."""

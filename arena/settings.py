@@ -1,0 +1,311 @@
+"""Every setting, in one table.
+
+A field of `Settings` gives its key's default, its reader and its help. The flags of the command line, config files,
+league.toml and the Python API's keywords are all made from those fields, and all go through `load_settings`.
+"""
+
+import copy
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from arena import values
+from arena.dominoes import Rules
+from arena.dominoes.limits import Limits
+from arena.dominoes.rules import CHOICES, PRESETS
+from arena.errors import InputError
+
+PAIRINGS = ("round-robin", "adaptive", "knockout")
+_MOST_RATING = 100_000
+
+RULE_READERS: dict[str, values.Reader] = {
+    "players": values.whole(2, 4),
+    "teams": values.truth,
+    "hand_size": values.whole(1, 14),
+    "target": values.whole(1, 10_000),
+    "subtract_own": values.truth,
+    **{key: values.choice(choices) for key, choices in CHOICES.items()},
+}
+
+
+class NamedBot(NamedTuple):
+    """A bot as NAME=SOURCE gives it, for a name that may hold any character."""
+
+    name: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """Ratings are shifted so that this bot has this one."""
+
+    bot: str
+    rating: float
+
+
+def _anchor(value: object) -> Anchor:
+    if isinstance(value, dict) and len(value) == 1:  # anchor = { heavy = 1500 }
+        value = "{}={}".format(*next(iter(value.items())))
+    name, _, number = values.text(value).rpartition("=")
+    try:
+        rating = float(number)
+    except ValueError:
+        rating = math.nan
+    if not name.strip() or not abs(rating) <= _MOST_RATING:
+        raise ValueError("write a bot's name and its rating, as in heavy=1500.")
+    return Anchor(values.name(name), rating)
+
+
+def _variables_by_bot(value: object) -> dict[str, dict[str, str]]:
+    return {values.name(bot): values.variables(inner) for bot, inner in values.table(value).items()}
+
+
+def _rules_from_flags(pairs: Sequence[str]) -> dict[str, Any]:
+    rules: dict[str, Any] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--rule needs KEY=VALUE, as in --rule target=150, not {pair!r}.")
+        rules |= values.read_table({key: value}, RULE_READERS, "--rule")
+    return rules
+
+
+def _variables_from_flags(pairs: Sequence[str]) -> dict[str, dict[str, str]]:
+    variables: dict[str, dict[str, str]] = {}
+    for pair in pairs:
+        target, equals, value = pair.partition("=")
+        bot, _, key = target.rpartition(".")
+        if not (equals and bot and key):
+            raise InputError(f"--set needs BOT.KEY=VALUE, as in --set mine.DEPTH=8, not {pair!r}.")
+        variables.setdefault(values.plain_name(bot), {})[key] = value
+    return variables
+
+
+def _gauntlet_from_flags(names: Sequence[str]) -> str:
+    if len(names) > 1:
+        raise InputError(f"--gauntlet takes one bot, and is given {len(names)} times. Play a gauntlet for each.")
+    return str(values.read_value(names[0], values.name, "--gauntlet"))
+
+
+@dataclass(frozen=True)
+class Key:
+    """How one setting is read and described."""
+
+    read: values.Reader
+    placeholder: str = ""  # It stands for the value in --help. A key without one is a switch.
+    help: str = ""
+    flag: str = ""  # It is given only where the flag isn't the key's own name.
+    read_repeated: Callable[[Sequence[str]], object] | None = None  # It reads a flag that may be given many times.
+    in_files: bool = True
+
+
+def _key(default: Any, *description: Any, **more: Any) -> Any:
+    return field(default_factory=lambda: copy.copy(default), metadata={"key": Key(*description, **more)})
+
+
+_DEALS = values.whole(1, 1_000_000_000)
+_COUNT = values.whole(1, 1_000_000)
+_TIME = values.milliseconds(1)
+_LIMITS = Limits()
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Times are in milliseconds, and sizes in MiB."""
+
+    # These say which game is played. A preset is only a quick way to give the rules.
+    preset: str = _key("duel", values.choice(PRESETS), "NAME", "duel (the default), three, four or teams.")
+    rules: Rules = _key(
+        Rules(), values.table, "KEY=VALUE", "Change a rule, as in game=draw. Repeatable.", "--rule", _rules_from_flags
+    )
+
+    # These limit each bot.
+    move_time: int = _key(_LIMITS.move_ms, values.move_time, "TIME", "For each move, or none.  [default: 1s]")
+    bank: int = _key(_LIMITS.bank_ms, values.milliseconds(0), "TIME", "Extra time for each match.  [default: 2s]")
+    start_time: int = _key(_LIMITS.start_ms, _TIME, "TIME", "From launch to ready.  [default: 10s]")
+    build_time: int = _key(_LIMITS.build_ms, _TIME, "TIME", "For a bot's build.  [default: 10m]")
+    memory: int = _key(_LIMITS.memory_mb, values.megabytes, "SIZE", "For all of a bot's processes.  [default: 1G]")
+    sandbox: bool = _key(False, values.truth, help="Confine the bots and their builds. Needs bubblewrap.")
+
+    # These say who plays, and on which deals.
+    bots: tuple[str | NamedBot, ...] = _key((), lambda value: tuple(values.texts(value)), read_repeated=tuple)
+    set: dict[str, dict[str, str]] = _key(
+        {}, _variables_by_bot, "BOT.KEY=VALUE", "Set a bot's variable. Repeatable.", read_repeated=_variables_from_flags
+    )
+    skip_broken: bool = _key(False, values.truth, help="Play without the bots that don't start.")
+    seed: str | None = _key(None, values.text, "TEXT", "Repeat the same deals.  [default: 128 random bits]")
+    deals: int = _key(100, _DEALS, "N", "For each table, each played once a side.  [default: 100]")
+
+    # These choose the tables.
+    pairing: str = _key(
+        "round-robin", values.choice(PAIRINGS), "NAME", "round-robin (the default), adaptive or knockout."
+    )
+    duration: int | None = _key(None, _TIME, "TIME", "Stop in good order after about this long, as in 8h.", "--for")
+    matches: int | None = _key(None, values.whole(1, 10**12), "N", "Stop in good order at no more than this many.")
+    top: int | None = _key(None, _COUNT, "N", "Adaptive: the places that matter most. Knockout: how many enter.")
+    gauntlet: str | None = _key(
+        None, values.name, "NAME", "Play only the tables that hold this bot.", read_repeated=_gauntlet_from_flags
+    )
+    max_tables: int | None = _key(None, _COUNT, "N", "Play an even sample of the tables, if there are more than N.")
+
+    # These say where matches are played, and how the results are given.
+    jobs: int | None = _key(None, values.whole(1, 1024), "N", "Matches at once.  [default: one a core]")
+    cluster: str | None = _key(None, values.text, "ADDRESS", "Play on a Dask cluster, as in tcp://HOST:8786.")
+    out: Path | None = _key(None, values.text, "DIR", "Where results go.  [default: a new folder in leaderboards/]")
+    name: str | None = _key(None, values.optional(values.name), "TEXT", "The leaderboard's title.")
+    anchor: Anchor | None = _key(None, _anchor, "NAME=RATING", "Shift the ratings so that this bot has this one.")
+    format: str | None = _key(
+        None, values.choice(("table", "md", "json", "csv", "text")), "NAME", "table (the default), md, json or csv."
+    )
+    dry_run: bool = _key(False, values.truth, help="Launch each bot once, print the size of the job, and stop.")
+    allow_changed: bool = _key(False, values.truth, help="Go on although a bot's files have changed.", in_files=False)
+
+    # These belong to a comparison.
+    elo0: float = _key(0.0, values.elo, "ELO", "A gain that should be called not better.  [default: 0]")
+    elo1: float = _key(10.0, values.elo, "ELO", "A gain that should be called better.  [default: 10]")
+    max_deals: int = _key(20_000, _DEALS, "N", "Give up after this many.  [default: 20000]", "--max-deals --deals")
+
+    # These belong to a tuning.
+    search_deals: int = _key(
+        10_000,
+        _DEALS,
+        "N",
+        "For the whole search, without the comparison.  [default: 10000]",
+        "--deals",
+        in_files=False,
+    )
+    write: bool = _key(
+        False, values.truth, help="Save the best values to bot.toml, if they prove better.", in_files=False
+    )
+
+    # These belong to a league.
+    afresh: bool = _key(False, values.truth, "", "Play afresh, and start the standings over.", "--all", in_files=False)
+    deadline: datetime | None = _key(None, values.moment, "TIME", "Later submissions are refused.")
+    max_size: int = _key(200, values.megabytes, "SIZE", "The most that a submission may hold, unpacked.")
+    max_files: int = _key(20_000, values.whole(1, 10_000_000), "N", "The most files that a submission may hold.")
+    build_network: bool = _key(True, values.truth, help="Whether builds may use the network, to fetch packages.")
+    build_hosts: tuple[tuple[str, int], ...] | None = _key(None, values.hosts, "HOSTS", "All that builds may reach.")
+    join: str = _key("code", values.choice(("code", "open", "closed")), "NAME", "Who may join on a server.")
+    join_code: str | None = _key(None, lambda value: values.text(value).strip(), "TEXT", "It lets an entrant join.")
+    submissions_per_day: int = _key(20, _COUNT, "N", "Each entrant's uploads and restores in any 24 hours.")
+    browser_play: bool = _key(True, values.truth, help="Whether visitors may play against the bots.")
+
+    # Nobody types these. They follow from how the others were given.
+    deals_given: bool = False  # With a budget, the deals are a cap only if they were given.
+    bots_folder: Path = Path()  # The paths in `bots` are relative to it.
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.move_time, self.bank, self.start_time, self.memory, self.build_time)
+
+    def playing_under(self, rules: Rules, limits: Limits, sandbox: bool) -> "Settings":
+        """Return these settings with the game, the limits and the sandbox of some stored results."""
+        times = replace(self, move_time=limits.move_ms, bank=limits.bank_ms, start_time=limits.start_ms)
+        return replace(times, build_time=limits.build_ms, memory=limits.memory_mb, rules=rules, sandbox=sandbox)
+
+
+KEYS: dict[str, Key] = {each.name: each.metadata["key"] for each in fields(Settings) if each.metadata}
+
+GAME = ("preset", "rules")
+LIMITS = ("move_time", "bank", "start_time", "build_time", "memory")
+WORKERS = ("jobs", "cluster")
+PAIRING = ("pairing", "duration", "matches", "top", "anchor")
+_ANY_RUN = ("out", "name", *GAME, "seed", *LIMITS, *WORKERS, "sandbox", "set", "dry_run", "format")
+_LEAGUE_ONLY = ("deadline", "max_size", "max_files", "build_network", "build_hosts", "join", "join_code")
+_LEAGUE_ONLY_ON_A_SERVER = ("submissions_per_day", "browser_play")
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The keys that one kind of command takes."""
+
+    keys: tuple[str, ...]
+    formats: tuple[str, ...] = ("table", "md", "json", "csv")
+    passed_over: tuple[str, ...] = ()  # A file may hold these too, because it may be shared with another command.
+    defaults: Mapping[str, object] = field(default_factory=dict)
+
+
+RUN = Usage(("bots", "deals", *PAIRING, "gauntlet", "max_tables", "skip_broken", *_ANY_RUN))
+COMPARE = Usage(("elo0", "elo1", "max_deals", "anchor", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
+TUNE = Usage(("search_deals", "write", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
+LEAGUE = Usage(
+    ("name", *GAME, "deals", *LIMITS, "sandbox", *WORKERS, *PAIRING, *_LEAGUE_ONLY, *_LEAGUE_ONLY_ON_A_SERVER),
+    defaults={"sandbox": True},
+)
+
+
+def flags_of(key: str) -> list[str]:
+    return KEYS[key].flag.split() or ["--" + key.replace("_", "-")]
+
+
+def load_settings(
+    flags: Mapping[str, Any], config: Path | None = None, usage: Usage = RUN, table: Mapping[str, object] | None = None
+) -> Settings:
+    """Read a config file, and then the flags over it.
+
+    `flags` holds the command line's values as they were typed, with None or nothing for those not given.
+    A caller that has the file's contents already passes them as `table`, and `config` then only names it in errors.
+    """
+    if config and table is None and not (table := values.read_toml(config)):
+        raise InputError(f"{config} has no settings in it. Was it saved?")
+    from_file = _read_file(table, config, usage) if table and config else {}
+    return _merge([usage.defaults, from_file, _read_flags(flags, usage)])
+
+
+def _read_file(table: Mapping[str, object], path: Path, usage: Usage) -> dict[str, Any]:
+    readers = {key: KEYS[key].read for key in (*usage.keys, *usage.passed_over) if KEYS[key].in_files}
+    for key in table:
+        if key.lower().replace("-", "_") in RULE_READERS:
+            raise InputError(f"{path}: {key} is a rule, so it belongs under a [rules] line.")
+    layer = values.read_table(table, readers, str(path))
+    for key in layer.get("rules", {}):
+        if key.lower().replace("-", "_") in readers:
+            raise InputError(f"{path}: {key} isn't a rule, so move it above the [rules] line.")
+    layer["rules"] = values.read_table(layer.get("rules", {}), RULE_READERS, f"{path}, [rules]")
+    if layer.get("format") not in usage.formats:
+        layer.pop("format", None)
+    return _locate({key: value for key, value in layer.items() if key in usage.keys}, path.parent)
+
+
+def _read_flags(flags: Mapping[str, Any], usage: Usage) -> dict[str, Any]:
+    layer: dict[str, Any] = {}
+    for key, typed in flags.items():
+        if read_repeated := KEYS[key].read_repeated:
+            layer |= {key: read_repeated(typed)} if typed else {}
+        elif typed is not None:
+            read = values.choice(usage.formats) if key == "format" else KEYS[key].read
+            layer[key] = values.read_value(typed, read, flags_of(key)[0])
+    return _locate(layer, Path())
+
+
+def _locate(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Make the layer's paths relative to the folder in which they were written."""
+    if "bots" in layer:
+        layer["bots_folder"] = folder
+    if "out" in layer:
+        layer["out"] = folder / os.path.expanduser(layer["out"])
+    return layer
+
+
+def _merge(layers: Iterable[Mapping[str, Any]]) -> Settings:
+    """Later layers override earlier ones, and within a layer a rule overrides the preset."""
+    merged: dict[str, Any] = {}
+    rules: dict[str, Any] = {}
+    variables: dict[str, dict[str, str]] = {}
+    for layer in layers:
+        merged |= layer
+        for bot, new in layer.get("set", {}).items():
+            variables[bot] = variables.get(bot, {}) | new
+        if "preset" in layer:
+            rules["players"], rules["teams"] = PRESETS[layer["preset"]]
+        rules |= layer.get("rules", {})
+    try:
+        game = Rules(**rules)
+    except ValueError as error:
+        raise InputError(f"Those rules can't be played: {error}.") from None
+    merged.update(rules=game, set=variables, deals_given="deals" in merged)
+    return Settings(**merged)

@@ -1,1 +1,0 @@
-"""Internal. What users type, read with forgiveness and refused with a reason."""

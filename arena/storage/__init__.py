@@ -1,1 +1,0 @@
-"""Internal. A results folder: the database, its migrations, the logs, and reading them back."""

@@ -1,0 +1,219 @@
+"""The job that asks a coach about stored turns. The match goes on as it was played, whatever the coach answers."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice, repeat
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import trio
+
+from arena.dominoes import Deal, Move
+from arena.dominoes.answers import Message
+from arena.dominoes.exported import ExportedMatch
+from arena.dominoes.faults import FaultError
+from arena.dominoes.replay import replay
+from arena.dominoes.transcript import Decision, decisions
+from arena.errors import InputError, describe, ungrouped_errors
+from arena.play.connection import Connection
+from arena.play.jobs import BotJob, WorkerContext
+from arena.play.player import Player
+from arena.play.pool import Pool
+from arena.play.preparing import conditions_for, copy_bots, ready_bots
+from arena.play.supervisor import RunningBot
+from arena.progress import MatchesPlayed, Notice, OnProgress, PlayEnded
+from arena.results.readers import FolderSource, ResultsSource
+from arena.results.reviews import SeatReview, save_review
+from arena.results.store import current_entries
+from arena.settings import Settings
+from arena.tools.review_summary import Opinion, Summary, judge_move
+
+
+class ReviewedSeat(NamedTuple):
+    match: ExportedMatch
+    seat: int
+
+
+@dataclass(frozen=True)
+class AskCoach(BotJob[list[list[Opinion]]]):
+    """One fresh process gives its opinions for each seat. They must be of different deals, or it could know tiles."""
+
+    seats: list[ReviewedSeat]
+    asking: int  # Each asking gives the coach other dice.
+
+    async def run(self, worker: WorkerContext) -> list[list[Opinion]]:
+        (bot,) = self.bots.values()
+        coach = _Coach(bot, self.conditions, worker.supervisor)
+        opinions = [await self._ask(coach, *seat) for seat in self.seats]
+        await coach.stop()
+        return opinions
+
+    async def _ask(self, coach: "_Coach", record: ExportedMatch, seat: int) -> list[Opinion]:
+        opinions, place = [], f"match {record.match}"
+        try:
+            await coach.begin_match(seat, Deal.from_seed(f"review {self.asking}", record.match).bot_seed(seat))
+            for position in replay(record):
+                hand, scores = position.hand, position.match.scores
+                if not hand.moves:
+                    coach.end_hand(hand, scores)
+                elif position.asked and hand.seat == seat:
+                    place = f"match {record.match}, hand {position.hand_number + 1}, move {position.event_number + 1}"
+                    move = await coach.choose(hand, scores)
+                    opinions.append(Opinion(move, read_values(coach.answer, hand.moves)))
+            coach.check_limits()
+        except FaultError as fault:
+            raise InputError(f"The coach, {coach.bot.name}, faulted in {place} ({fault.kind}). {fault}") from None
+        coach.end_match(record.scores, record.ranks)
+        return opinions
+
+
+def read_values(answer: Message, moves: tuple[Move, ...]) -> dict[Move, float] | None:
+    """None unless there is a number from 0 to 1 for each move."""
+    values = answer.get(b"values")
+    if type(values) is not tuple or len(values) != len(moves):
+        return None
+    if not all(type(value) in (int, float) and 0 <= value <= 1 for value in values):
+        return None
+    return dict(zip(moves, map(float, values), strict=True))
+
+
+class _Coach(Player):
+    """A player whose last answer can be read whole."""
+
+    def connect(self, running: RunningBot) -> Connection:
+        self._remembering = _RememberingConnection(self._supervisor, running, self.log)
+        return self._remembering
+
+    @property
+    def answer(self) -> Message:
+        return self._remembering.answer
+
+
+class _RememberingConnection(Connection):
+    async def ask(self, lines: bytes, allowed: float) -> Message:
+        self.answer = await super().ask(lines, allowed)
+        return self.answer
+
+
+T = TypeVar("T")
+_SEATS_FOR_A_PROCESS = 10
+
+
+def sample_matches(results: ResultsSource, bot: str, most: int) -> list[ExportedMatch]:
+    """Spread evenly over those of its latest version, so that every opponent is met."""
+    results.require_bot(bot)
+    if isinstance(results, FolderSource):  # It can find them without reading them.
+        snapshot = results.store.snapshot()
+        numbers = snapshot.outcomes.with_any([current_entries(snapshot.entries)[bot]]).match.tolist()
+        matches = list(map(results.match, _spread(numbers, most)))
+    else:
+        versions = {match.match: _version(match, bot) for match in results.matches_of(bot)}
+        latest = next(reversed(versions.values()), None)
+        chosen = set(_spread([number for number, version in versions.items() if version == latest], most))
+        matches = list(islice((match for match in results.matches_of(bot) if match.match in chosen), len(chosen)))
+    if not matches:
+        raise InputError(f"{bot} has played no match yet in {results.path}.")
+    if len({match.rules for match in matches}) > 1:
+        raise InputError(f"{results.path} mixes matches of different rules. Review each tournament apart.")
+    return matches
+
+
+def batches(matches: Iterable[ExportedMatch], bot: str) -> list[list[ReviewedSeat]]:
+    """No batch holds a deal twice: a coach that had sat in another seat would know its tiles."""
+    met: Counter[object] = Counter()
+    groups: dict[int, list[ReviewedSeat]] = {}
+    for match in matches:
+        for seat in (seat for seat, name in enumerate(match.bots) if name == bot and match.hands):
+            met[deal := tuple(map(tuple, match.hands[0].dealt))] += 1
+            groups.setdefault(met[deal], []).append(ReviewedSeat(match, seat))
+    size = _SEATS_FOR_A_PROCESS
+    return [group[start : start + size] for group in groups.values() for start in range(0, len(group), size)]
+
+
+def _version(match: ExportedMatch, bot: str) -> int | None:
+    return dict(zip(match.bots, match.versions or (), strict=False)).get(bot)
+
+
+def _spread(items: list[T], most: int) -> list[T]:
+    return items if len(items) <= most else [items[place * len(items) // most] for place in range(most)]
+
+
+_ASK_AGAIN_EVERY = 3  # Batches.
+
+
+async def review(
+    results: ResultsSource, bot: str, coach: str | None, most: int, settings: Settings, pool: Pool, report: OnProgress
+) -> Summary:
+    """`settings` holds the coach's limits. A folder of results keeps the review, for its replays."""
+    matches = await trio.to_thread.run_sync(sample_matches, results, bot, most)
+    asked = await trio.to_thread.run_sync(_decisions_by_match, matches, bot)
+    if not any(asked.values()):
+        raise InputError(f"{bot} made no decision in those matches, so there is nothing to review.")
+    folder = results.store.folder if isinstance(results, FolderSource) else None
+    settings = replace(settings, bots=(coach or _default_coach(report),), rules=matches[0].rules, out=folder)
+    coaches = await copy_bots(settings, pool.cleanup, report)
+    conditions = conditions_for(settings, coaches)
+    job = partial(AskCoach, conditions, await ready_bots(pool, conditions, dict(enumerate(coaches)), report))
+    summary, reviews = Summary(bot, coaches[0].name, len(matches)), []
+    for (match, seat), first, second in await _ask(job, batches(matches, bot), len(matches), pool, report):
+        own = [decision for decision in asked[match.match] if decision.turn.seat == seat]
+        again = chain(second, repeat(None))
+        verdicts = [judge_move(match.match, *turn) for turn in zip(own, first, again, strict=False)]
+        summary.add(verdicts)
+        reviews.append((match, SeatReview(seat, summary.coach, [verdict.move for verdict in verdicts])))
+    if folder:
+        try:
+            await trio.to_thread.run_sync(_save, folder, reviews)
+        except OSError as error:
+            report(Notice(f"The review can't be saved, so replays won't show it. {describe(error)}"))
+    return summary
+
+
+async def _ask(
+    job: Callable[[list[ReviewedSeat], int], AskCoach],
+    work: list[list[ReviewedSeat]],
+    matches: int,
+    pool: Pool,
+    report: OnProgress,
+) -> list[tuple[ReviewedSeat, list[Opinion], list[Opinion]]]:
+    """Each seat with its opinions. Some are asked about again, to show the noise in the coach's values."""
+    answered: list[tuple[ReviewedSeat, list[Opinion], list[Opinion]]] = []
+    waiting, total = enumerate(work), sum(map(len, work))
+
+    async def take_batches() -> None:
+        for number, seats in waiting:
+            first = await pool.run(job(seats, 1))
+            second: list[list[Opinion]] = [[] for _ in seats]
+            if number % _ASK_AGAIN_EVERY == 0 and any(opinion.values for opinions in first for opinion in opinions):
+                second = await pool.run(job(seats, 2))
+            answered.extend(zip(seats, first, second, strict=True))
+            report(MatchesPlayed(matches * len(answered) // total, matches))
+
+    report(MatchesPlayed(0, matches))
+    try:
+        with ungrouped_errors():
+            async with trio.open_nursery() as nursery:
+                for _ in range(max(1, pool.size)):
+                    nursery.start_soon(take_batches)
+    finally:
+        report(PlayEnded())
+    return sorted(answered, key=lambda answer: (answer[0].match.match, answer[0].seat))
+
+
+def _decisions_by_match(matches: list[ExportedMatch], bot: str) -> dict[int, list[Decision]]:
+    return {match.match: [one for one in decisions(match) if match.bots[one.turn.seat] == bot] for match in matches}
+
+
+def _save(folder: Path, reviews: list[tuple[ExportedMatch, SeatReview]]) -> None:
+    for match, seat_review in reviews:
+        save_review(folder, match, seat_review)
+
+
+def _default_coach(report: OnProgress) -> str:
+    if shutil.which("cargo"):
+        return "house:solver"
+    report(Notice("solver needs cargo, so tracker coaches. It shows where it disagrees, but not what that costs."))
+    return "house:tracker"

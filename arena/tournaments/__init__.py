@@ -1,1 +1,0 @@
-"""Internal. Joins a pairing, a pool and a store, and plays."""

@@ -1,1 +1,0 @@
-"""Internal. Checking results against the rules, the schedule and the standings."""

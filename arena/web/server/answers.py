@@ -1,0 +1,131 @@
+"""Reading a request's values, and the kinds of response."""
+
+import contextlib
+import io
+import re
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractContextManager
+from typing import IO, Any, cast
+from urllib.parse import parse_qsl
+
+import msgspec
+import trio
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from arena.errors import ungrouped_errors
+from arena.web.server.context import context_of
+from arena.web.server.openapi import LARGEST_NUMBER
+from arena.web.server.refusals import Refusal
+
+NOT_FOUND = "There is nothing at this address."
+
+
+def address_of(request: Request) -> str:
+    return str(request.scope["path"]).removeprefix("/")
+
+
+def site_url(request: Request) -> str:
+    """To type into a command. Without --url, it is the address by which this visitor came."""
+    return (context_of(request).address.public or str(request.base_url)).rstrip("/")
+
+
+async def form_of(request: Request) -> dict[str, str]:
+    return dict(parse_qsl((await request.body()).decode(errors="replace")))
+
+
+def number_in(values: Mapping[str, str], name: str, least: int = 0, most: int = LARGEST_NUMBER) -> int | None:
+    """None if it is absent."""
+    if name not in values:
+        return None
+    if not re.fullmatch("[0-9]{1,16}", values[name]) or not least <= int(values[name]) <= most:
+        raise Refusal(400, f"{name} must be a whole number from {least:,} to {most:,}.")
+    return int(values[name])
+
+
+def number_in_path(request: Request, name: str) -> int:
+    if not re.fullmatch("[0-9]{1,16}", request.path_params[name]):
+        raise Refusal(404, NOT_FOUND)
+    return int(request.path_params[name])
+
+
+def json(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(value), status, headers, "application/json")
+
+
+async def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
+    """From templates/server/."""
+    context = context_of(request)
+    return HTMLResponse(
+        await context.in_thread(context.pages.render_template, template, address_of(request), **values), status
+    )
+
+
+def redirect(request: Request, address: str) -> Response:
+    """It is relative, like every link, and so holds under any path prefix."""
+    return RedirectResponse("./" + "../" * address_of(request).count("/") + address, 303)
+
+
+_PIECE = 256 * 1024
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+class Download(StreamingResponse):
+    """Made as it is sent, while `place` is held."""
+
+    def __init__(self, name: str, pieces: AsyncIterator[bytes], place: AbstractContextManager[None]) -> None:
+        super().__init__(pieces, headers=attachment(name), media_type="application/gzip")
+        self._pieces = pieces
+        self._place = place
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] == "HEAD":
+            await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+            await send({"type": "http.response.body"})
+            return
+        with self._place:
+            async with contextlib.aclosing(cast(Any, self._pieces)):
+                await self._stream(scope, receive, send)
+
+    async def _stream(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await super().__call__(scope, receive, send)
+
+
+class WrittenDownload(Download):
+    """`write` runs in a thread, and is given a stream."""
+
+    def __init__(self, name: str, write: Callable[[IO[bytes]], None], place: AbstractContextManager[None]) -> None:
+        self._sending, receiving = trio.open_memory_channel[bytes](0)
+        super().__init__(name, receiving, place)
+        self._write = write
+
+    async def _stream(self, scope: Scope, receive: Receive, send: Send) -> None:
+        def write_all() -> None:
+            with io.BufferedWriter(_ChannelWriter(self._sending), _PIECE) as stream:
+                self._write(stream)
+
+        async def produce() -> None:
+            await trio.to_thread.run_sync(write_all, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1))
+            self._sending.close()  # Not after an error, which must not look like the end of the file.
+
+        with ungrouped_errors():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(produce)
+                await super()._stream(scope, receive, send)
+                nursery.cancel_scope.cancel()
+
+
+class _ChannelWriter(io.RawIOBase):
+    def __init__(self, channel: trio.MemorySendChannel[bytes]) -> None:
+        self._channel = channel
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        trio.from_thread.run(self._channel.send, bytes(data))
+        return len(data)

@@ -1,0 +1,140 @@
+"""What routes work with, and league.toml, which is followed while the league is served."""
+
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import ParamSpec, TypeVar
+from urllib.parse import urlsplit
+
+import trio
+from starlette.requests import Request
+
+from arena.errors import ArenaError, InputError, describe
+from arena.league.folder import CONFIG, League, load_league_settings
+from arena.league.keys import new_secret
+from arena.league.private_paths import PrivatePaths
+from arena.play.build_network import BuildAccess
+from arena.play.pool import Pool
+from arena.results.store import Store
+from arena.settings import Settings
+from arena.web.server.auto_play import AutoPlay, generated_join_code
+from arena.web.server.check_queue import CheckQueue
+from arena.web.server.connections import Address
+from arena.web.server.games import GameList
+from arena.web.server.pages import Pages
+from arena.web.server.refusals import RateLimits, Refusal
+
+_LOOK_SECONDS = 1.0
+_log = logging.getLogger("arena.server")
+
+
+def require_safe(settings: Settings, address: Address) -> None:
+    if not settings.sandbox and not address.this_machine_only:
+        raise InputError(
+            f"With sandbox = false in {CONFIG}, anyone who can submit could run anything as you. "
+            "Set it to true, or serve this machine alone: on 127.0.0.1, with no --url."
+        )
+
+
+class LeagueSettings:
+    def __init__(self, league: League, address: Address) -> None:
+        """Blocks."""
+        public_host = urlsplit(address.public or "").hostname
+        self.league = replace(league, build_access=BuildAccess(refused=(public_host,) if public_host else ()))
+        self.trouble = ""  # For the organiser.
+        self._address = address
+        self._generated_code = generated_join_code(league.store.database)
+
+    @property
+    def join_code(self) -> str:
+        return self.league.settings.join_code or self._generated_code
+
+    async def follow(self) -> None:
+        """After a bad edit, the last good settings hold."""
+        while True:
+            await trio.sleep(_LOOK_SECONDS)
+            try:
+                self.league, self.trouble = await trio.to_thread.run_sync(self._read), ""
+            except (ArenaError, OSError) as error:
+                if self.trouble != (trouble := f"{describe(error)} The earlier settings still hold."):
+                    _log.error(trouble)
+                self.trouble = trouble
+
+    def _read(self) -> League:
+        settings = load_league_settings(self.league.folder)
+        if settings == self.league.settings:
+            return self.league
+        require_safe(settings, self._address)
+        league = self.league.reloaded()
+        require_safe(league.settings, self._address)
+        return league
+
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_THREADS = 6
+
+
+class SignInLink:
+    """It is printed, and so may reach a log, which is why it is no key: it works once, within an hour."""
+
+    def __init__(self) -> None:
+        self.token = new_secret()
+        self._until = time.monotonic() + 3600
+
+    def use(self, token: str) -> bool:
+        if valid := time.monotonic() < self._until and secrets.compare_digest(token.encode(), self.token.encode()):
+            self._until = 0
+        return valid
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What a league has, and a tournament hasn't."""
+
+    settings: LeagueSettings
+    checks: CheckQueue
+    play: AutoPlay
+    games: GameList = field(default_factory=GameList)
+    link: SignInLink = field(default_factory=SignInLink)
+
+    @property
+    def league(self) -> League:
+        return self.settings.league
+
+    @property
+    def store(self) -> Store:
+        return self.league.store
+
+
+@dataclass(frozen=True)
+class Context:
+    address: Address
+    pages: Pages
+    pool: Pool  # On this machine.
+    tasks: trio.Nursery  # For work that outlives a request. An error in it stops the server.
+    private_paths: PrivatePaths
+    contest: Contest | None
+    limits: RateLimits = field(default_factory=RateLimits)
+    # All downloads of matches together take one worker's turn, so they neither starve play nor disturb a bot's clock.
+    compressing: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(1))
+    threads: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(_THREADS))
+
+    async def in_thread(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Requests have threads of their own, so that a crowd can't delay the saving of matches."""
+        call = partial(function, *args, **kwargs)
+        return await trio.to_thread.run_sync(call, limiter=self.threads, abandon_on_cancel=True)
+
+
+def context_of(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+def contest_of(request: Request) -> Contest:
+    if contest := context_of(request).contest:
+        return contest
+    raise Refusal(404, "This server shows a tournament, which has no entrants to sign in or submit.")

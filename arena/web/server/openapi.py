@@ -1,0 +1,157 @@
+"""The JSON that the API takes and gives."""
+
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from arena.dominoes.exported import ExportedMatch, MatchSummary
+from arena.league.submissions import State
+
+LARGEST_NUMBER = 2**53 - 1
+USUAL_MATCHES, MOST_MATCHES = 100, 1000
+
+
+class Error(Struct):
+    error: str
+
+
+class Joining(Struct):
+    name: str
+    code: str | None = None
+
+
+class Joined(Struct):
+    name: str
+    key: str
+
+
+class Me(Struct):
+    name: str
+    organiser: bool
+
+
+class LeagueFacts(Struct):
+    """max_size is in MiB."""
+
+    name: str
+    max_size: int
+    max_files: int
+
+
+class SubmissionStatus(Struct):
+    """The report grows while it is checked. `ahead` counts the uploads that it is waiting for."""
+
+    id: int
+    state: State
+    version: int | None
+    report: str
+    ahead: int
+
+
+class MatchList(Struct):
+    """`next` is null when there are no more."""
+
+    matches: list[MatchSummary]
+    next: int | None
+
+
+_ERRORS = {
+    400: "The request is malformed.",
+    401: "It needs a key, or the key is wrong.",
+    403: "It isn't allowed.",
+    404: "There is no such thing.",
+    409: "The name is taken.",
+    413: "The request is too large.",
+    429: "Too many. Retry-After says how long to wait.",
+    507: "The server's disk is nearly full.",
+}
+_TYPES = [
+    Error,
+    Joining,
+    Joined,
+    Me,
+    LeagueFacts,
+    SubmissionStatus,
+    MatchList,
+    ExportedMatch,
+]
+_NUMBER = {"type": "integer", "minimum": 0, "maximum": LARGEST_NUMBER}
+_TEXT = {"type": "string"}
+_UPLOAD = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
+
+
+def openapi_document(url: str) -> dict[str, Any]:
+    match = _parameter("match", _NUMBER, "The match's number.", "path")
+    of_seat = {"parameters": [match, _parameter("seat", _NUMBER | {"maximum": 3}, "From 0.") | {"required": True}]}
+    private = 400, 401, 403, 404, 429
+    paths = {
+        "/healthz": {"get": _operation("Whether it is serving.", None)},
+        "/api/openapi.json": {"get": _operation("This document.", dict)},
+        "/api/league": {"get": _operation("The league's name and limits.", LeagueFacts, 404)},
+        "/api/me": {"get": _operation("Whose key this is.", Me, 401, 404, 429)},
+        "/api/entrants": {
+            "post": _operation("Join, and get a key.", Joined, 400, 403, 404, 409, 413, 429, 507, status=201)
+            | {"requestBody": {"required": True, "content": _json(Joining)}}
+        },
+        "/api/submissions": {
+            "post": _operation("Queue a bot.", SubmissionStatus, 400, 401, 403, 404, 413, 429, 507, status=202)
+            | {"parameters": [_parameter("check", {"type": "integer", "enum": [0, 1]}, "With 1, it isn't entered.")]}
+            | {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _UPLOAD}}}}
+        },
+        "/api/submissions/{id}": {
+            "get": _operation("For its owner and the organiser.", SubmissionStatus, 401, 403, 404, 429)
+            | {"parameters": [_parameter("id", _NUMBER, "As the upload was answered.", "path")]}
+        },
+        "/api/matches": {
+            "get": _operation("Matches in order of number, without their hands.", MatchList, 400, 404)
+            | {"parameters": _match_filters()}
+        },
+        "/api/matches/{match}": {
+            "get": _operation("A match, once every seating of its deal is played.", ExportedMatch, 404)
+            | {"parameters": [match]}
+        },
+        "/api/matches/{match}/log": {
+            "get": _operation("What a seat logged. For its owner and the organiser.", None, *private) | of_seat
+        },
+        "/api/matches/{match}/transcript": {
+            "get": _operation("What a seat was sent. For its owner and the organiser.", None, *private) | of_seat
+        },
+    }
+    _, schemas = msgspec.json.schema_components(_TYPES, ref_template="#/components/schemas/{name}")
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "domino-arena", "version": version("domino-arena")},
+        "servers": [{"url": url.rstrip("/") or "/"}],
+        "paths": paths,
+        "components": {"schemas": schemas, "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
+    }
+
+
+def _match_filters() -> list[dict[str, Any]]:
+    limit = {"type": "integer", "minimum": 1, "maximum": MOST_MATCHES, "default": USUAL_MATCHES}
+    return [
+        _parameter("bot", _TEXT, "Only matches of this bot."),
+        _parameter("against", _TEXT, "Only matches with this bot."),
+        _parameter("result", {"type": "string", "enum": ["won", "lost", "fault"]}, "won and lost need bot."),
+        _parameter("limit", limit, "The most to give."),
+        _parameter("after", _NUMBER, "The last answer's next."),
+    ]
+
+
+def _operation(summary: str, gives: type | None, *errors: int, status: int = 200) -> dict[str, Any]:
+    """None gives plain text."""
+    content = _json(gives) if gives else {"text/plain": {"schema": _TEXT}}
+    responses = {str(status): {"description": "Done.", "content": content}}
+    responses |= {str(code): {"description": _ERRORS[code], "content": _json(Error)} for code in errors}
+    return {"summary": summary, "responses": responses} | ({"security": [{"key": []}]} if 401 in errors else {})
+
+
+def _json(shape: type) -> dict[str, Any]:
+    schema = {"type": "object"} if shape is dict else {"$ref": f"#/components/schemas/{shape.__name__}"}
+    return {"application/json": {"schema": schema}}
+
+
+def _parameter(name: str, schema: dict[str, Any], description: str, place: str = "query") -> dict[str, Any]:
+    return {"name": name, "in": place, "required": place == "path", "schema": schema, "description": description}

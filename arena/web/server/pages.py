@@ -1,0 +1,145 @@
+"""The site as it is now, with its most asked-for files kept ready."""
+
+import gzip
+import hashlib
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import trio
+from jinja2 import PackageLoader
+from markupsafe import Markup
+from numpy.typing import NDArray
+
+from arena.errors import ArenaError, describe
+from arena.results.export import Exporter
+from arena.results.standings import Leaderboard
+from arena.results.store import Store
+from arena.text import printable_lines
+from arena.web.site.published import PublicResults
+from arena.web.site.site import Site
+from arena.web.site.templating import assets, environment
+
+FRONT_PAGE = "index.html"
+EDITIONS_KEPT = 4
+_REFRESH_SECONDS = 1.0
+_REFRESH_SHARE = 0.1  # Of one core, at most.
+_log = logging.getLogger("arena.server")
+
+
+@dataclass(frozen=True)
+class ReadyFile:
+    content: bytes
+    gzipped: bytes
+    etag: str
+
+    @classmethod
+    def of(cls, content: bytes) -> "ReadyFile":
+        return cls(content, gzip.compress(content, 2), f'W/"{hashlib.sha256(content).hexdigest()[:24]}"')
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What goes with one schedule.json, so that `verify` can fetch the rest while play goes on."""
+
+    token: str
+    board: Leaderboard
+    exporter: Exporter
+    matches: NDArray[np.int64]
+
+
+class Pages:
+    def __init__(self, store: Store, shared: dict[str, object]) -> None:
+        """Blocks. Every template sees `shared`."""
+        self._templates = environment(PackageLoader("arena.web.server"))
+        self._templates.filters |= FILTERS
+        for name in environment().list_templates():
+            self._templates.get_template(name)  # It is compiled now, and not while a reader waits.
+        self._store = store
+        self._shared = shared
+        self._editions: dict[str, Edition] = {}
+        self._refreshing = trio.Lock()
+        self._making = trio.Lock()
+        self._show(self._prepare(None))
+
+    async def follow(self) -> None:
+        complaint = ""
+        while True:
+            began = time.monotonic()
+            try:
+                await self.refresh()
+            except (ArenaError, OSError) as error:
+                if complaint != (complaint := describe(error)):
+                    _log.error(f"The pages can't be brought up to date. {complaint}")
+            await trio.sleep(min(10.0, max(_REFRESH_SECONDS, (time.monotonic() - began) / _REFRESH_SHARE)))
+
+    async def refresh(self) -> None:
+        def read() -> tuple[Site, ReadyFile] | None:
+            earlier = self.site.results
+            return None if self._store.snapshot(whole_deals=True) is earlier.snapshot else self._prepare(earlier)
+
+        async with self._refreshing:
+            if prepared := await trio.to_thread.run_sync(read, abandon_on_cancel=True):
+                self._show(prepared)
+
+    async def ready_file(self, address: str) -> tuple[ReadyFile, Edition]:
+        """Made once, however many ask."""
+        if address not in self._ready:
+            async with self._making:
+                site, ready, edition = self.site, self._ready, self.edition
+                if address not in ready:
+                    ready[address] = await trio.to_thread.run_sync(self._make, site, address, abandon_on_cancel=True)
+                return ready[address], edition
+        return self._ready[address], self.edition
+
+    def keep(self, edition: Edition) -> None:
+        self._editions = dict([*(self._editions | {edition.token: edition}).items()][-EDITIONS_KEPT:])
+
+    def kept(self, token: str) -> Edition | None:
+        return self._editions.get(token)
+
+    def render(self, site: Site, address: str, /, **values: object) -> bytes | None:
+        return site.render(address, **(self._shared | values))
+
+    def render_template(self, template: str, address: str, /, **values: object) -> bytes:
+        return self.site.render_template(f"server/{template}", address, **(self._shared | values))
+
+    def _prepare(self, earlier: PublicResults | None) -> tuple[Site, ReadyFile]:
+        site = Site(PublicResults(self._store, earlier), self._templates)
+        return site, self._make(site, FRONT_PAGE)
+
+    def _make(self, site: Site, address: str) -> ReadyFile:
+        return ReadyFile.of(self.render(site, address) or b"")
+
+    def _show(self, prepared: tuple[Site, ReadyFile]) -> None:
+        self.site: Site = prepared[0]
+        self._ready: dict[str, ReadyFile] = {FRONT_PAGE: prepared[1]}
+        results = self.site.results
+        self.edition: Edition = Edition(
+            secrets.token_hex(8), results.board, results.exporter, results.snapshot.outcomes.match
+        )
+
+
+@cache
+def static_files() -> dict[str, ReadyFile]:
+    own = {file.name: file.read_bytes() for file in (files("arena.web.server") / "assets").iterdir()}
+    return {f"assets/{name}": ReadyFile.of(content) for name, content in (assets() | own).items()}
+
+
+def moment(time: str | datetime) -> Markup:
+    at = (datetime.fromisoformat(time) if isinstance(time, str) else time).astimezone(UTC)
+    return Markup('<time datetime="{}">{}</time>').format(at.isoformat(), f"{at.day} {at:%b %Y, %H:%M} UTC")
+
+
+def lines(text: str) -> Markup:
+    """Other text has its line breaks spelled out."""
+    return Markup.escape(printable_lines(text))
+
+
+FILTERS: dict[str, Callable[..., object]] = {"moment": moment, "lines": lines}

@@ -1,0 +1,95 @@
+"""Turning a request down."""
+
+import contextlib
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+
+from arena.errors import InputError
+from arena.league.admission import DailyLimitReached, NotAdmitted
+from arena.league.entrants import NameTaken, NoSuchEntrant
+from arena.text import counted
+
+_STATUSES: dict[type[InputError], int] = {NotAdmitted: 403, NoSuchEntrant: 404, NameTaken: 409}
+
+
+SPARE_DISK = 256 << 20  # Uploads and play both leave this much for the database.
+
+
+class Refusal(Exception):
+    """Its text is one sentence for the visitor, as JSON under api/ and as a page elsewhere."""
+
+    def __init__(self, status: int, text: str, retry_after: float | None = None) -> None:
+        super().__init__(text)
+        self.status = status
+        self.headers = {} if retry_after is None else {"Retry-After": str(math.ceil(retry_after))}
+        if status == 401:
+            self.headers["WWW-Authenticate"] = "Bearer"
+
+
+def as_refusal(error: Refusal | InputError) -> Refusal:
+    if isinstance(error, DailyLimitReached):
+        return Refusal(429, str(error), error.seconds)
+    return error if isinstance(error, Refusal) else Refusal(_STATUSES.get(type(error), 400), str(error))
+
+
+_MOST_REMEMBERED = 50_000
+
+
+class RateLimit:
+    """`most` at once, and then `most` more every `seconds`, evenly."""
+
+    def __init__(self, what: str, most: int, seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._what = what
+        self._cost = seconds / most
+        self._seconds = seconds
+        self._clock = clock
+        self._paid_off: dict[Hashable, float] = {}  # When each has its whole allowance again.
+
+    def require(self, who: Hashable) -> None:
+        wait = self._paid_off.get(who, -math.inf) + self._cost - self._seconds - self._clock()
+        if wait > 0:
+            pause = counted(math.ceil(wait), "second")
+            raise Refusal(429, f"There have been too many {self._what}, so try again in {pause}.", wait)
+
+    def spend(self, who: Hashable) -> None:
+        self.require(who)
+        self._paid_off[who] = max(self._paid_off.pop(who, -math.inf), self._clock()) + self._cost
+        if len(self._paid_off) > _MOST_REMEMBERED:
+            del self._paid_off[next(iter(self._paid_off))]
+
+
+class AtOnce:
+    """How many may be under way, for each and in all."""
+
+    def __init__(self, what: str, each: int, in_all: int) -> None:
+        self._what = what
+        self._each = each
+        self._in_all = in_all
+        self._under_way: Counter[Hashable] = Counter()
+
+    @contextlib.contextmanager
+    def holding(self, who: Hashable) -> Iterator[None]:
+        if self._under_way[who] >= self._each or self._under_way.total() >= self._in_all:
+            raise Refusal(429, f"Too many {self._what} are under way, so try again when one has ended.", 5)
+        self._under_way[who] += 1
+        try:
+            yield
+        finally:
+            self._under_way -= Counter([who])
+
+
+class RateLimits:
+    """Those by address leave room for a classroom behind one. docs/hosting.md lists them."""
+
+    def __init__(self) -> None:
+        self.joins = RateLimit("new entrants from your address", 150, 3600)
+        self.wrong_codes = RateLimit("wrong join codes from your address", 50, 300)
+        self.wrong_keys = RateLimit("wrong keys from your address", 50, 300)
+        self.sign_ins = RateLimit("sign-ins with this key", 30, 600)
+        self.uploads = RateLimit("uploads from you", 60, 3600)
+        self.changes = RateLimit("changes to your entry", 30, 1800)
+        self.uploading = AtOnce("uploads", 3, 200)
+        self.record_downloads = AtOnce("downloads of every match", 4, 16)
+        self.archive_downloads = AtOnce("downloads", 2, 50)

@@ -1,0 +1,1 @@
+"""The server's routes, by who uses them. Each module has a list, ROUTES, and serve.py puts those together."""

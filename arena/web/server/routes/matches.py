@@ -1,0 +1,127 @@
+"""Matches as JSON, and each seat's log and transcript."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from arena.dominoes.exported import ExportedMatch
+from arena.dominoes.records import unpack_sides
+from arena.dominoes.transcript import transcript
+from arena.league.entrants import get_entrant
+from arena.league.keys import ORGANISER
+from arena.results.logs import read_log
+from arena.results.outcomes import RESULTS, MatchFilter
+from arena.values import plain_name
+from arena.web.server import answers, visitors
+from arena.web.server.answers import attachment
+from arena.web.server.context import Context, context_of
+from arena.web.server.openapi import MOST_MATCHES, USUAL_MATCHES, MatchList
+from arena.web.server.refusals import Refusal
+from arena.web.site.published import PublicResults
+
+
+async def list_matches(request: Request) -> Response:
+    query, results = request.query_params, context_of(request).pages.site.results
+    wanted, after = read_filter(query), answers.number_in(query, "after")
+    limit = answers.number_in(query, "limit", 1, MOST_MATCHES) or USUAL_MATCHES
+
+    def read() -> Response:
+        found = find_matches(results, wanted)
+        found = found[0 if after is None else found.searchsorted(after, "right") :]
+        numbers = found[:limit].tolist()
+        summaries = [results.exporter.summary(results.store.matches.record(number)) for number in numbers]
+        return answers.json(MatchList(summaries, numbers[-1] if len(found) > limit else None))
+
+    return await context_of(request).in_thread(read)
+
+
+async def one_match(request: Request) -> Response:
+    return answers.json(await _exported(request, _public_match(request)))
+
+
+async def log(request: Request) -> Response:
+    context, (match, seat) = context_of(request), await _own_seat(request)
+    return PlainTextResponse((await context.in_thread(read_seat, context, match, seat)).log)
+
+
+async def seat_transcript(request: Request) -> Response:
+    match, seat = await _own_seat(request)
+    sent = await context_of(request).in_thread(transcript, await _exported(request, match), seat)
+    return PlainTextResponse(b"".join(sent.lines), headers=attachment(f"match-{match}-seat-{seat}.txt"))
+
+
+def _public_match(request: Request) -> int:
+    match = answers.number_in_path(request, "match")
+    if not context_of(request).pages.site.results.has_match(match):
+        raise Refusal(404, f"There is no match {match}, or its deal is still being played.")
+    return match
+
+
+async def _exported(request: Request, match: int) -> ExportedMatch:
+    results = context_of(request).pages.site.results
+    return await context_of(request).in_thread(lambda: results.exporter.export(results.store.matches.record(match)))
+
+
+async def _own_seat(request: Request) -> tuple[int, int]:
+    match, who = _public_match(request), await visitors.require_holder(request)
+    context = context_of(request)
+    seat = answers.number_in(request.query_params, "seat", most=context.pages.site.results.board.rules.players - 1)
+    if seat is None:
+        raise Refusal(400, "Say which seat, as in ?seat=0.")
+    if seat not in await context.in_thread(seats_held, context, who, match):
+        raise Refusal(403, "That seat belongs to another entrant.")
+    return match, seat
+
+
+ROUTES = [
+    Route("/api/matches", list_matches),
+    Route("/api/matches/{match}", one_match),
+    Route("/api/matches/{match}/log", log),
+    Route("/api/matches/{match}/transcript", seat_transcript),
+]
+
+
+class OwnSeat(NamedTuple):
+    number: int
+    log: str
+    why_empty: str
+    fault: str  # With what it quotes from the log.
+    benched: bool
+
+
+def seats_held(context: Context, who: int, match: int) -> list[int]:
+    assert context.contest
+    results = context.pages.site.results
+    rules, sides = results.board.rules, unpack_sides(results.store.matches.record(match).sides)
+    if who == ORGANISER:
+        return list(range(rules.players))
+    versions = get_entrant(context.contest.league, who).versions
+    return [seat for seat in range(rules.players) if sides[rules.side_of(seat)].bot in versions]
+
+
+def read_seat(context: Context, match: int, seat: int) -> OwnSeat:
+    store, hide = context.pages.site.results.store, context.private_paths.hide
+    found = read_log(store, match, seat)
+    fault = next((fault for fault in store.matches.record(match).faults if fault.seat == seat), None)
+    detail, benched = (hide(fault.detail()), fault.kind == "benched") if fault else ("", False)
+    return OwnSeat(seat, hide(found.text.decode(errors="replace")), found.why_empty, detail, benched)
+
+
+def read_filter(query: Mapping[str, str]) -> MatchFilter:
+    bot, against = (plain_name(query[key]) if key in query else None for key in ("bot", "against"))
+    result = next((known for known in RESULTS if known == query.get("result")), None)
+    if "result" in query and result is None:
+        raise Refusal(400, "result must be won, lost or fault.")
+    return MatchFilter(bot, against, result)
+
+
+def find_matches(results: PublicResults, wanted: MatchFilter) -> NDArray[np.int64]:
+    for name in (wanted.bot, wanted.against):
+        if name is not None and name not in results.entrants:
+            raise Refusal(404, f"There is no bot called {name!r}.")
+    return wanted.find(results.snapshot.outcomes, [entry.name for entry in results.snapshot.entries])

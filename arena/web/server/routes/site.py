@@ -1,0 +1,175 @@
+"""What a newcomer needs: the rules, the starters and the protocol."""
+
+import io
+import re
+import zipfile
+from functools import cache
+from pathlib import PurePosixPath
+
+from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from arena.files import ScratchFolder
+from arena.league.admission import now, why_late
+from arena.play.toolchains import installed_toolchains
+from arena.programs.house import BOTS_FOLDER, copy_starter, languages
+from arena.results.formatting import as_csv, as_json
+from arena.results.schedule import RECORDS, SCHEDULE
+from arena.web.server import answers, visitors
+from arena.web.server.answers import Download, attachment
+from arena.web.server.context import contest_of, context_of
+from arena.web.server.openapi import LeagueFacts, openapi_document
+from arena.web.server.pages import FRONT_PAGE, Edition, ReadyFile, static_files
+from arena.web.server.refusals import Refusal
+from arena.web.server.routes.matches import read_seat, seats_held
+from arena.web.site.downloads import SOURCE_ARCHIVE, compressed_records
+
+
+async def start_page(request: Request) -> Response:
+    context, league = context_of(request), contest_of(request).league
+    return await answers.page(
+        request,
+        "start.html",
+        settings=league.settings,
+        closed=await context.in_thread(why_late, league, now()),
+        toolchains=await context.in_thread(installed_toolchains),
+        languages=languages(),
+        url=answers.site_url(request),
+    )
+
+
+async def league_facts(request: Request) -> Response:
+    name, config = context_of(request).pages.site.results.board.name, contest_of(request).league.settings
+    return answers.json(LeagueFacts(name, config.max_size, config.max_files))
+
+
+async def starter(request: Request) -> Response:
+    if (language := request.path_params["language"]) not in languages():
+        raise Refusal(404, answers.NOT_FOUND)
+    content = await context_of(request).in_thread(_starter_zip, language)
+    return Response(content, headers=attachment(f"{language}-bot.zip"), media_type="application/zip")
+
+
+async def protocol(request: Request) -> Response:
+    return PlainTextResponse(await context_of(request).in_thread((BOTS_FOLDER.parent / "protocol.md").read_bytes))
+
+
+@cache
+def _starter_zip(language: str) -> bytes:
+    packed = io.BytesIO()
+    with ScratchFolder() as scratch, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        copy_starter(language, scratch / f"{language}-bot")
+        for path in sorted(scratch.rglob("*")):
+            archive.write(path, path.relative_to(scratch))
+    return packed.getvalue()
+
+
+_START_ROUTES = [
+    Route("/start", start_page),
+    Route("/api/league", league_facts),
+    Route("/starters/{language}.zip", starter),
+    Route("/protocol.md", protocol),
+]
+
+
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".csv": "text/csv",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+    ".gz": "application/gzip",
+}
+_LEADERBOARDS = {"leaderboard.json": as_json, "leaderboard.csv": as_csv}
+_KEPT_READY = {FRONT_PAGE, SCHEDULE, SOURCE_ARCHIVE, *_LEADERBOARDS}
+
+
+async def health(request: Request) -> Response:
+    return PlainTextResponse("ok\n")
+
+
+async def openapi(request: Request) -> Response:
+    return answers.json(openapi_document(context_of(request).address.prefix))
+
+
+async def records(request: Request) -> Response:
+    context = context_of(request)
+    edition, store = _chosen_edition(request) or context.pages.edition, context.pages.site.results.store
+    pieces = compressed_records(store, edition.exporter, edition.matches, context.pool, context.compressing)
+    return Download(RECORDS, pieces, context.limits.record_downloads.holding(visitors.network(request)))
+
+
+async def _replay(request: Request, match: int) -> Response:
+    """A visitor who held a seat sees its log beside the table."""
+    context, who = context_of(request), await visitors.holder(request)
+    seats = []
+    if who is not None and context.pages.site.results.has_match(match):
+        held = await context.in_thread(seats_held, context, who, match)
+        seats = [await context.in_thread(read_seat, context, match, seat) for seat in held]
+    response = await _rendered(request, own_seats=seats)
+    response.headers["Cache-Control"] = "no-store" if seats else "private, no-cache"
+    return response
+
+
+async def any_file(request: Request) -> Response:
+    context, address = context_of(request), answers.address_of(request) or FRONT_PAGE
+    if address in _LEADERBOARDS and (chosen := _chosen_edition(request)):
+        return Response(await context.in_thread(_LEADERBOARDS[address], chosen.board), media_type=_type(address))
+    if address in _KEPT_READY:
+        file, edition = await context.pages.ready_file(address)
+        response = _ready(request, address, file)
+        if address == SCHEDULE:
+            context.pages.keep(edition)
+            response.headers["Arena-Edition"] = edition.token
+        return response
+    if address in static_files():
+        return _ready(request, address, static_files()[address])
+    if found := re.fullmatch(r"replays/([0-9]{1,16})\.html", address):
+        return await _replay(request, int(found[1]))
+    return await _rendered(request)
+
+
+async def _rendered(request: Request, **values: object) -> Response:
+    context, address = context_of(request), answers.address_of(request)
+    address += FRONT_PAGE * address.endswith("/")
+    if (content := await context.in_thread(context.pages.render, context.pages.site, address, **values)) is None:
+        raise Refusal(404, answers.NOT_FOUND)
+    return Response(content, headers={"Cache-Control": "no-cache"}, media_type=_type(address))
+
+
+def _ready(request: Request, address: str, file: ReadyFile) -> Response:
+    headers = {"ETag": file.etag, "Cache-Control": "no-cache", "Vary": "Accept-Encoding"}
+    if request.headers.get("if-none-match") == file.etag:
+        return Response(status_code=304, headers=headers)
+    if "gzip" in request.headers.get("accept-encoding", "") and not address.endswith(".gz"):
+        return Response(file.gzipped, headers=headers | {"Content-Encoding": "gzip"}, media_type=_type(address))
+    return Response(file.content, headers=headers, media_type=_type(address))
+
+
+def _type(address: str) -> str:
+    return _TYPES.get(PurePosixPath(address).suffix, "application/octet-stream")
+
+
+def _chosen_edition(request: Request) -> Edition | None:
+    if "edition" not in request.query_params:
+        return None
+    if edition := context_of(request).pages.kept(request.query_params["edition"]):
+        return edition
+    raise Refusal(409, f"That edition is no longer kept, so start again from {SCHEDULE}.")
+
+
+class _SiteAddress(PathConvertor):
+    regex = "(?!api/).*"  # So that a wrong method under api/ is told apart from a wrong address.
+
+
+register_url_convertor("site_address", _SiteAddress())
+ROUTES = [
+    *_START_ROUTES,
+    Route("/healthz", health),
+    Route("/api/openapi.json", openapi),
+    Route(f"/{RECORDS}", records),
+    Route("/{address:site_address}", any_file),
+]

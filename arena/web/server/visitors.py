@@ -1,0 +1,118 @@
+"""Who is asking, and from where."""
+
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from arena.league.entrants import Entrant, get_entrant
+from arena.league.keys import ORGANISER, SESSION_SECONDS, end_session, holder_of_key, holder_of_session, start_session
+from arena.web.server.connections import is_loopback, network_of
+from arena.web.server.context import contest_of, context_of
+from arena.web.server.refusals import Refusal
+
+
+def network(request: Request) -> str:
+    """With --url, a proxy on this machine is believed about whom it speaks for."""
+    host = request.client.host if request.client else ""
+    if context_of(request).address.public and is_loopback(host):
+        host = ",".join(request.headers.getlist("x-forwarded-for")).rpartition(",")[2].strip() or host
+    return network_of(host)
+
+
+def require_own_site(request: Request) -> None:
+    """A browser says which site made it send a request, and no page can forge that."""
+    address, host = context_of(request).address, request.headers.get("host", "")
+    contest = context_of(request).contest
+    # Otherwise any web page could reach this machine under a name of its own, and submit.
+    if contest and not contest.league.settings.sandbox and not is_loopback(_host_name(host)):
+        raise Refusal(403, "A league without the sandbox answers only to localhost.")
+    if request.method in ("GET", "HEAD"):
+        return
+    origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site")
+    foreign = site not in (None, "same-origin", "none")
+    foreign |= origin not in (None, address.origin, f"http://{host}", f"https://{host}")
+    unproven = not origin and not site and session_token(request) and "authorization" not in request.headers
+    if foreign or unproven:
+        raise Refusal(403, "That request didn't come from this site's own pages.")
+
+
+async def holder(request: Request) -> int | None:
+    """An entrant's id, or ORGANISER, or None for a stranger."""
+    context = context_of(request)
+    if context.contest and "authorization" in request.headers:
+        scheme, _, key = request.headers["authorization"].partition(" ")
+        if scheme.lower() == "bearer":  # Any other is meant for a proxy.
+            return await holder_with_key(request, key)
+    if context.contest and (token := session_token(request)):
+        return await context.in_thread(holder_of_session, context.contest.store.database, token)
+    return None
+
+
+async def holder_with_key(request: Request, key: str) -> int:
+    """A right key always works, so that one joker can't lock a classroom out."""
+    context = context_of(request)
+    found = await context.in_thread(holder_of_key, contest_of(request).store.database, key)
+    if found is None:
+        context.limits.wrong_keys.spend(network(request))
+        raise Refusal(401, "That key is wrong, or a newer one has ended it.")
+    return found
+
+
+async def require_holder(request: Request) -> int:
+    contest_of(request)
+    if (found := await holder(request)) is None:
+        raise Refusal(401, "This needs your key.")
+    return found
+
+
+async def require_organiser(request: Request) -> None:
+    if await require_holder(request) != ORGANISER:
+        raise Refusal(403, "That is for the organiser.")
+
+
+async def require_entrant(request: Request) -> Entrant:
+    if (found := await require_holder(request)) == ORGANISER:
+        raise Refusal(403, "That is for an entrant, and this is the organiser's key.")
+    return await context_of(request).in_thread(get_entrant, contest_of(request).league, found)
+
+
+def require_owner(who: int, owner: int) -> None:
+    if who not in (owner, ORGANISER):
+        raise Refusal(403, "That belongs to another entrant.")
+
+
+def session_token(request: Request) -> str | None:
+    return request.cookies.get(_cookie_name(request))
+
+
+async def sign_in(request: Request, response: Response, who: int) -> Response:
+    token = await context_of(request).in_thread(start_session, contest_of(request).store.database, who)
+    return _with_cookie(request, response, token, SESSION_SECONDS)
+
+
+async def sign_out(request: Request, response: Response) -> Response:
+    database = contest_of(request).store.database
+    await context_of(request).in_thread(end_session, database, session_token(request) or "")
+    return _with_cookie(request, response, "", 0)
+
+
+def _with_cookie(request: Request, response: Response, token: str, seconds: int) -> Response:
+    address = context_of(request).address
+    secure = address.https or request.headers.get("x-forwarded-proto") == "https"
+    response.set_cookie(
+        _cookie_name(request), token, seconds, path=address.prefix, secure=secure, httponly=True, samesite="lax"
+    )
+    return response
+
+
+def _cookie_name(request: Request) -> str:
+    """Browsers share cookies between the ports of a host."""
+    return f"arena-session-{context_of(request).address.port}"
+
+
+def _host_name(header: str) -> str:
+    try:
+        return urlsplit(f"//{header}").hostname or ""
+    except ValueError:
+        return ""

@@ -1,0 +1,149 @@
+"""Writing a whole site, while keeping every file in its folder that the arena didn't write.
+
+The new site is drafted inside the old. Its files are then moved into place one by one, each whole, and the front page
+last.
+"""
+
+import contextlib
+import os
+import shutil
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+
+import trio
+
+from arena.errors import InputError
+from arena.files import locked, require_room_for_folder, write_atomically
+from arena.play.pool import Pool
+from arena.results.reviews import reviewed_matches
+from arena.results.schedule import RECORDS
+from arena.results.store import Store
+from arena.web.site.downloads import compressed_records
+from arena.web.site.knockout import load_bracket
+from arena.web.site.published import PublicResults
+from arena.web.site.replays import choose_replays
+from arena.web.site.site import Site
+from arena.web.site.templating import environment
+
+
+async def publish(folder: Path, to: Path, most_replays: int, pool: Pool, chosen: Collection[int] = ()) -> int:
+    """The `chosen` matches get replays too. Returns how many pairs of bots that met are left without one."""
+
+    turns = trio.CapacityLimiter(pool.size + 1)  # One piece is read while the others are compressed.
+
+    def write() -> int:
+        with Store.open(folder) as store:
+            if folder.resolve().is_relative_to(to.resolve()):
+                raise InputError(
+                    f"A site in {to} would give away the seed and the bots' logs in {folder}. "
+                    "Give it a folder of its own, as in --to site."
+                )
+            results = PublicResults(store)
+            for match in chosen:
+                if not results.has_match(match):
+                    store.matches.record(match)  # Raises if there is no such match.
+                    raise InputError(f"Match {match} stays secret until every seating of its deal has been played.")
+            reviewed = sorted(reviewed_matches(folder))
+            replays = choose_replays(results, load_bracket(results), reviewed, most_replays).union(chosen)
+            site = Site(results, environment(), replays)
+            files: dict[str, Iterable[bytes]] = {address: _rendered(site, address) for address in site.addresses()}
+            files[RECORDS] = _from_thread(
+                compressed_records(store, results.exporter, results.snapshot.outcomes.match, pool, turns)
+            )
+            replace_site(to, files)
+            return _pairs_without(results, replays)
+
+    return await trio.to_thread.run_sync(write)
+
+
+def _from_thread(pieces: AsyncIterator[bytes]) -> Iterator[bytes]:
+    async def next_piece() -> bytes | None:
+        return await anext(pieces, None)
+
+    return iter(partial(trio.from_thread.run, next_piece), None)
+
+
+def _rendered(site: Site, address: str) -> Iterator[bytes]:
+    """Each file is made only as it is read."""
+    trio.from_thread.check_cancelled()
+    content = site.render(address)
+    assert content is not None
+    yield content
+
+
+def _pairs_without(results: PublicResults, replays: set[int]) -> int:
+    shown = {frozenset((a.bot, b.bot)) for match in results.finishes(list(replays)) for a, b in combinations(match, 2)}
+    return len({frozenset((meeting.bot, meeting.against)) for meeting in results.board.head_to_head} - shown)
+
+
+FILE_LIST = ".arena-files"  # What the arena wrote, one path a line.
+_DRAFT = ".arena-draft"
+
+
+def replace_site(site: Path, files: Mapping[str, Iterable[bytes]]) -> None:
+    """`files` holds the pieces of each file, by its path in the site."""
+    require_room_for_folder(site)
+    site = site.resolve()
+    site.mkdir(parents=True, exist_ok=True)
+    with locked(site, f"Another arena is publishing to {site}. Wait for it."):
+        old = _read_file_list(site)
+        _refuse_collisions(site, files, old)
+        draft = site / _DRAFT
+        shutil.rmtree(draft, ignore_errors=True)  # Left by a publisher that was killed.
+        draft.mkdir()
+        try:
+            _write(draft, {**files, FILE_LIST: [_file_list(files)]})
+            _refuse_collisions(site, files, old)
+            _move_in(site, draft, files, old)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _read_file_list(site: Path) -> set[str]:
+    """Its lines are only ever compared with paths found in the site, so none can reach outside."""
+    file_list = site / FILE_LIST
+    listed = set(file_list.read_text(errors="replace").splitlines()) if file_list.exists() else set()
+    return {FILE_LIST} | {
+        name for name, path in _walk(site) if name in listed and path.is_file() and not path.is_symlink()
+    }
+
+
+def _file_list(names: Iterable[str]) -> bytes:
+    return "".join(f"{name}\n" for name in sorted(names)).encode()
+
+
+def _refuse_collisions(site: Path, names: Collection[str], old: set[str]) -> None:
+    folders = {site / folder for name in names for folder in Path(name).parents}
+    taken = [path for path in folders if path.is_symlink() or path.is_file()]
+    taken += [site / name for name in names if name not in old and os.path.lexists(site / name)]
+    if taken:
+        raise InputError(f"{min(taken)} is in the way, and the arena didn't write it. Move it, or publish elsewhere.")
+
+
+def _write(draft: Path, files: Mapping[str, Iterable[bytes]]) -> None:
+    for name, pieces in files.items():
+        (draft / name).parent.mkdir(exist_ok=True)
+        with (draft / name).open("wb") as file:
+            file.writelines(pieces)
+
+
+def _move_in(site: Path, draft: Path, names: Collection[str], old: set[str]) -> None:
+    write_atomically(site / FILE_LIST, _file_list({*old, *names}))
+    for name in sorted(names, key=lambda name: name == "index.html"):
+        (site / name).parent.mkdir(exist_ok=True)
+        (draft / name).replace(site / name)
+    for name in old - {*names, FILE_LIST}:
+        with contextlib.suppress(FileNotFoundError):
+            (site / name).unlink()
+    (draft / FILE_LIST).replace(site / FILE_LIST)
+
+
+def _walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
+    """Each folder comes before what it holds, and links aren't followed."""
+    with os.scandir(folder) as entries:
+        for entry in list(entries):
+            yield prefix + entry.name, Path(entry)
+            if entry.is_dir(follow_symlinks=False):
+                yield from _walk(Path(entry), f"{prefix}{entry.name}/")

@@ -1,0 +1,174 @@
+"""The results as the public may see them at one moment, who has a page, and the questions that pages ask."""
+
+import hashlib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.kinds import kind_of
+from arena.results.export import Exporter
+from arena.results.outcomes import Outcomes
+from arena.results.schedule import private_names, public_history
+from arena.results.short_names import short_names
+from arena.results.snapshot import Snapshot
+from arena.results.standings import Leaderboard, Standing
+from arena.results.store import Act, Entry, Store
+from arena.text import slug
+from arena.web.site.charts import RatingHistory
+
+
+@dataclass(frozen=True)
+class BotPage:
+    number: int  # In order of arrival, so it never changes.
+    name: str
+    short: str
+    stem: str  # Its page and its badge are called after this.
+    versions: dict[int, Entry]  # By id.
+    id: int  # Of the version in the standings, or else the latest.
+    standing: Standing | None
+
+    @property
+    def entry(self) -> Entry:
+        return self.versions[self.id]
+
+    @property
+    def page(self) -> str:
+        return f"bots/{self.stem}.html"
+
+    @property
+    def badge(self) -> str:
+        return f"badges/{self.stem}.svg"
+
+    @property
+    def rated(self) -> bool:
+        return self.standing is not None and self.standing.rated
+
+
+def list_entrants(snapshot: Snapshot, board: Leaderboard) -> dict[str, BotPage]:
+    """By name, in the order of the standings. One that withdrew before it was ever scheduled is left out."""
+    entries, private = snapshot.entries, private_names(snapshot)
+    versions: dict[str, dict[int, Entry]] = defaultdict(dict)
+    for number, entry in enumerate(entries):
+        versions[entry.name][number] = entry
+    numbers = {name: number for number, name in enumerate(versions, 1)}
+    stems = _stems(versions)
+    standings = {standing.bot: standing for standing in board.standings}
+    playing = {entries[bot].name: bot for bot in snapshot.field}
+    names = [name for name in dict.fromkeys([*standings, *versions]) if name not in private]
+    return {
+        name: BotPage(
+            numbers[name],
+            name,
+            short,
+            stems[name],
+            versions[name],
+            playing.get(name, max(versions[name])),
+            standings.get(name),
+        )
+        for name, short in short_names(names).items()
+    }
+
+
+def _stems(names: Iterable[str]) -> dict[str, str]:
+    """Give each name the stem of its files' names. One that loses letters, or came second, gets a hash too."""
+    stems: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in names:
+        plain = slug(name.replace("_", "-"))  # GitHub Pages hides a file that starts with an underscore.
+        hashed = f"{plain}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:8]}"
+        stems[name] = plain if plain not in taken and _survives_in_ascii(name) else hashed
+        taken.add(plain)
+    return stems
+
+
+def _survives_in_ascii(name: str) -> bool:
+    letters = [char for char in unicodedata.normalize("NFKD", name) if char.isalnum()]
+    return bool(letters) and all(map(str.isascii, letters))
+
+
+class Finish(NamedTuple):
+    """How one side came out of a match."""
+
+    bot: str
+    score: int
+    rank: int
+    forfeited: bool
+
+
+class PublicResults:
+    """It never changes, so threads may share it. `snapshot` holds whole deals only."""
+
+    def __init__(self, store: Store, earlier: "PublicResults | None" = None) -> None:
+        """It blocks. With `earlier`, only the ratings of the rounds since then have to be fitted."""
+        self.store = store
+        self.snapshot = snapshot = store.snapshot(whole_deals=True)
+        self.board = board = snapshot.leaderboard()
+        self.history: RatingHistory = (earlier.history if earlier else RatingHistory()).extended(snapshot)
+        self.counted_rounds = snapshot.counted_rounds
+        self._round_edges = np.array([(p.matches.start, p.matches.stop) for p in self.counted_rounds], int).ravel()
+        self._faults = sum(standing.faults for standing in board.standings)
+        self.field = snapshot.field
+        self.entrants = list_entrants(snapshot, board)
+        self.account = kind_of(store).account(store)
+        self.exporter = Exporter(board.rules, snapshot.league, snapshot.entries, snapshot.rounds, public=True)
+        self._last_counted: tuple[int, Outcomes] | None = None
+
+    @cached_property
+    def ranked(self) -> list[Standing]:
+        return [standing for standing in self.board.standings if standing.rated and not standing.benchmark]
+
+    @cached_property
+    def public_acts(self) -> list[Act]:
+        return list(public_history(self.snapshot))
+
+    def entrant_of(self, bot: int) -> BotPage:
+        return self.entrants[self.snapshot.entries[bot].name]
+
+    def has_match(self, match: int) -> bool:
+        numbers = self.snapshot.outcomes.match
+        return bool(len(numbers) and 0 <= match <= numbers[-1] and numbers[np.searchsorted(numbers, match)] == match)
+
+    def counts(self, match: int) -> bool:
+        """Whether the standings come from it."""
+        return bool(self._counting(self.snapshot.outcomes.within(range(match, match + 1))).any())
+
+    def _counting(self, outcomes: Outcomes) -> NDArray[np.bool_]:
+        in_a_round = np.searchsorted(self._round_edges, outcomes.match, side="right") % 2 == 1
+        return np.asarray(in_a_round & np.isin(outcomes.sides["bot"], self.field).all(axis=1))
+
+    def played_by(self, bots: Collection[int]) -> Outcomes:
+        return self.snapshot.outcomes.with_any(bots)
+
+    def counted_for(self, bot: int) -> Outcomes:
+        """Its matches that the standings come from. The last answer is kept, since its pairs are published together."""
+        last = self._last_counted
+        if last is None or last[0] != bot:
+            own = self.played_by([bot])
+            last = self._last_counted = bot, own.where(self._counting(own))
+        return last[1]
+
+    def between(self, one: BotPage, other: BotPage) -> Outcomes:
+        return self.counted_for(one.id).with_any([other.id])
+
+    def has_margin(self, standing: Standing) -> bool:
+        """Only a match that nobody forfeited has one."""
+        if standing.margin or standing.matches > self._faults:
+            return True
+        if standing.matches == standing.faults:
+            return False
+        return not self.counted_for(self.entrants[standing.bot].id).sides["fault"].any(axis=1).all()
+
+    def finishes(self, matches: list[int]) -> list[list[Finish]]:
+        """For each match, best first."""
+        outcomes, entries = self.snapshot.outcomes, self.snapshot.entries
+        return [
+            [Finish(entries[bot].name, score, rank, fault > 0) for bot, score, rank, fault, *_ in ordered]
+            for sides in outcomes.sides[np.searchsorted(outcomes.match, matches)].tolist()
+            for ordered in [sorted(sides, key=lambda side: side[2])]
+        ]

@@ -1,0 +1,187 @@
+"""Any page, badge or file of a site, by its address. `publish` and the server both use it."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import numpy as np
+from jinja2 import Environment
+from numpy.typing import NDArray
+
+from arena.results.formatting import as_csv, as_json
+from arena.results.reviews import read_review
+from arena.results.rounds import round_of
+from arena.results.schedule import SCHEDULE, schedule_json
+from arena.web.site import summary
+from arena.web.site.charts import heat_rows
+from arena.web.site.downloads import SOURCE_ARCHIVE, source_archive
+from arena.web.site.knockout import Bracket, load_bracket
+from arena.web.site.profiles import find_highlights, load_profile
+from arena.web.site.published import BotPage, PublicResults
+from arena.web.site.replays import match_view, presentation_data, replay_data, view_review
+from arena.web.site.templating import assets
+
+PER_PAGE = 48
+
+
+@dataclass(frozen=True)
+class PagedMatches:
+    stem: str  # Of its pages' addresses.
+    matches: NDArray[np.int64]
+    pages: int
+
+    @classmethod
+    def of(cls, stem: str, matches: NDArray[np.int64], replays: Collection[int] | None) -> "PagedMatches":
+        """Where only some have `replays`, those come first, and the list ends with the page that has the last."""
+        listed = len(matches)
+        if replays is not None:
+            watchable = np.array([match in replays for match in matches.tolist()], bool)
+            matches, listed = matches[np.argsort(~watchable, kind="stable")], int(watchable.sum())
+        return cls(stem, matches, max(1, -(-listed // PER_PAGE)))
+
+    @property
+    def unlisted(self) -> int:
+        return max(0, len(self.matches) - self.pages * PER_PAGE)
+
+    def address(self, page: int) -> str:
+        return f"{self.stem}.html" if page == 1 else f"{self.stem}_{page}.html"
+
+    def addresses(self) -> list[str]:
+        return [self.address(page + 1) for page in range(self.pages)]
+
+    def on_page(self, page: int) -> list[int]:
+        return list(self.matches[(page - 1) * PER_PAGE : page * PER_PAGE].tolist())
+
+
+_FEATURED = 4
+_MOST_LINKED = 60  # Bots. Beyond that, links in the head-to-head table would be most of the page, so a script has them.
+_ADDRESS = re.compile(r"(replays|pairs|ties)/([a-z0-9-]{1,20})(?:_([2-9]|[1-9][0-9]{1,8}))?\.html")
+Page = tuple[str, dict[str, object]]  # A template and its values.
+
+
+class Site:
+    """It never changes, so threads may share it. Without `replays`, every match has one."""
+
+    def __init__(self, results: PublicResults, templates: Environment, replays: set[int] | None = None) -> None:
+        self.results, self.replays = results, replays
+        self._templates = templates
+        self._stems = {entrant.stem: entrant for entrant in results.entrants.values()}
+        self._numbers = {str(entrant.number): entrant for entrant in results.entrants.values()}
+
+    def render(self, address: str, /, **values: object) -> bytes | None:
+        """None if there is nothing at the address. The templates under extra/ also see `values`."""
+        if address in self._files:
+            return self._files[address]()
+        page = self._page(address)
+        return self.render_template(page[0], address, **(values | page[1])) if page else None
+
+    def render_template(self, template: str, address: str, /, **values: object) -> bytes:
+        """The address fixes `root`, with which every link starts."""
+        results = self.results
+        shared = {"site": self, "results": results, "board": results.board, "snapshot": results.snapshot}
+        shared |= {"entrants": results.entrants, "summary": summary, "public_url": ""}
+        return self._templates.get_template(template).render(shared | values, root="../" * address.count("/")).encode()
+
+    def addresses(self) -> Iterator[str]:
+        """All but the download of every match."""
+        yield from ("index.html", *self._files, *self._replay_list().addresses())
+        for stem in self._stems:
+            yield from (f"bots/{stem}.html", f"badges/{stem}.svg")
+        for meeting in self.results.board.head_to_head:
+            one, other = self.results.entrants[meeting.bot], self.results.entrants[meeting.against]
+            if one.number < other.number:
+                yield from self._pair_list(one, other).addresses()
+        yield from ("bracket.html", "presentation.html") if self.knockout.stages else ()
+        for tie in self.knockout.ties:
+            yield from self._tie_list(tie.stem, tie.matches).addresses()
+        yield from (f"replays/{match}.html" for match in sorted(self.replays or ()))
+
+    def has_replay(self, match: int) -> bool:
+        return self.results.has_match(match) if self.replays is None else match in self.replays
+
+    def pair_address(self, one: str, other: str) -> str:
+        low, high = sorted(self.results.entrants[name].number for name in (one, other))
+        return f"pairs/{low}-{high}.html"
+
+    @cached_property
+    def knockout(self) -> Bracket:
+        return load_bracket(self.results)
+
+    @cached_property
+    def _files(self) -> dict[str, Callable[[], bytes]]:
+        board, snapshot = self.results.board, self.results.snapshot
+        return {
+            "leaderboard.json": lambda: as_json(board).encode(),
+            "leaderboard.csv": lambda: as_csv(board).encode(),
+            SCHEDULE: lambda: schedule_json(snapshot),
+            SOURCE_ARCHIVE: source_archive,
+            **{f"assets/{name}": content.__bytes__ for name, content in assets().items()},
+        }
+
+    def _page(self, address: str) -> Page | None:
+        if address == "index.html":
+            return "front.html", self._front
+        if address == "bracket.html" and self.knockout.stages:
+            return address, {}
+        if address == "presentation.html" and self.knockout.stages:
+            return address, self._presentation
+        if (found := re.fullmatch(r"bots/(.+)\.html", address)) and (bot := self._stems.get(found[1])):
+            return "bot.html", {"bot": bot, "profile": load_profile(self.results, bot)}
+        if (found := re.fullmatch(r"badges/(.+)\.svg", address)) and (bot := self._stems.get(found[1])):
+            return "badge.svg", {"bot": bot}
+        if (found := re.fullmatch(r"replays/(0|[1-9][0-9]{0,17})\.html", address)) and self.has_replay(int(found[1])):
+            return "replay.html", self._replay(int(found[1]))
+        if (found := _ADDRESS.fullmatch(address)) and (listing := self._listing(found[1], found[2])):
+            template, matches, values = listing
+            page = int(found[3] or 1)
+            return (template, {"list": matches, "page": page, **values}) if page <= matches.pages else None
+        return None
+
+    def _listing(self, folder: str, stem: str) -> tuple[str, PagedMatches, dict[str, object]] | None:
+        if (folder, stem) == ("replays", "index"):
+            return "replays.html", self._replay_list(), {}
+        if folder == "ties" and (tie := next((tie for tie in self.knockout.ties if tie.stem == stem), None)):
+            return "tie.html", self._tie_list(stem, tie.matches), {"tie": tie}
+        one, other = map(self._numbers.get, stem.partition("-")[::2])
+        if folder == "pairs" and one and other and one.number < other.number:
+            ranks = self.results.between(one, other).sides[["bot", "rank"]]
+            lead = np.sign(np.subtract(*(ranks["rank"][ranks["bot"] == bot.id].astype(int) for bot in (other, one))))
+            tally = [int((lead == sign).sum()) for sign in (1, -1, 0)]
+            return "pair.html", self._pair_list(one, other), {"one": one, "other": other, "tally": tally}
+        return None
+
+    def _replay_list(self) -> PagedMatches:
+        every = self.results.snapshot.outcomes.match[::-1]
+        return PagedMatches.of("replays/index", every if self.replays is None else np.array(sorted(self.replays)), None)
+
+    def _pair_list(self, one: BotPage, other: BotPage) -> PagedMatches:
+        return PagedMatches.of(
+            f"pairs/{one.number}-{other.number}", self.results.between(one, other).match, self.replays
+        )
+
+    def _tie_list(self, stem: str, matches: list[int]) -> PagedMatches:
+        return PagedMatches.of(f"ties/{stem}", np.array(matches, np.int64), self.replays)
+
+    @cached_property
+    def _front(self) -> dict[str, object]:
+        results = self.results
+        rated = [entrant for entrant in results.entrants.values() if entrant.rated]
+        closest = (find_highlights(results.counted_for(bot.id), bot.id).closest[:1] for bot in rated[: _FEATURED + 1])
+        featured = list(dict.fromkeys(match for found in closest for match in found if self.has_replay(match)))
+        linked = len(rated) <= _MOST_LINKED
+        heat = heat_rows(results.board, self.pair_address if linked else None)
+        return {"rated": rated, "heat": heat, "linked": linked, "featured": featured[:_FEATURED]}
+
+    @cached_property
+    def _presentation(self) -> dict[str, object]:
+        return {"data": presentation_data(self.results, self.knockout)}
+
+    def _replay(self, match: int) -> dict[str, object]:
+        view = match_view(self.results, match)
+        review = view_review(view, read_review(self.results.store.folder, view.record))
+        tie = next((tie for tie in self.knockout.ties if match in tie.matches), None)
+        round = round_of(self.results.snapshot.rounds, match)
+        data = replay_data(view) | {"advice": list(map(asdict, review.advice))}
+        about = {"tie": tie, "round": round, "counts": self.results.counts(match)}
+        return {"view": view, "data": data, "review": review, **about}

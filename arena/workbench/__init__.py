@@ -1,1 +1,0 @@
-"""Internal. Tools that show an author what a bot does."""

@@ -1,1 +1,0 @@
-"""Putting a bot's stored turns to a coach."""

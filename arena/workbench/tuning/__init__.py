@@ -1,1 +1,0 @@
-"""Searching for the best values of a bot's variables."""

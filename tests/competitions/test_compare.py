@@ -1,0 +1,107 @@
+import json
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support import arena, exported, faulty_bot, running_arena, shown, wait_until, write
+
+QUICK = ["--elo1", 60, "--rule", "target=40", "--seed", "s"]
+# Moves only while the file "hold" is absent or it has made few moves, so that a test can stop it part way.
+HELD_BOT = """import itertools, os, time
+from arena.sdk import run
+moves = itertools.count()
+def choose(turn):
+    while next(moves) > 300 and os.path.exists({hold!r}):
+        time.sleep(0.01)
+    return max(turn.moves, key=lambda move: (move[0] == move[1], sum(move)))
+run(choose)
+"""
+
+
+def compare(*words, status, out="out"):
+    return json.loads(arena("compare", *words, "--out", out, "--format", "json", status=status).stdout)
+
+
+def stored_matches(folder):
+    if not Path(folder, "results.db").exists():
+        return 0
+    with closing(sqlite3.connect(f"{folder}/results.db")) as database:
+        return database.execute("SELECT count(*) FROM matches").fetchone()[0]
+
+
+def test_a_stronger_bot_is_better_and_leaves_a_finished_tournament():
+    done = arena("compare", "heavy", "random", *QUICK, "--out", "out")
+    assert done.stdout.startswith("Better: heavy is stronger than random.")
+    board, matches = shown("out"), exported("out")
+    assert board["complete"]
+    assert [match["match"] for match in matches] == list(range(board["matches"]))
+    wins = [row["wins"] for row in board["standings"]]
+    assert f"{wins[0]} to {wins[1]} in {len(matches) // 2} deals" in done.stdout
+    assert json.loads(Path("out/leaderboard.json").read_text()) == board
+    assert arena("resume", "out").stdout == done.stdout
+
+
+def test_a_weaker_bot_is_not_better_in_teams_with_settings_from_a_file():
+    write("c.toml", 'preset = "teams"\nelo0 = -5\nelo1 = 60.5\ndeals = 2\nseed = "s"\n')
+    found = compare("random", "tracker", "--config", "c.toml", status=3)
+    assert (found["verdict"], found["elo0"], found["elo1"]) == ("not better", -5, 60.5)
+    assert found["llr"] <= -2.944
+    assert found["low"] < found["elo"] < found["high"] < 0
+
+
+@pytest.mark.parametrize(("bounds", "deals"), [((0, 10), 102), ((-1, 1), 200)])
+def test_identical_bots_end_promptly(bounds, deals):
+    found = compare("heavy", "heavy", "--elo0", bounds[0], "--elo1", bounds[1], "--rule", "target=10", status=3)
+    assert (found["reason"], found["deals"], found["elo"]) == ("identical", deals, 0)
+    assert found["low"] < 0 < found["high"]
+
+
+def test_running_out_of_deals_is_undecided_even_if_it_is_stopped_before_the_verdict():
+    found = compare("heavy", "random", "--max-deals", 3, status=4)
+    assert (found["verdict"], found["reason"], found["deals"]) == ("undecided", "max-deals", 3)
+    with closing(sqlite3.connect("out/results.db")) as database, database:
+        assert database.execute("UPDATE comparison SET result = NULL").rowcount == 1
+    assert json.loads(arena("resume", "out", status=4).stdout) == found
+
+
+@pytest.mark.parametrize("faulty", ["new", "old"])
+def test_faults_are_reported_and_decide_nothing(faulty):
+    bots = {"new": "heavy", "old": "heavy", faulty: faulty_bot("illegal")}
+    done = arena("compare", bots["new"], bots["old"], *QUICK, status=4)
+    assert "forfeits would decide" in done.stdout
+    assert "illegal forfeited" in done.stdout
+    assert "10 illegal" in done.stdout
+
+
+def test_the_finding_is_the_same_for_any_jobs_and_after_a_kill():
+    write("bots/held.py", HELD_BOT.format(hold=str(Path("hold").resolve())))
+    words = ["bots/held.py", "heavy", *QUICK, "--elo1", 40, "--move-time", "none"]
+    expected = compare(*words, "--jobs", 1, out="one", status=None)
+    assert compare(*words, "--jobs", 3, out="three", status=None) == expected
+    hold = write("hold", "")
+    with running_arena("compare", *words, "--jobs", 2, "--out", "killed", "--format", "json") as process:
+        wait_until(lambda: stored_matches("killed"))
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+    hold.unlink()
+    assert not shown("killed")["complete"]
+    status = {"better": 0, "not better": 3}[expected["verdict"]]
+    assert json.loads(arena("resume", "killed", status=status).stdout) == expected
+    assert stored_matches("killed") == 2 * expected["deals"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        (["--elo0", 10], "must be above --elo0"),
+        (["--elo1", "nan"], "--elo1 can't be"),
+        (["--max-deals", 0], "--max-deals can't be"),
+        (["--format", "jsno"], "Did you mean json"),
+    ],
+)
+def test_bad_flags_are_refused_before_anything_is_written(flags, complaint):
+    assert complaint in arena("compare", "heavy", "random", *flags, status=2).stderr
+    assert not list(Path().iterdir())

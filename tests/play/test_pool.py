@@ -1,0 +1,39 @@
+"""One pool, shared by events."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+import trio
+
+from arena.competitions.tournament import Tournament
+from arena.play.pool import open_local_pool
+from arena.progress import FolderOpened, MatchesPlayed, PlayEnded, RoundStarted
+from arena.settings import Settings
+from tests.support import exported, play, without_times
+
+
+async def play_on(pool, settings, events):
+    await Tournament(settings, pool, events.append).start()
+
+
+async def test_two_events_share_a_pool_that_then_takes_new_bots_with_the_same_workers(capfd):
+    first = Settings(bots=("heavy", "random"), deals=30, seed="s", out=Path("first"))
+    second = replace(first, bots=("random", "tracker"), rules=replace(first.rules, game="draw"), out=Path("second"))
+    events, elders = [], set(psutil.Process().children())
+    async with open_local_pool(1) as pool:
+        async with trio.open_nursery() as nursery:
+            for settings in (first, second):
+                nursery.start_soon(play_on, pool, settings, events)
+        workers = set(psutil.Process().children()) - elders
+        await play_on(pool, replace(first, bots=("new=tracker", "heavy"), deals=1, out=Path("third")), [])
+        assert set(psutil.Process().children()) - elders == workers
+        assert len(workers) == 1
+    assert set(psutil.Process().children()) <= elders
+    assert capfd.readouterr() == ("", "")
+    kinds = [type(event) for event in events]
+    assert set(kinds) == {FolderOpened, RoundStarted, MatchesPlayed, PlayEnded}
+    assert kinds[: kinds.index(PlayEnded)].count(RoundStarted) == 2
+    alone = play("random", "tracker", "--deals", 30, "--seed", "s", "--rule", "game=draw")
+    assert without_times(exported("second")) == without_times(alone)
+    assert len(exported("third")) == 2

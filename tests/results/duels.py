@@ -1,0 +1,87 @@
+"""Duplicate deals between bots that live in this process, and sequential tests made from them."""
+
+import random
+import runpy
+
+import numpy as np
+from scipy.optimize import root
+from scipy.special import softmax
+
+from arena.competitions.sequential_test import Sprt
+from arena.dominoes import Deal, Match
+from arena.dominoes.luck import LuckAdjuster, Start, luck
+from arena.results.scale import score_of
+from tests.support import ROOT
+
+heavy, tracker, careless = (
+    runpy.run_path(str(ROOT / "bots" / name / "bot.py"))["choose"] for name in ("heavy", "tracker", "random")
+)
+
+
+def doubles_first(turn):
+    return max(turn.moves, key=lambda move: (move[0] == move[1], sum(move)))
+
+
+def slipping_heavy(turn):
+    return careless(turn) if random.random() < 0.1 else heavy(turn)
+
+
+def heavy_ending_tracker(turn):
+    return heavy(turn) if len(turn.hand) <= 4 else tracker(turn)
+
+
+def play(rules, deal, by_side):
+    """The winning side, and how each hand started."""
+    match, starts = Match(rules, deal), []
+    while not match.over:
+        hand = match.next_hand()
+        starts.append(Start(hand.deck, hand.leader, tuple(match.scores)))
+        while moves := hand.moves:
+            hand.play(by_side[rules.side_of(hand.seat)](match.turn()) if moves[1:] else moves[0])
+        match.score_hand()
+    return match.ranks().index(1), starts
+
+
+def duel(rules, new, old, deals, measure=luck):
+    """Each deal's score for `new`, and its luck."""
+    random.seed(0)
+    scores, figures = [], []
+    for index in range(deals):
+        deal = Deal.from_seed("duel", index)
+        (first, as_side_0), (second, as_side_1) = play(rules, deal, (new, old)), play(rules, deal, (old, new))
+        scores.append((1 - first + second) / 2)
+        figures.append(measure(rules, deal, as_side_0, as_side_1))
+    return np.array(scores), np.array(figures)
+
+
+def allowances(scores, figures):
+    return np.array(list(map(LuckAdjuster().allowance, scores, figures)))
+
+
+def wrong_verdicts(scores, figures, elo0, elo1, trials):
+    """The shares of tests that say better at `elo0` and don't at `elo1`, and the mean number of deals.
+
+    Deals are drawn from those given, weighted so that the true Elo is known and the mean luck is 0.
+    """
+    dice = np.random.default_rng(0)
+    wrong, lengths = [], []
+    for truth, right in ((elo0, "not better"), (elo1, "better")):
+        weights = _centring_weights(np.column_stack([scores - score_of(truth), figures]))
+        wrong.append(0)
+        for _ in range(trials):
+            test, adjuster, deals = Sprt(elo0, elo1), LuckAdjuster(), 0
+            for at in dice.choice(len(scores), 20_000, p=weights):
+                score = scores[at] - adjuster.allowance(scores[at], figures[at])
+                test.add(score, score, score)
+                deals += 1
+                if test.verdict:
+                    break
+            wrong[-1] += test.verdict != right
+            lengths.append(deals)
+    return wrong[0] / trials, wrong[1] / trials, np.mean(lengths)
+
+
+def _centring_weights(rows):
+    found = root(lambda tilt: softmax(rows @ tilt) @ rows, np.zeros(rows.shape[1]))
+    assert found.success
+    return softmax(rows @ found.x)

@@ -1,0 +1,198 @@
+"""Folders and exports as each format's release wrote them. Add one for each new format, and never change one."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from arena import api
+from arena.dominoes.exported import Mismatch
+from arena.results.database import VERSION
+from arena.results.verify import verify
+from tests.support import ROOT, arena, exported, needs, play, shown, without_times
+
+FORMATS = ROOT / "tests/formats"
+
+
+@pytest.fixture(autouse=True)
+def unpacked(in_an_empty_folder):
+    for path in FORMATS.glob("*.tar.gz"):
+        with tarfile.open(path) as archive:
+            archive.extraction_filter = getattr(tarfile, "data_filter", None)
+            archive.extractall()
+
+
+def lines_of(name):
+    return [json.loads(line) for line in Path(name).read_text().splitlines()]
+
+
+def contents(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def version_of(folder):
+    with contextlib.closing(sqlite3.connect(f"{folder}/results.db")) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def holds(new, old):
+    """Later releases may add keys."""
+    if isinstance(old, dict):
+        return all(key == "format" or holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("folder", ["tournament", "comparison", "league", "2/adaptive", "2/league"])
+def test_it_opens_whole(folder):
+    then = lines_of(f"{folder}.jsonl")
+    assert then
+    assert holds(exported(folder), then)
+    assert holds(shown(folder), json.loads(Path(folder, "leaderboard.json").read_text()))
+    arena("verify", folder)
+    arena("verify", f"{folder}.jsonl")
+
+
+def test_format_2_keeps_its_site_knockout_history_and_logs():
+    assert version_of("2/league") == 2
+    said = arena("verify", "2/site").stdout
+    assert "standings follow" in said
+    assert "talker" in said
+    assert api.load("2/site").champion
+    match = next(match for match in lines_of("2/league.jsonl") if match["bots"][0] == "talker")
+    assert "a full hand" in arena("log", "2/league", match["match"], "--seat", 0).stdout
+
+
+@needs("bwrap")
+def test_a_format_2_league_plays_on():
+    arena("league", "run", "2/league", "--all")
+    assert len(exported("2/league")) == len(lines_of("2/league.jsonl")) + 24
+
+
+def test_an_unfinished_tournament_resumes():
+    assert shown("unfinished")["matches"] == 15
+    arena("resume", "unfinished", "--allow-changed")
+    assert shown("unfinished")["matches"] == 24
+    arena("verify", "unfinished")
+
+
+@needs("bwrap")
+def test_a_league_plays_on():
+    arena("league", "run", "league", "--all")
+    assert {(match["round"], *sorted(match["bots"])) for match in exported("league")[-6:]} == {
+        (3, "flaky", "heavy", "tracker")
+    }
+
+
+def test_a_newer_format_and_a_damaged_file_get_clear_refusals():
+    with sqlite3.connect("tournament/results.db") as db:
+        db.execute(f"PRAGMA user_version = {VERSION + 1}")
+    for command in ("show", "export", "resume", "verify"):
+        assert "Upgrade" in arena(command, "tournament", status=2).stderr
+    Path("league/results.db").write_text("not a database, " * 100)
+    assert "damaged" in arena("show", "league", status=2).stderr
+
+
+def test_reading_changes_nothing_and_the_first_write_migrates():
+    before = contents("league")
+    for words in (["show"], ["export"], ["verify"], ["replay", 0], ["publish", "--to", "new-site"]):
+        arena(words[0], "league", *words[1:])
+    arena("league", "list", "league")
+    assert contents("league") == before
+    assert version_of("league") == 1
+    arena("league", "withdraw", "league", "tracker")
+    assert version_of("league") == VERSION
+    assert holds(exported("league"), lines_of("league.jsonl"))
+    assert not list(Path("league").glob("results.db-*"))
+
+
+@needs("bwrap")
+def test_a_read_only_copy_opens():
+    folder = Path("tournament").resolve()
+    read_only = ("bwrap", "--dev-bind", "/", "/", "--ro-bind", folder, folder)
+    assert "standings follow" in arena("verify", folder, prefix=read_only).stdout
+
+
+def test_a_kill_at_any_statement_of_a_migration_spoils_nothing():
+    dying = """
+import itertools, os, sqlite3, sys
+from arena.results.database import migrate
+db, count = sqlite3.connect("league/results.db", isolation_level=None), itertools.count()
+db.execute("PRAGMA cache_size = 1")
+db.set_trace_callback(lambda statement: next(count) == int(sys.argv[1]) and os._exit(9))
+migrate(db)
+"""
+    kills = 0
+    while subprocess.run([sys.executable, "-c", dying, str(3 * kills)]).returncode == 9:
+        kills += 1
+        assert holds(list(api.load("league").matches()), lines_of("league.jsonl"))
+    assert kills > 5
+    assert version_of("league") == VERSION
+    arena("verify", "league")
+
+
+def test_an_interrupted_comparison_reaches_the_same_result():
+    assert 0 < shown("interrupted-comparison")["matches"] < 148
+    result = json.loads(arena("resume", "interrupted-comparison", "--allow-changed").stdout)
+    assert holds(result, json.loads(Path("finding.json").read_text()))
+
+
+@needs("bwrap")
+def test_an_interrupted_league_finishes_its_round():
+    before = exported("interrupted-league")
+    arena("resume", "interrupted-league")
+    after = exported("interrupted-league")
+    assert 0 < len(before) < len(after) == 40
+    assert all(match in after for match in before)
+    arena("verify", "interrupted-league")
+
+
+def test_sites_verify_and_read_like_their_folders():
+    for site in ("site", "interrupted-site"):
+        assert "standings follow" in arena("verify", site).stdout
+    assert holds(shown("site"), json.loads(Path("site/leaderboard.json").read_text()))
+    for words in (["replay", 45], ["transcript", 45, "--seat", 1]):
+        assert arena(words[0], "site", *words[1:]).stdout == arena(words[0], "benched", *words[1:]).stdout
+
+
+def test_honest_results_of_the_release_verify_by_their_own_method():
+    for place in ("site", "benched"):
+        assert "rating method 1" in " ".join(verify(place))
+    assert "standings follow" in verify("benched")[-1]
+    assert "stored versions fit" in " ".join(verify("benched"))
+
+
+def test_an_edited_or_missing_version_fails_verification():
+    edited, *_ = (path for path in sorted(Path("league/versions").glob("*/source/*.py")))
+    edited.write_text(edited.read_text() + "# Mended after the deadline.\n")
+    with pytest.raises(Mismatch, match="aren't those that were accepted"):
+        verify("league")
+    shutil.rmtree(edited.parents[1])
+    with pytest.raises(Mismatch, match="is missing from"):
+        verify("league")
+    shutil.rmtree("league/versions")
+    assert "Not checked: the entrants' files" in " ".join(verify("league"))
+
+
+def test_a_seed_gives_the_matches_that_it_gave():
+    words = (
+        "heavy",
+        "random",
+        "tracker",
+        "--seed",
+        "fixture",
+        "--deals",
+        2,
+        "--preset",
+        "three",
+        "--rule",
+        "game=draw",
+    )
+    assert holds(without_times(play(*words)), without_times(lines_of("seeded.jsonl")))

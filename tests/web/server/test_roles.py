@@ -1,0 +1,135 @@
+"""Every route, as a stranger, a rival, the owner and the organiser."""
+
+import gzip
+import re
+
+import pytest
+
+from arena.results.store import Store
+from arena.web.server.serve import ROUTE_MODULES
+from tests.support import ROOT, needs
+from tests.web.server.serving import bot_source
+
+pytestmark = [needs("bwrap"), pytest.mark.xdist_group("served")]
+ANYONE, ORGANISER_ONLY = (200, 200, 200, 200), (401, 403, 403, 200)
+OWNER_ONLY, ENTRANTS_ONLY = (401, 403, 200, 200), (401, 200, 200, 403)
+SITE = ["", "index.html", "bots/ann.html", "badges/ann.svg", "replays/index.html", "replays/0.html", "pairs/1-2.html"]
+SITE += ["leaderboard.json", "leaderboard.csv", "schedule.json", "assets/site.css", "assets/live.js"]
+NEVER_SERVED = [
+    "results.db",
+    "league.toml",
+    "versions/",
+    "uploads/1/bot.py",
+    "assets/..%2f..%2fleague.toml",
+    "logs/ann.log",
+]
+
+
+def requests_to_try(contest):
+    """By route: the request, and what each of the four gets. What they post is refused or changes nothing."""
+    seat = contest.server.stranger.json("api/matches/0")["bots"].index("ann")
+    return {
+        "/healthz": [("GET healthz", ANYONE)],
+        "/start": [("GET start", ANYONE)],
+        "/protocol.md": [("GET protocol.md", ANYONE)],
+        "/starters/{language}.zip": [("GET starters/c.zip", ANYONE), ("GET starters/...zip", [404] * 4)],
+        "/join": [("GET join", ANYONE), ("POST join", [403] * 4)],
+        "/signin": [("GET signin", ANYONE), ("POST signin", [401] * 4)],
+        "/signout": [("POST signout", [303] * 4)],
+        "/me": [("GET me", (303, 200, 200, 303))],
+        "/me/matches": [("GET me/matches?result=lost", ENTRANTS_ONLY)],
+        "/me/restore": [("POST me/restore", (401, 400, 400, 403))],
+        "/sources/{entrant}/{version}.tar.gz": [("GET sources/1/1.tar.gz", OWNER_ONLY)],
+        "/submissions": [("POST submissions", (401, 400, 400, 403))],
+        "/submissions/{id}": [(f"GET submissions/{contest.submission}", OWNER_ONLY)],
+        "/organiser": [("GET organiser", ORGANISER_ONLY)],
+        "/organiser/marks.csv": [("GET organiser/marks.csv", ORGANISER_ONLY)],
+        "/organiser/backup.tar.gz": [("GET organiser/backup.tar.gz", ORGANISER_ONLY)],
+        "/organiser/{action}": [("POST organiser/pause", (401, 403, 403, 303))],
+        "/organiser/entrants/{entrant}": [("GET organiser/entrants/1", ORGANISER_ONLY)],
+        "/organiser/entrants/{entrant}/{action}": [("POST organiser/entrants/1/rename", (401, 403, 403, 400))],
+        "/play": [("GET play", ANYONE)],
+        "/games": [("POST games", [400] * 4)],
+        "/games/{token}": [("GET games/guess", [404] * 4)],
+        "/games/{token}/screen": [("GET games/guess/screen", [404] * 4)],
+        "/games/{token}/move": [("POST games/guess/move", [404] * 4)],
+        "/games/{token}/leave": [("POST games/guess/leave", [404] * 4)],
+        "/game-replays/{token}": [("GET game-replays/guess", [404] * 4)],
+        "/api/openapi.json": [("GET api/openapi.json", ANYONE)],
+        "/api/league": [("GET api/league", ANYONE)],
+        "/api/me": [("GET api/me", (401, 200, 200, 200))],
+        "/api/entrants": [("POST api/entrants", [400] * 4), ("GET api/entrants", [405] * 4)],
+        "/api/submissions": [("POST api/submissions", (401, 400, 400, 403))],
+        "/api/submissions/{id}": [(f"GET api/submissions/{contest.submission}", OWNER_ONLY)],
+        "/api/matches": [("GET api/matches", ANYONE)],
+        "/api/matches/{match}": [("GET api/matches/0", ANYONE), ("GET api/matches/99999999", [404] * 4)],
+        "/api/matches/{match}/log": [(f"GET api/matches/0/log?seat={seat}", OWNER_ONLY)],
+        "/api/matches/{match}/transcript": [(f"GET api/matches/0/transcript?seat={seat}", OWNER_ONLY)],
+        "/matches.jsonl.gz": [("GET matches.jsonl.gz", ANYONE)],
+        "/{address:site_address}": [(f"GET {address}", ANYONE) for address in SITE]
+        + [(f"GET {address}", [404] * 4) for address in NEVER_SERVED],
+    }
+
+
+@pytest.mark.parametrize("by", ["key", "cookie"])
+def test_every_route_gives_each_role_only_its_own(contest, by):
+    server, table = contest.server, requests_to_try(contest)
+    assert table.keys() == {route.path for module in ROUTE_MODULES for route in module.ROUTES}
+    with Store.open(server.folder) as store:
+        seeds = [round.seed for round in store.rounds() if not store.is_complete(round)]
+    private = [*seeds, str(server.folder.parent), str(ROOT), contest.ann.key, contest.bob.key, contest.organiser.key]
+    roles = {
+        "stranger": (None, ["SECRET-OF-ANN", "SECRET-OF-BOB", server.code]),
+        "rival": (contest.bob.key, ["SECRET-OF-ANN", server.code]),
+        "owner": (contest.ann.key, ["SECRET-OF-BOB", server.code]),
+        "organiser": (contest.organiser.key, []),
+    }
+    for place, (role, (key, secrets)) in enumerate(roles.items()):
+        visitor, found = server.visitor(key if by == "key" else None), set()
+        visitor.headers["Origin"] = server.url.rstrip("/")
+        for request, statuses in (pair for pairs in table.values() for pair in pairs):
+            if key and by == "cookie" and not visitor.cookies:
+                visitor.act("signin", key=key)
+            response = visitor.request(*request.split(" "))
+            assert response.status_code == statuses[place], f"{request} as the {role}: {response.text}"
+            assert "default-src 'none'" in response.headers["Content-Security-Policy"]
+            assert "unsafe" not in response.headers["Content-Security-Policy"]
+            content = gzip.decompress(response.content) if response.content[:2] == b"\x1f\x8b" else response.content
+            text = f"{response.headers} {content.decode(errors='replace')}"
+            if "backup" not in request or role != "organiser":
+                assert not [secret for secret in (*private, *secrets) if secret in text], f"{request} as the {role}"
+            if "SECRET-OF-ANN" in text:
+                assert response.headers["Cache-Control"] == "no-store"
+                found.add(re.sub(r"\d|\?.*", "", request))
+        if role == "owner":  # So the search above could have found it.
+            assert found >= {"GET api/matches//log", "GET replays/.html", "GET sources//.tar.gz", "GET submissions/"}
+
+
+def test_another_site_cant_act_for_a_visitor(contest):
+    browser = contest.server.visitor()
+    cookie = browser.post("signin", data={"key": contest.organiser.key}).headers["Set-Cookie"].lower()
+    assert "httponly" in cookie
+    assert "samesite=lax" in cookie
+    elsewhere = ["http://127.0.0.1:1", "null", f"{contest.server.url.rstrip('/')}.example"]
+    for headers in [{}, {"Sec-Fetch-Site": "same-site"}, *({"Origin": origin} for origin in elsewhere)]:
+        assert browser.post("organiser/close", headers=headers).status_code == 403
+    assert "Close submissions" in browser.get("organiser").text
+    forged = {"Origin": elsewhere[0]}
+    assert contest.server.visitor().post("signin", data={"key": contest.bob.key}, headers=forged).status_code == 403
+
+
+def test_signing_out_ends_the_session_itself(contest):
+    browser = contest.server.visitor()
+    browser.act("signin", key=contest.bob.key)
+    copied = contest.server.visitor(cookies=dict(browser.cookies))
+    assert copied.json("api/me")["name"] == "bob"
+    browser.post("signout", headers={"Sec-Fetch-Site": "same-origin"})
+    assert copied.get("api/me").status_code == 401
+
+
+def test_a_name_stays_text(contest):
+    visitor = contest.server.join(name := "<img src=x onerror=alert(1)>")
+    visitor.submit(bot_source("x") + "<b>", "<i>.py")
+    for page in (visitor.get("me").text, contest.organiser.get("organiser").text):
+        assert "&lt;img src=x" in page
+        assert name not in page

@@ -1,0 +1,72 @@
+"""Killing the server at any moment, and starting it again."""
+
+import random
+import re
+import signal
+import time
+
+from tests.support import arena, marked_processes, needs, stored_matches
+from tests.web.server.serving import archive, bot_source, eventually, make_league, serving
+
+pytestmark = needs("bwrap")
+ENDLESS_BUILD = 'build = ["sh", "-c", "echo compiling; sleep 7654321"]\nrun = ["{python}", "bot.py"]'
+
+
+def test_kills_lose_no_upload_and_no_published_match():
+    dice, organiser_key = random.Random("kills"), make_league("contest")
+    keys, uploads, published = {}, [], []
+    for life, name in enumerate(["ann", "bob", "cy", "ann"]):
+        with serving("contest") as server:
+            assert server.stranger.json("api/matches", limit=1000)["matches"][: len(published)] == published
+            keys[name] = keys.get(name) or server.join(name).key
+            if life >= 2:  # Then the kill comes during play too.
+                before = stored_matches("contest")
+                eventually(lambda: stored_matches("contest") > before)  # noqa: B023
+            answer = server.visitor(keys[name]).upload(bot_source(f"life {life}"))
+            assert answer.status_code == 202
+            uploads.append(answer.json()["id"])
+            time.sleep(dice.uniform(0, 0.8) * life)
+            listed = server.stranger.json("api/matches", limit=1000)["matches"]
+            published = [match for at, match in enumerate(listed) if match["match"] == at]
+            server.process.kill()
+    assert published
+    arena("verify", "contest")
+
+    with serving("contest") as server:
+        organiser = server.visitor(organiser_key)
+        outcomes = [organiser.outcome(number) for number in uploads]
+        assert [(one["state"], one["version"]) for one in outcomes] == [("accepted", n) for n in (1, 1, 1, 2)]
+        organiser.act("organiser/final", deals=8)
+        eventually(lambda: re.search("Playing the final|Play has ended", organiser.get("organiser").text))
+        server.process.kill()
+
+    with serving("contest") as server:
+        organiser = server.visitor(organiser_key)
+        eventually(lambda: "Play has ended" in organiser.get("organiser").text)
+        eventually(lambda: [row["matches"] for row in server.standings().values()] == [32] * 3)
+        assert server.visitor(keys["ann"]).upload(bot_source("late")).status_code == 403
+        assert not [*server.folder.glob("uploads/*"), *server.folder.glob("versions/.*")]
+    arena("verify", "contest")
+
+
+def test_sigterm_stops_it_in_the_middle_of_a_build_and_an_upload_is_kept():
+    make_league("contest")
+    with serving("contest") as server:
+        ann = server.join("ann")
+        number = ann.upload(archive({"bot.toml": ENDLESS_BUILD, "bot.py": bot_source("ann")}), "bot.zip").json()["id"]
+        eventually(lambda: "\ncompiling" in ann.json(f"api/submissions/{number}")["report"])
+        server.process.send_signal(signal.SIGTERM)
+        assert server.process.wait(60) == 130
+        assert list(server.folder.glob(f"uploads/{number}/bot.zip"))
+    eventually(lambda: not marked_processes("7654321"))
+
+
+def test_a_knockout_that_cannot_be_played_leaves_the_contest_open():
+    key = make_league("contest")
+    arena("submit", "house:heavy", "--league", "contest", "--benchmark")
+    arena("submit", "house:random", "--league", "contest")
+    with serving("contest") as server:
+        answer = server.visitor(key).post("organiser/knockout", data={})
+        assert answer.status_code == 409
+        assert "besides benchmarks" in answer.text
+        assert server.join("ann").upload(bot_source("ann")).status_code == 202
