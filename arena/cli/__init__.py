@@ -1,6 +1,7 @@
-"""The `arena` command. It alone owns the process: signals, printing and exit codes are only here.
+"""This is the `arena` command. It alone owns the process: signals, printing and exit codes are only here.
 
-Commands are grouped by who uses them. Each imports what it needs when it runs, so that --help is quick.
+Commands are grouped by who uses them. Each imports what it needs when it runs, so that --help is quick. running.py runs
+the async core for them, and `main` turns an error into a message and an exit code.
 """
 
 import io

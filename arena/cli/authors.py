@@ -1,4 +1,4 @@
-"""The commands for a bot's author: new, check, play, review and debug."""
+"""These commands are for a bot's author: new, check, play, review and debug."""
 
 import contextlib
 import shlex
@@ -55,8 +55,8 @@ def check_command(spec: str, league: str | None, trace: bool, **flags: Any) -> i
     """
     if league is None:
         return _check_here(spec, trace, flags)
-    for key in (key for key, value in {"trace": trace, **flags}.items() if value and key != "sandbox"):
-        flag = flags_of(key)[0] if key in KEYS else f"--{key}"
+    if given := [key for key, value in {"trace": trace, **flags}.items() if value and key != "sandbox"]:
+        flag = flags_of(given[0])[0] if given[0] in KEYS else f"--{given[0]}"
         raise InputError(f"With --league the check is the league's own, so leave out {flag}.")
 
     from arena.league.client import send_to_server
@@ -65,41 +65,6 @@ def check_command(spec: str, league: str | None, trace: bool, **flags: Any) -> i
     if is_url(league):
         return exit_codes.DONE if send_to_server(spec, league, check=True, say=say) else exit_codes.FAILED
     return _check_for_league(spec, league, bool(flags["sandbox"]))
-
-
-def _check_here(spec: str, trace: bool, flags: dict[str, Any]) -> int:
-    from arena.cli.running import run_on_pool
-    from arena.play.pool import Pool
-    from arena.play.preparing import conditions_for, copy_bots
-    from arena.progress import OnProgress
-    from arena.tools.check import check_bot, every_game
-
-    settings = load_settings({**flags, "bots": [spec]})
-    games = {"the chosen game": settings.rules} if flags["preset"] or flags["rules"] else every_game()
-
-    async def check(pool: Pool, report: OnProgress) -> bool:
-        (bot,) = await copy_bots(settings, pool.cleanup, report)
-        passed = await check_bot(bot, games, conditions_for(settings, [bot]), pool, report, trace)
-        say(f"\n{bot.name} {'is ready to play' if passed else 'failed'}.")
-        return passed
-
-    return exit_codes.DONE if run_on_pool(check, jobs=1, report=print_check_progress) else exit_codes.FAILED
-
-
-def _check_for_league(source: str, league: str, needs_sandbox: bool) -> int:
-    from arena.cli.running import run_on_pool
-    from arena.league.folder import load_league_settings
-    from arena.league.judging import try_submitting
-
-    folder = Path(league).parent if Path(league).is_file() else Path(league)
-    settings = load_league_settings(Path(league))
-    if needs_sandbox and not settings.sandbox:
-        raise InputError("That league has sandbox = false, so leave out --sandbox or --league.")
-    checked = run_on_pool(lambda pool, _: try_submitting(folder, settings, source, pool, print_check_progress), jobs=1)
-    if checked.state != "passed":
-        raise (InputError if checked.bad_source else ArenaError)(checked.summary)
-    say(f"\n{checked.summary}")
-    return exit_codes.DONE
 
 
 @click.command("play", short_help="Take a seat yourself.")
@@ -168,7 +133,6 @@ def debug_command(place: str, match: int, spec: str, seat: int, hand: int | None
     from arena.cli.running import run_interruptibly, run_on_pool
     from arena.dominoes.drawing import fit_encoding
     from arena.dominoes.transcript import transcript
-    from arena.errors import InputError
     from arena.results.readers import open_results
     from arena.tools.debug import built_bot, chosen_line, debug
 
@@ -185,6 +149,41 @@ def debug_command(place: str, match: int, spec: str, seat: int, hand: int | None
             trio.run(work)
         else:
             run_interruptibly(work)
+
+
+def _check_here(spec: str, trace: bool, flags: dict[str, Any]) -> int:
+    from arena.cli.running import run_on_pool
+    from arena.play.pool import Pool
+    from arena.play.preparing import conditions_for, copy_bots
+    from arena.progress import OnProgress
+    from arena.tools.check import check_bot, every_game
+
+    settings = load_settings({**flags, "bots": [spec]})
+    games = {"the chosen game": settings.rules} if flags["preset"] or flags["rules"] else every_game()
+
+    async def check(pool: Pool, report: OnProgress) -> bool:
+        (bot,) = await copy_bots(settings, pool.cleanup, report)
+        passed = await check_bot(bot, games, conditions_for(settings, [bot]), pool, report, trace)
+        say(f"\n{bot.name} {'is ready to play' if passed else 'failed'}.")
+        return passed
+
+    return exit_codes.DONE if run_on_pool(check, jobs=1, report=print_check_progress) else exit_codes.FAILED
+
+
+def _check_for_league(source: str, league: str, needs_sandbox: bool) -> int:
+    from arena.cli.running import run_on_pool
+    from arena.league.folder import load_league_settings
+    from arena.league.judging import try_submitting
+
+    folder = Path(league).parent if Path(league).is_file() else Path(league)
+    settings = load_league_settings(Path(league))
+    if needs_sandbox and not settings.sandbox:
+        raise InputError("That league has sandbox = false, so leave out --sandbox or --league.")
+    checked = run_on_pool(lambda pool, _: try_submitting(folder, settings, source, pool, print_check_progress), jobs=1)
+    if checked.state != "passed":
+        raise InputError(checked.summary) if checked.bad_source else ArenaError(checked.summary)
+    say(f"\n{checked.summary}")
+    return exit_codes.DONE
 
 
 COMMANDS = [new_command, check_command, play_command, review_command, debug_command]

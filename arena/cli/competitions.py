@@ -1,4 +1,4 @@
-"""The commands that play: run, compare, tune, extend and resume."""
+"""These commands play competitions: run, compare, tune, extend and resume."""
 
 from pathlib import Path
 from typing import Any

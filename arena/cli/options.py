@@ -1,4 +1,4 @@
-"""Flags that several commands share. Those for settings are made from the table in arena/settings.py.
+"""Several commands share these flags. The flags for settings are made from the table in arena/settings.py.
 
 Their values stay text, so that flags and config files have one reader.
 """

@@ -1,4 +1,4 @@
-"""The commands for a league's organiser: league and its own commands, submit and serve."""
+"""These commands are for a league's organiser: league and its own commands, submit and serve."""
 
 import logging
 import shlex
@@ -62,34 +62,6 @@ def submit_command(source: str, where: str, name: str | None, author: str | None
     return exit_codes.DONE if send_to_server(source, where, False, say) else exit_codes.FAILED
 
 
-def _submit_here(source: str, folder: Path, name: str | None, author: str | None, benchmark: bool, late: bool) -> None:
-    from arena import values
-    from arena.cli.running import run_on_pool
-    from arena.league.admission import now
-    from arena.league.entrants import identical_groups, read_entrants
-    from arena.league.folder import open_league
-    from arena.league.judging import submit_as_organiser
-    from arena.league.marks import identical_files
-    from arena.league.submissions import Submission
-
-    name = name if name is None else values.read_value(name, values.name, "--name")
-    author = author and values.read_value(author, values.name, "--author")
-    submission = Submission(
-        arrived=now().isoformat(), kind="organiser", late=late, name=name, author=author, benchmark=benchmark
-    )
-    with open_league(folder) as league:
-        judged = run_on_pool(
-            partial(submit_as_organiser, league, submission, source), jobs=1, report=print_check_progress
-        )
-        groups = identical_groups(list(read_entrants(league.store).values()))
-    if judged.state == "refused":
-        raise (InputError if judged.bad_source else ArenaError)(judged.summary)
-    say(judged.summary if judged.report == judged.summary else f"\n{judged.summary}")
-    for names in groups:
-        if judged.name in names:
-            say(identical_files(names))
-
-
 @league.command("import")
 @options.folder
 @click.argument("source", type=options.PATH)
@@ -113,7 +85,8 @@ def league_import_command(folder: Path, source: Path, dry_run: bool, jobs: int |
         groups = identical_groups(list(read_entrants(league.store).values()))
     states = Counter(result.state for result in results)
     counts = ", ".join(f"{number:,} {state}" for state, number in sorted(states.items()))
-    say(f"\n{counts}.{' This was a dry run, so nothing was built or entered.' * dry_run}")
+    note = " This was a dry run, so nothing was built or entered." if dry_run else ""
+    say(f"\n{counts}.{note}")
     for names in groups:
         say(identical_files(names))
     return exit_codes.FAILED if states.keys() & {"refused", "questioned", "unchecked"} else exit_codes.DONE
@@ -170,7 +143,7 @@ def league_list_command(folder: Path, style: str) -> None:
         require_league(store)
         text = MARKS_FORMATS[style](read_marks(store))
     if style == "csv":
-        sys.stdout.buffer.write(text.encode())  # UTF-8, whatever the terminal uses.
+        sys.stdout.buffer.write(text.encode())  # The sheet is UTF-8, whatever the terminal uses.
     else:
         print(text, end="")
 
@@ -307,6 +280,35 @@ def serve_command(folder: Path, host: str, port: int, url: str | None, **flags: 
         run_interruptibly(partial(serve, folder, chosen, TerminalProgress(), _announce))
     except exit_codes.Interrupted:
         raise exit_codes.Interrupted("Stopped. Serving the folder again carries on from here.") from None
+
+
+def _submit_here(source: str, folder: Path, name: str | None, author: str | None, benchmark: bool, late: bool) -> None:
+    from arena import values
+    from arena.cli.running import run_on_pool
+    from arena.league.admission import now
+    from arena.league.entrants import identical_groups, read_entrants
+    from arena.league.folder import open_league
+    from arena.league.judging import submit_as_organiser
+    from arena.league.marks import identical_files
+    from arena.league.submissions import Submission
+
+    name = name if name is None else values.read_value(name, values.name, "--name")
+    if author:
+        author = values.read_value(author, values.name, "--author")
+    submission = Submission(
+        arrived=now().isoformat(), kind="organiser", late=late, name=name, author=author, benchmark=benchmark
+    )
+    with open_league(folder) as league:
+        judged = run_on_pool(
+            partial(submit_as_organiser, league, submission, source), jobs=1, report=print_check_progress
+        )
+        groups = identical_groups(list(read_entrants(league.store).values()))
+    if judged.state == "refused":
+        raise InputError(judged.summary) if judged.bad_source else ArenaError(judged.summary)
+    say(judged.summary if judged.report == judged.summary else f"\n{judged.summary}")
+    for names in groups:
+        if judged.name in names:
+            say(identical_files(names))
 
 
 def _announce(context: "Context") -> None:

@@ -1,4 +1,4 @@
-"""What several commands print."""
+"""Several commands print through these functions, which make a stranger's text safe for a terminal."""
 
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ def say(what: object) -> None:
 
 
 def print_check_progress(event: "ProgressEvent") -> None:
-    """A checklist is the command's result, so it goes to standard output."""
+    """Print a check's progress. The checklist is the command's result, so it goes to standard output."""
     from arena.terminal_progress import TerminalProgress
     from arena.tools.check import CheckResult, TraceLine
 

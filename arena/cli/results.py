@@ -1,4 +1,4 @@
-"""The commands that read results: show, matches, replay, log, transcript, export, publish and verify."""
+"""These commands read results: show, matches, replay, log, transcript, export, publish and verify."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Running the async core from a command: signals cancel it, and stopping short says how to go on."""
+"""Commands run the async core through these functions. A signal cancels the work, and `hold` says how to go on."""
 
 import shlex
 import signal
@@ -23,9 +23,10 @@ T = TypeVar("T")
 
 
 def run_interruptibly(work: Callable[[], Awaitable[T]]) -> T:
-    """Run it under trio. A signal cancels it, so that it can clean up, and then raises Interrupted."""
-    # Under nohup, a hang-up stays ignored.
-    numbers = [signal.SIGINT, signal.SIGTERM] + [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)
+    """Run the work under trio. A signal cancels it, so that it can clean up, and then Interrupted is raised."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup, a hang-up stays ignored.
+        numbers.append(signal.SIGHUP)
 
     async def main() -> T:
         async def stop_on_signal() -> None:

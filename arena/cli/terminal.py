@@ -1,4 +1,8 @@
-"""A match between the person at the terminal and some bots, in a way that a signal can interrupt."""
+"""`arena play` seats the person at the terminal in a match with some bots.
+
+`Terminal` reads and prints in a way that a signal can interrupt. `TerminalPerson` tells the match through it, and asks
+for the person's moves.
+"""
 
 import os
 import select
@@ -30,6 +34,7 @@ from arena.tools.person_game import PersonGame, play_with_person
 _POLL_SECONDS = 0.05
 _LONGEST_LINE = 4096
 _QUIT = ("q", "quit", "exit")
+_USUAL_OPPONENT = "house:tracker"
 
 
 class PersonLeft(Exception):
@@ -61,7 +66,7 @@ class Terminal:
         return answer
 
     async def pause(self, prompt: str) -> None:
-        """Keeps what was just shown from scrolling away. Piped input holds only moves."""
+        """Wait for Enter, so that what was shown doesn't scroll away. Don't wait on a pipe, which has only moves."""
         if self._live:
             await self.ask(prompt)
 
@@ -87,14 +92,14 @@ class Terminal:
 
 class TerminalPerson:
     def __init__(self, rules: Rules, seat: int, names: Sequence[str], terminal: Terminal) -> None:
-        """`names` is by seat."""
+        """Take the `names` in order of seat."""
         self._rules = rules
         self._seat = seat
         self._names = names
         self._terminal = terminal
         self._hands_over = 0
         self._faults_told = 0
-        self._events_told: int | None = None  # None until the hand has its heading.
+        self._events_told: int | None = None  # This is None until the hand has its heading.
 
     def begin_match(self) -> None:
         say, order = self._terminal.say, [*self._names[self._seat :], *self._names[: self._seat]]
@@ -177,9 +182,6 @@ class TerminalPerson:
         return f"Score: {', '.join(f'{self._side(side)} {score}' for side, score in enumerate(scores))}."
 
 
-_USUAL_OPPONENT = "house:tracker"
-
-
 async def play_in_terminal(settings: Settings, seat: int, pool: Pool, report: OnProgress) -> None:
     rules, seed, terminal = settings.rules, settings.seed or new_seed(), Terminal()
     bots = {(seat + step) % rules.players: bot for step, bot in enumerate(await _fill_seats(settings, pool, report), 1)}
@@ -196,7 +198,7 @@ async def play_in_terminal(settings: Settings, seat: int, pool: Pool, report: On
 
 
 async def _fill_seats(settings: Settings, pool: Pool, report: OnProgress) -> list[Bot]:
-    """A bot for each seat after the person's, repeating the list if it is short."""
+    """Return a bot for each seat after the person's, repeating the list if it is short."""
     free = settings.rules.players - 1
     if len(settings.bots) > free:
         raise InputError(

@@ -1,9 +1,10 @@
-"""A contest that runs for weeks: its people, their submissions, its ladder and its marks.
+"""A league is a contest that runs for weeks, with its entrants, their submissions, its ladder and its marks.
 
-A `League` is an open folder. An `Entrant` has versions, each of which is an entry in the league's store and a folder in
-versions/. A `Submission` may come from an upload, an import or the organiser, and judging.py decides them all in one
-way. acts.py has the other things that people do. The `Ladder` is the kind of competition that plays the current
-versions.
+A `League` is an open folder. An `Entrant` has versions, each of which is an entry in the league's store and a
+folder in versions/. A `Submission` may come from an upload, an import or the organiser, and judging.py decides
+them all in one way. acts.py has the other things that people do. The `Ladder` is the kind of competition that
+plays the current versions.
 
-The command line and the server both work through this package, and neither keeps any rule of its own.
+The command line and the server both change a league through this package, so both follow the same rules. client.py is
+the other end: it submits to a league that is on a server.
 """

@@ -1,6 +1,6 @@
-"""What people do to a league: joining, renaming, withdrawing, restoring, closing and opening.
+"""People change a league by joining, renaming, withdrawing, restoring, closing and opening.
 
-These block, and are safe during a round. admission.py says when an entrant's own acts are taken.
+These functions block, and are safe during a round. admission.py says when an entrant may make a change itself.
 """
 
 from pathlib import Path
@@ -23,7 +23,7 @@ from arena.values import editing_toml
 
 
 def join(league: League, name: str) -> Entrant:
-    """A new entrant, with no version yet. It may be part of the caller's transaction."""
+    """Add an entrant with no version yet, and return it. The caller may hold a transaction round this."""
     with league.store.database.transaction():
         return get_entrant(league, add_entrant(league.store, free_name(name, read_entrants(league.store).values())))
 
@@ -78,10 +78,20 @@ def restore(league: League, who: int | str, version: int | None = None, by_entra
 
 
 def restore_version(league: League, entrant: Entrant, bot_id: int | None, how: str) -> None:
-    """Within the caller's transaction."""
+    """Make the version current again, and add that to the history. The caller must hold a transaction."""
     set_current(league.store, entrant, bot_id, restored=True)
     version = "" if bot_id is None else f" to version {entrant.versions[bot_id].version}"
     league.store.add_act("restore", entrant.name, f"{entrant.name} was restored{version} {how}.")
+
+
+def set_closed(league: League, closed: bool) -> bool:
+    """Close or open submissions, and return whether that changed anything."""
+    with league.store.database.transaction():
+        if is_closed(league) == closed:
+            return False
+        kind, done = ("close", "closed") if closed else ("open", "opened")
+        league.store.add_act(kind, None, f"Submissions were {done}.")
+    return True
 
 
 def _id_of_version(entrant: Entrant, version: int) -> int:
@@ -90,16 +100,6 @@ def _id_of_version(entrant: Entrant, version: int) -> int:
             return bot_id
     latest = f"Its latest is {len(entrant.versions)}." if entrant.versions else "None has been accepted."
     raise InputError(f"{entrant.name} has no version {version}. {latest}")
-
-
-def set_closed(league: League, closed: bool) -> bool:
-    """Whether that changed anything."""
-    with league.store.database.transaction():
-        if is_closed(league) == closed:
-            return False
-        kind, done = ("close", "closed") if closed else ("open", "opened")
-        league.store.add_act(kind, None, f"Submissions were {done}.")
-    return True
 
 
 def _rename_anchor(folder: Path, old: str, new: str) -> None:

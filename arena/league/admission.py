@@ -1,4 +1,4 @@
-"""When a league takes submissions: until its deadline, unless it is closed, and within the daily limit."""
+"""A league takes submissions until its deadline, unless it is closed, and within each entrant's daily limit."""
 
 import math
 from datetime import UTC, datetime, timedelta
@@ -19,7 +19,7 @@ class DailyLimitReached(InputError):
     def __init__(self, limit: int, seconds: int) -> None:
         hours, minutes = divmod(math.ceil(seconds / 60), 60)
         super().__init__(f"The limit is {limit:,} in 24 hours, so submit again in {hours} h {minutes} min.")
-        self.seconds = seconds  # Until the next is allowed.
+        self.seconds = seconds  # The next submission is allowed after this long.
 
 
 def now() -> datetime:
@@ -31,13 +31,13 @@ def stored_time(moment: datetime) -> str:
 
 
 def is_closed(league: League) -> bool:
-    """By the organiser, whatever the deadline."""
+    """Return whether the organiser has closed submissions, whatever the deadline is."""
     act = league.store.last_act("close", "open")
     return act is not None and act.kind == "close"
 
 
 def why_late(league: League, arrived: datetime) -> str | None:
-    """A sentence, unless a submission that arrives then is in time."""
+    """Return a sentence that says why a submission arriving then is late, or None if it is in time."""
     deadline = league.settings.deadline
     if deadline and arrived > deadline:
         return f"The deadline was {deadline.isoformat(' ')}."
@@ -55,14 +55,12 @@ def require_not_withdrawn(entrant: Entrant) -> None:
 
 
 def require_admitted(league: League, entrant: Entrant, arrived: datetime) -> None:
-    """For what an entrant does itself."""
+    """Raise unless the entrant may submit or restore at that time. The organiser isn't bound by this."""
     require_not_withdrawn(entrant)
     if reason := why_late(league, arrived):
         raise NotAdmitted(reason)
-    limit, earlier = (
-        league.settings.submissions_per_day,
-        arrivals_since(league.store, entrant.id, stored_time(arrived - _DAY)),
-    )
+    limit = league.settings.submissions_per_day
+    earlier = arrivals_since(league.store, entrant.id, stored_time(arrived - _DAY))
     if len(earlier) >= limit:
         wait = datetime.fromisoformat(earlier[-limit]) + _DAY - arrived
         raise DailyLimitReached(limit, math.ceil(wait.total_seconds()))

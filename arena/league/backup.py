@@ -1,4 +1,7 @@
-"""A league as one tar.gz, which is whole even while a round is played or a submission accepted."""
+"""A backup is a league as one tar.gz, which is whole even while a round is played or a submission is accepted.
+
+The parts that change are first copied to a scratch folder. The versions are packed from where they lie.
+"""
 
 import contextlib
 import gzip
@@ -18,7 +21,7 @@ from arena.results.store import Store
 
 
 def save_backup(folder: Path, file: Path) -> None:
-    """An earlier backup is replaced only by a whole one. Only its owner can read it."""
+    """Write a backup that only its owner can read. An earlier backup is replaced only by a whole one."""
     if not file.parent.is_dir() or (file.exists() and not _is_gzip(file)):
         trouble = "it is already something else" if file.exists() else f"there is no folder {file.parent}"
         raise InputError(
@@ -36,7 +39,7 @@ def save_backup(folder: Path, file: Path) -> None:
 
 
 def write_backup(folder: Path, stream: IO[bytes]) -> None:
-    """The stream may be a pipe. It unpacks to one folder, with the name of the league's."""
+    """Write a backup to the stream, which may be a pipe. It unpacks to one folder, named as the league's is."""
     with Store.open(folder) as store:
         require_league(store)
     top = Path(folder.resolve().name)
@@ -54,9 +57,10 @@ def write_backup(folder: Path, stream: IO[bytes]) -> None:
 
 
 def _copy_changing_parts(folder: Path, copy: Path) -> list[str]:
-    """All but the versions, whose folders it returns."""
+    """Copy everything but the versions, and return the versions' folders."""
     shutil.copyfile(folder / CONFIG, copy / CONFIG)
-    # Before and after, since an upload goes once it is checked, and another may come before the database is copied.
+    # The uploads are copied both before and after the database, since an upload goes once it is checked, and another
+    # may come before the database is copied.
     _copy_files(folder, copy, UPLOADS)
     _copy_database(folder / DATABASE, copy / DATABASE)
     for name in (UPLOADS, REPORTS, "logs"):
@@ -68,7 +72,7 @@ def _copy_changing_parts(folder: Path, copy: Path) -> list[str]:
 
 
 def _copy_files(folder: Path, copy: Path, name: str) -> None:
-    """Those that aren't drafts, and aren't copied yet."""
+    """Copy the files under `name`, except drafts and those that are already copied."""
     for parent, _, files in os.walk(folder / name):
         for path in (Path(parent, file).relative_to(folder) for file in files):
             if not any(part.startswith(".") for part in path.parts) and not (copy / path).exists():
@@ -88,7 +92,7 @@ def _copy_database(source: Path, target: Path) -> None:
 
 
 def _portable(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
-    """Unpacked by root, nothing that a build left may become a set-user-id program or a device."""
+    """Drop devices, owners and special modes, since root may unpack a set-user-id program that a build left."""
     if member.isdev():
         return None
     member.mode &= 0o777

@@ -1,4 +1,7 @@
-"""Whose files are whose, in a platform's download or in a folder with one file or folder for each entrant."""
+"""`open_class` works out whose files are whose in a class's work.
+
+The source is a download from Moodle or Canvas, or a folder or zip with one file or folder for each entrant.
+"""
 
 import contextlib
 import hashlib
@@ -28,26 +31,27 @@ _SEARCHED_BYTES = 1 << 20
 
 @dataclass
 class Work:
-    """What one entrant handed in."""
+    """A piece of work is what one entrant handed in."""
 
     name: str
     platform: str | None = None
     platform_id: str | None = None
     late: bool = False
-    files: dict[str, str] = field(default_factory=dict)  # By path in the download, the name to give it. Oldest first.
-    path: Path | None = None  # In place of `files`, if it can be submitted where it lies.
+    # This maps each file's path in the download to the name to give it, oldest first.
+    files: dict[str, str] = field(default_factory=dict)
+    path: Path | None = None  # This takes the place of `files` if the work can be submitted where it lies.
 
 
 @dataclass(frozen=True)
 class ClassFiles:
     works: list[Work]
-    ignored: list[str]  # Paths that are nobody's.
+    ignored: list[str]  # These paths are nobody's work.
     source: Path
     archive: zipfile.ZipFile | None
     members: dict[str, zipfile.ZipInfo]
 
     def fingerprint(self, work: Work) -> str:
-        """While it stays the same, so do the files. It reads none of them."""
+        """Return a hash that changes whenever the work's files do, without reading any of them."""
         if self.archive:
             states: list[object] = [(self.members[path].CRC, self.members[path].file_size) for path in work.files]
         else:
@@ -55,7 +59,7 @@ class ClassFiles:
         return hashlib.sha256(ascii([work.files, states]).encode()).hexdigest()
 
     def take_out(self, work: Work, folder: Path, settings: Settings) -> Path:
-        """What to submit, which is put in the new `folder` if need be. Raises InputError if it is bad."""
+        """Return the path to submit, copying into the new `folder` if need be. Raise InputError if the work is bad."""
         if work.path:
             return work.path
         if not work.files:
@@ -104,7 +108,7 @@ def _open_zip(source: Path) -> zipfile.ZipFile:
 
 
 def _paths_in(folder: Path) -> list[str]:
-    """A link or an empty folder at the top may be an entrant's too."""
+    """Return every file's path. A link or an empty folder at the top is listed too, since it may be an entrant's."""
     paths = []
     for top in folder.iterdir():
         inner = [os.path.relpath(Path(parent, name), folder) for parent, _, names in os.walk(top) for name in names]
@@ -132,7 +136,7 @@ def _by_platform(paths: Sequence[str]) -> tuple[list[Work], list[str]] | None:
 
 
 def _by_top_name(paths: Sequence[str], folder: Path | None) -> tuple[list[Work], list[str]]:
-    """A zip may have one folder round them all."""
+    """Group the paths by their first part, and list those ignored. A zip may have one folder round them all."""
     first = paths[0].partition("/")[0] + "/" if paths else ""
     wrapper = first if folder is None and all(path.startswith(first) for path in paths) else ""
     groups: dict[str, dict[str, str]] = defaultdict(dict)
@@ -154,7 +158,11 @@ def _by_top_name(paths: Sequence[str], folder: Path | None) -> tuple[list[Work],
 
 
 def _under_uploaded_names(files: Sequence[Path], folder: Path) -> Path:
-    """Without Canvas's suffixes, unless another of the files uses that very name. Of two that then agree, the later."""
+    """Move the files into `folder` without Canvas's suffixes, and return that folder.
+
+    A file keeps its suffix if another of the files uses that very name. Of two files that end up with one name,
+    the later wins.
+    """
     folder.mkdir()
     files, starts = [path for path in files if not path.is_symlink()], {}
     for path in files:
@@ -162,7 +170,8 @@ def _under_uploaded_names(files: Sequence[Path], folder: Path) -> Path:
             starts[path] = file.read(_SEARCHED_BYTES)
     for path in files:
         used = any(os.fsencode(path.name) in start for other, start in starts.items() if other != path)
-        path.replace(folder / (path.name if used else _RESUBMITTED.sub("", path.name, count=1) or path.name))
+        plain = _RESUBMITTED.sub("", path.name, count=1) or path.name
+        path.replace(folder / (path.name if used else plain))
     return folder
 
 

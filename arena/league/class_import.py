@@ -1,4 +1,8 @@
-"""Submitting a whole class at once: which entrant each piece of work belongs to, and then judging them all."""
+"""An import submits a whole class at once.
+
+`place_class` decides which entrant each piece of work belongs to, and questions any whose owner is in doubt.
+`import_class` then judges the rest, several at a time, and writes a report for each that is refused.
+"""
 
 import re
 from collections import Counter
@@ -26,15 +30,61 @@ from arena.values import MAX_NAME
 
 @dataclass(frozen=True)
 class Placed:
+    """A piece of work is placed with the entrant that it belongs to, or else is questioned."""
+
     work: Work
     name: str
-    entrant: Entrant | None = None  # None if it is questioned, or new in a dry run.
-    note: str = ""  # For the organiser.
+    entrant: Entrant | None = None  # This is None if the work is questioned, or is a new entrant's in a dry run.
+    note: str = ""  # The note is for the organiser.
     questioned: bool = False
 
 
+@dataclass(frozen=True)
+class Imported(ProgressEvent):
+    done: int
+    total: int
+    name: str
+    # The state is a submission's, or "withdrawn", "questioned" or "unchecked", which means that the arena itself had
+    # trouble. A dry run also gives "new" and "changed".
+    state: str
+    detail: str
+
+    def __str__(self) -> str:
+        detail = f". {self.detail}" if self.detail else ""
+        return printable(f"{self.done:>{len(str(self.total))}}/{self.total} {self.name}: {self.state}{detail}")
+
+
+async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, report: OnProgress) -> list[Imported]:
+    """Submit everyone's work. The platform has judged each one's time, so the league's deadline doesn't apply."""
+    closed = await trio.to_thread.run_sync(is_closed, league)
+    if closed and not dry_run:
+        raise NotAdmitted("Submissions are closed. To import a class, run `arena league open` first.")
+    if closed:
+        report(Notice("Submissions are closed, so a real import needs `arena league open` first."))
+    results: list[Imported] = []
+    slots = trio.CapacityLimiter(pool.size + 1)  # One is unpacked while the others are checked.
+
+    async def take(placed: Placed) -> None:
+        async with slots:
+            state, detail = await importer.take(placed)
+        detail = " ".join(filter(None, [detail, placed.note]))
+        results.append(Imported(len(results) + 1, len(files.works), placed.name, state, detail))
+        report(results[-1])
+
+    with open_class(source) as files, ScratchFolder() as scratch, ungrouped_errors():
+        if files.ignored:
+            more = ", ..." if len(files.ignored) > 10 else ""
+            report(Notice(f"Left out, as nobody's bot: {', '.join(files.ignored[:10])}{more}"))
+        importer = _Importer(league, files, scratch, dry_run, pool)
+        places = await trio.to_thread.run_sync(place_class, league, files.works, dry_run)
+        async with trio.open_nursery() as nursery:
+            for placed in places:
+                nursery.start_soon(take, placed)
+    return results
+
+
 def place_class(league: League, works: Sequence[Work], dry_run: bool) -> list[Placed]:
-    """Adds those who are new, unless it is a dry run."""
+    """Return each piece of work with its entrant. Add the entrants who are new, unless this is a dry run."""
     store = league.store
     with store.database.transaction():
         places = _place(works, list(read_entrants(store).values()))
@@ -90,56 +140,6 @@ def _questioned(work: Work, name: str, why: str) -> Placed:
     return Placed(work, name, note=why, questioned=True)
 
 
-@dataclass(frozen=True)
-class Imported(ProgressEvent):
-    done: int
-    total: int
-    name: str
-    state: str  # A submission's, or withdrawn, questioned, unchecked (the arena's own trouble), or in a dry run new.
-    detail: str
-
-    def __str__(self) -> str:
-        detail = f". {self.detail}" if self.detail else ""
-        return printable(f"{self.done:>{len(str(self.total))}}/{self.total} {self.name}: {self.state}{detail}")
-
-
-async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, report: OnProgress) -> list[Imported]:
-    """The platform has judged each one's time, so the league's deadline doesn't apply."""
-    closed = await trio.to_thread.run_sync(is_closed, league)
-    if closed and not dry_run:
-        raise NotAdmitted("Submissions are closed. To import a class, run `arena league open` first.")
-    if closed:
-        report(Notice("Submissions are closed, so a real import needs `arena league open` first."))
-    results: list[Imported] = []
-    slots = trio.CapacityLimiter(pool.size + 1)  # One is unpacked while the others are checked.
-
-    async def take(placed: Placed) -> None:
-        async with slots:
-            state, detail = await importer.take(placed)
-        detail = " ".join(filter(None, [detail, placed.note]))
-        results.append(Imported(len(results) + 1, len(files.works), placed.name, state, detail))
-        report(results[-1])
-
-    with open_class(source) as files, ScratchFolder() as scratch, ungrouped_errors():
-        if files.ignored:
-            report(
-                Notice(
-                    f"Left out, as nobody's bot: {', '.join(files.ignored[:10])}{', ...' * (len(files.ignored) > 10)}"
-                )
-            )
-        importer = _Importer(league, files, scratch, dry_run, pool)
-        places = await trio.to_thread.run_sync(place_class, league, files.works, dry_run)
-        async with trio.open_nursery() as nursery:
-            for placed in places:
-                nursery.start_soon(take, placed)
-    return results
-
-
-def _in_brief(reason: str) -> str:
-    """Without the example that a report goes on to give."""
-    return reason.removeprefix("The submission is refused. ").partition("\n")[0].replace(" like this one:", ".")
-
-
 class _Importer:
     def __init__(self, league: League, files: ClassFiles, scratch: Path, dry_run: bool, pool: Pool) -> None:
         self._league = league
@@ -151,7 +151,7 @@ class _Importer:
         self._in_history = False
 
     async def take(self, placed: Placed) -> tuple[str, str]:
-        """Return its state, and the detail."""
+        """Judge one piece of work, and return the state and the detail for its `Imported`."""
         if placed.questioned:
             return "questioned", ""
         if placed.entrant and placed.entrant.withdrawn:
@@ -195,7 +195,7 @@ class _Importer:
             return await judge(league, submission, str(source), self._pool, ignore, self._dry_run)
 
     def _record(self, entrant: Entrant, work: Work, submission: Submission) -> Path:
-        """Returns the path of its report, which exists only while it is refused."""
+        """Store the decision, and return the path of the entrant's report, which exists only after a refusal."""
         league = self._league
         with league.store.database.transaction():
             submission = record_outcome(league, submission)
@@ -211,3 +211,8 @@ class _Importer:
             path.parent.mkdir(exist_ok=True)
             write_atomically(path, f"{entrant.name}\n\n{submission.report}\n".encode())
         return path
+
+
+def _in_brief(reason: str) -> str:
+    """Return the reason's first line, without the example that a report goes on to give."""
+    return reason.removeprefix("The submission is refused. ").partition("\n")[0].replace(" like this one:", ".")

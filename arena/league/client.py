@@ -1,4 +1,8 @@
-"""`arena submit` and `arena check` for a league on a server. It needs nothing from the `server` extra."""
+"""`arena submit` and `arena check` use this client for a league that is on a server.
+
+It packs the bot, finds the entrant's key, uploads the archive, and polls for the report. It needs nothing from
+the `server` extra.
+"""
 
 import getpass
 import hashlib
@@ -28,17 +32,17 @@ _LARGEST_ANSWER = 4 * 1024 * 1024
 
 
 class _WrongKey(InputError):
-    pass
+    """The key is malformed, or the server doesn't know it."""
 
 
 def stored_key(url: str) -> str | None:
-    """From ARENA_KEY, or as it was kept for this server."""
+    """Return the key in ARENA_KEY, or else the one that was kept for this server."""
     path = _key_file(url)
     return os.environ.get("ARENA_KEY", "").strip() or (path.read_text().strip() if path.is_file() else None)
 
 
 def send_to_server(source: str, url: str, check: bool, say: Callable[[str], None]) -> bool:
-    """Uploads it, and says its report as that grows. Whether it wasn't refused."""
+    """Upload the source, and say its report as that grows. Return False if it was refused."""
     base = _base(url)
     league = _call(f"{base}api/league")
     with ScratchFolder() as scratch:
@@ -51,7 +55,7 @@ def send_to_server(source: str, url: str, check: bool, say: Callable[[str], None
 
 
 def _packed(source: str, scratch: Path, limits: SizeLimits, say: Callable[[str], None]) -> Path:
-    """As the league would take it, so that nothing it would leave out is sent."""
+    """Pack the source as the league would take it, so that nothing it would leave out is sent."""
     for note in copy_source(read_submitted_source(source), scratch, limits).notes:
         say(note)
     with tarfile.open(scratch / "bot.tar.gz", "w:gz", compresslevel=6) as archive:
@@ -60,7 +64,7 @@ def _packed(source: str, scratch: Path, limits: SizeLimits, say: Callable[[str],
 
 
 def _working_key(base: str, say: Callable[[str], None]) -> str:
-    """Tried before the upload, which may be large."""
+    """Return a key that the server knows, asking if need be. It is tried before the upload, which may be large."""
     if key := stored_key(base):
         try:
             _call(f"{base}api/me", key)
@@ -83,7 +87,7 @@ def _working_key(base: str, say: Callable[[str], None]) -> str:
 
 
 def _follow(url: str, key: str, say: Callable[[str], None]) -> str:
-    """Returns the last state."""
+    """Say each new line of the report until the submission is decided, and return its last state."""
     said: Counter[str] = Counter()  # A restart begins the report again.
     ahead, last_answer = 0, time.monotonic()
     while True:
@@ -110,16 +114,20 @@ def _call(url: str, key: str = "", upload: IO[bytes] | None = None) -> dict[str,
     base = url.rpartition("api/")[0]
     if not re.fullmatch(r"[!-~]*", key):
         raise _WrongKey("That isn't a key, which is 40 letters and digits.")
-    headers, files = {"Authorization": f"Bearer {key}"} if key else {}, {"file": upload} if upload else None
-    # It follows no redirect, since the key must go to no other address.
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    files = {"file": upload} if upload else None
+    # No redirect is followed, since the key must go to no other address.
     with ask("POST" if upload else "GET", url, follow_redirects=False, headers=headers, files=files) as answer:
         found = _json(io.BufferedReader(answer).read(_LARGEST_ANSWER))
     if 300 <= answer.status < 400:
         raise InputError(f"{base} redirects to {answer.headers.get('Location')}. Give the league's own address.")
     if answer.status >= 400 and (text := found.get("error")):
-        raise (_WrongKey if answer.status == 401 else InputError if answer.status < 500 else ArenaError)(str(text))
+        if answer.status == 401:
+            raise _WrongKey(str(text))
+        raise InputError(str(text)) if answer.status < 500 else ArenaError(str(text))
     if answer.status >= 400 and answer.status != 404:
-        raise (Unreachable if answer.status >= 500 else ArenaError)(f"{base} answered {answer.status} {answer.reason}.")
+        message = f"{base} answered {answer.status} {answer.reason}."
+        raise Unreachable(message) if answer.status >= 500 else ArenaError(message)
     if answer.status == 404 or not found:
         raise InputError(f"{base} isn't a league's server. Give the address of its front page.")
     return found
@@ -134,7 +142,7 @@ def _json(text: bytes) -> dict[str, Any]:
 
 
 def _base(url: str) -> str:
-    """People paste the address of the page that they are on."""
+    """Return the league's own address. People paste the address of whichever page they are on."""
     return re.sub(r"(/(index\.html|start|me))?/*([?#].*)?$", "", url.strip(), count=1) + "/"
 
 

@@ -1,4 +1,7 @@
-"""A league's entrants, and their names, which must be easy to tell apart. One exists from the time that it joins."""
+"""A league's entrants are read, changed and found here. An entrant exists from the time that it joins.
+
+Names must be easy to tell apart, so a new one is refused if its `bare` form is the same as another entrant's.
+"""
 
 import re
 import unicodedata
@@ -12,17 +15,28 @@ from arena.league.folder import League
 from arena.results.rounds import timestamp
 from arena.results.store import Entry, Store, current_entries
 
+_ACCENTS_AND_BLANKS = re.compile("[\\s\u0300-\u036f\u115f\u1160\u2800\ufe00-\ufe0f]")
+_STROKES = str.maketrans("øłđħ\u0131", "oldhi")  # Unicode doesn't split these into a letter and an accent.
+
+
+class NameTaken(InputError):
+    """The name is an entrant's, or looks like one."""
+
+
+class NoSuchEntrant(InputError):
+    """No entrant has that name or id."""
+
 
 @dataclass(frozen=True)
 class Entrant:
-    id: int  # It survives a rename.
+    id: int  # The id survives a rename.
     name: str
     joined: str
     withdrawn: bool
-    platform: str | None  # Moodle or Canvas, if it was imported from one.
-    platform_id: str | None  # Never published.
-    versions: dict[int, Entry]  # By bot id, oldest first.
-    current_id: int | None  # The bot id of its current version, even while it is withdrawn.
+    platform: str | None  # This is Moodle or Canvas, if the entrant was imported from one.
+    platform_id: str | None  # The platform's id is never published.
+    versions: dict[int, Entry]  # The versions are keyed by bot id, oldest first.
+    current_id: int | None  # This is the bot id of the current version, even while the entrant is withdrawn.
 
     @property
     def current(self) -> Entry | None:
@@ -30,7 +44,7 @@ class Entrant:
 
 
 def read_entrants(store: Store) -> dict[int, Entrant]:
-    """By id, in the order that they joined."""
+    """Return the entrants by id, in the order that they joined."""
     query = "SELECT id, name, joined, withdrawn, platform, platform_id FROM entrants ORDER BY id"
     while True:
         rows, entries = store.database.query(query), store.entries()
@@ -80,7 +94,10 @@ def set_benchmark(store: Store, entrant: Entrant) -> None:
 
 
 def set_current(store: Store, entrant: Entrant, bot_id: int | None, restored: bool) -> None:
-    """Ends a withdrawal too. Restoring undoes it, even for an earlier version that the standings still show."""
+    """Set the current version, and end any withdrawal.
+
+    Restoring also undoes the withdrawal of every version, even an earlier one that the standings still show.
+    """
     with store.database.transaction() as db:
         db.execute("UPDATE entrants SET withdrawn = 0 WHERE id = ?", [entrant.id])
         db.execute("UPDATE bots SET restored = 0 WHERE name = ?", [entrant.name])
@@ -89,7 +106,7 @@ def set_current(store: Store, entrant: Entrant, bot_id: int | None, restored: bo
 
 
 def identical_groups(entrants: Sequence[Entrant]) -> list[list[str]]:
-    """The names of those whose current versions hold the same files."""
+    """Return the names of each group of entrants whose current versions hold the same files."""
     entries = [entrant.current for entrant in entrants if entrant.current]
     contents = {entry.sha256: entry.contents_sha256 for entry in entries if entry.contents_sha256}
     groups = defaultdict(list)
@@ -98,26 +115,14 @@ def identical_groups(entrants: Sequence[Entrant]) -> list[list[str]]:
     return [names for names in groups.values() if len(names) > 1]
 
 
-_ACCENTS_AND_BLANKS = re.compile("[\\s\u0300-\u036f\u115f\u1160\u2800\ufe00-\ufe0f]")
-_STROKES = str.maketrans("øłđħ\u0131", "oldhi")  # Unicode doesn't split these into a letter and an accent.
-
-
-class NameTaken(InputError):
-    """It is an entrant's, or looks like one."""
-
-
-class NoSuchEntrant(InputError):
-    pass
-
-
 def bare(name: str) -> str:
-    """Without case, accents, spacing or invisible characters."""
+    """Return the name without case, accents, spacing or invisible characters."""
     letters = _ACCENTS_AND_BLANKS.sub("", unicodedata.normalize("NFKD", name).casefold()).translate(_STROKES)
     return "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
 
 
 def look_alike(name: str, entrants: Iterable[Entrant]) -> Entrant | None:
-    """The entrant with exactly this name, or else one whose name differs only in case, accents or spacing."""
+    """Return the entrant with exactly this name, or else one whose name differs only in case, accents or spacing."""
     wanted = bare(name)
     alike = [entrant for entrant in entrants if bare(entrant.name) == wanted]
     return min(alike, key=lambda entrant: entrant.name != name, default=None)
@@ -143,12 +148,17 @@ def find_entrant(typed: str, entrants: Iterable[Entrant]) -> Entrant:
     if found and found.name == name:
         return found
     names = [entrant.name for entrant in entrants]
-    advice = f"Did you mean {found.name}?" if found else suggest(name, names) if names else "There are none."
+    if found:
+        advice = f"Did you mean {found.name}?"
+    elif names:
+        advice = suggest(name, names)
+    else:
+        advice = "There are none."
     raise NoSuchEntrant(f"{name!r} isn't an entrant. {advice}")
 
 
 def get_entrant(league: League, who: int | str) -> Entrant:
-    """By id, or by name as typed."""
+    """Return the entrant with this id, or with this name as it was typed."""
     entrants = read_entrants(league.store)
     if isinstance(who, str):
         return find_entrant(who, entrants.values())

@@ -1,4 +1,7 @@
-"""A league's folder: league.toml, results.db, and versions/ with each accepted submission."""
+"""A league's folder holds league.toml, results.db, and versions/ with each accepted submission.
+
+The organiser edits league.toml. Opening a league to change it brings the database into line with that file.
+"""
 
 import contextlib
 import json
@@ -29,7 +32,7 @@ _NO_DEADLINE = "The deadline was removed."
 
 @dataclass(frozen=True)
 class League:
-    """Its methods block."""
+    """A league is an open folder, with its settings and its store. Its methods block."""
 
     folder: Path
     settings: Settings  # These are league.toml's.
@@ -44,7 +47,7 @@ class League:
         self.store.database.close()
 
     def current(self) -> dict[int, Entry]:
-        """Each entrant's current version, by id, without those who have withdrawn."""
+        """Return each entrant's current version by bot id, leaving out the entrants who have withdrawn."""
         entries = self.store.entries()
         return {bot: entries[bot] for bot in sorted(current_entries(entries).values()) if not entries[bot].withdrawn}
 
@@ -81,7 +84,7 @@ class League:
             save_leaderboard(self.store)
 
     def reloaded(self) -> "League":
-        """Return it with league.toml as that is now, and the same store."""
+        """Read league.toml again, and return a league with those settings and the same store."""
         league = replace(self, settings=load_league_settings(self.folder))
         _follow_settings(league)
         return league
@@ -110,7 +113,7 @@ def create_league(folder: Path, settings: Settings) -> None:
 
 
 def open_league(folder: Path, settings: Settings | None = None) -> League:
-    """Open it to be changed, for a `with` block. `settings` stand in for league.toml."""
+    """Open a league to be changed, for a `with` block. `settings` stand in for league.toml."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give the league's folder.")
     settings = settings or load_league_settings(folder)
@@ -129,7 +132,7 @@ def open_league(folder: Path, settings: Settings | None = None) -> League:
 
 
 def read_league(folder: Path) -> League:
-    """Open it without changing it, for a `with` block. It is refused wherever `open_league` would refuse it."""
+    """Open a league without changing it, for a `with` block. Refuse whatever `open_league` would refuse."""
     with contextlib.ExitStack() as on_error:
         league = on_error.enter_context(League(folder, load_league_settings(folder), Store.open(folder)))
         require_league(league.store)

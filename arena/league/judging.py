@@ -1,4 +1,4 @@
-"""Judging a submission: it is copied, built and checked, and only then made its entrant's current version.
+"""A submission is judged here: it is copied, built and checked, and only then made its entrant's current version.
 
 Uploads, imports, the organiser's own submissions and `arena check --league` all come through `judge`.
 """
@@ -70,7 +70,7 @@ async def judge(
 async def submit_as_organiser(
     league: League, submission: Submission, source: str, pool: Pool, report: OnProgress
 ) -> Submission:
-    """Here `submission.late` only allows it to be late. The daily limit doesn't apply."""
+    """Judge the organiser's submission, with no daily limit. Here `submission.late` only allows it to be late."""
     reason = await trio.to_thread.run_sync(why_late, league, datetime.fromisoformat(submission.arrived))
     if reason and not submission.late:
         raise NotAdmitted(f"{reason} To make an exception, which is recorded, pass --late.")
@@ -151,8 +151,9 @@ def _identify(league: League, submission: Submission, version: Version) -> tuple
 
 
 def _same_version(entrant: Entrant | None, version: Version) -> int | None:
-    """Return the id of its version with the same files. An older league may have several, and then the current one
-    wins.
+    """Return the bot id of the entrant's version that has the same files.
+
+    An older league may have several, and then the current one wins.
     """
     if entrant is None:
         return None
@@ -161,10 +162,10 @@ def _same_version(entrant: Entrant | None, version: Version) -> int | None:
 
 
 def _accept(league: League, submission: Submission, version: Version, checked: bool) -> Submission:
-    """Make it the entrant's current version. It needn't have been checked if an intact version has the same files."""
+    """Make the version the entrant's current one. It needs no check if an intact version has the same files."""
     store, contents = league.store, _contents_sha256(version.folder / SOURCE)
     with locked_in_turn(league.folder / VERSIONS), store.database.transaction():
-        name, entrant = _identify(league, submission, version)  # It is asked again, since a check takes time.
+        name, entrant = _identify(league, submission, version)  # The answer may have changed during the check.
         entrant = entrant or join(league, name)
         if submission.kind != "organiser":  # The organiser's own submission ends a withdrawal.
             require_not_withdrawn(entrant)
@@ -228,7 +229,7 @@ def _label(league: League, entrant: Entrant, bot_id: int, submission: Submission
 
 
 def _contents_sha256(source: Path) -> str:
-    """Renaming a file, or changing the author in bot.toml, doesn't change it."""
+    """Hash the files' contents alone, so that renaming a file or changing bot.toml's author makes no difference."""
     digests = []
     for path in source.rglob("*"):
         if path.is_file() and not path.is_symlink() and path != source / MANIFEST:

@@ -1,4 +1,4 @@
-"""Keys, and the sessions that browsers trade them for. Both are random, so a plain hash is all that is stored."""
+"""People hold keys, which browsers trade for sessions. Both are random, so a plain hash is all that is stored."""
 
 import hashlib
 import secrets
@@ -12,12 +12,12 @@ _SESSIONS_EACH = 20
 
 
 def new_secret() -> str:
-    """160 bits, which a double click selects whole."""
+    """Return 160 random bits, in a form that a double click selects whole."""
     return secrets.token_hex(20)
 
 
 def issue_key(database: Database, holder: int) -> str:
-    """Ends the old key, and every session."""
+    """Return a new key for the holder, and end its old key and all its sessions."""
     key = new_secret()
     with database.transaction() as db:
         db.execute("REPLACE INTO keys (holder, sha256) VALUES (?, ?)", [holder, _hashed(key)])

@@ -1,4 +1,7 @@
-"""A league's ladder: rounds among its entrants' current versions, which add to the standings or start them over."""
+"""A league's ladder plays rounds among the current versions, which add to the standings or start them over.
+
+`Ladder` plays what the organiser asks for. `EverydayPlay` plays the short rounds that a server starts by itself.
+"""
 
 import contextlib
 import math
@@ -51,7 +54,7 @@ class Ladder(Competition):
     def __init__(
         self, settings: Settings, pool: Pool, progress: OnProgress, folder: Path | None, league: League | None = None
     ) -> None:
-        """A caller that has the league open, and holds its lock for play, passes it too."""
+        """Pass `league` too if it is already open. The caller must then hold its lock for play."""
         super().__init__(settings, pool, progress, folder)
         self._league = league
 
@@ -75,7 +78,7 @@ class Ladder(Competition):
         self._store = self._league.store
 
     async def start(self) -> Report:
-        """Unfinished play is finished in place of anything new, unless the standings are to start over after it."""
+        """Finish any unfinished play in place of anything new, unless the standings are to start over after it."""
         async with self.opened():
             if not (unfinished := await self.plan_the_rest()):
                 return await self.carry_out(await self.plan())
@@ -154,7 +157,7 @@ class Ladder(Competition):
         await super().play(plan)
 
     def describe(self, plan: Plan) -> str:
-        """Add how long it would take, by the bots' measured speed."""
+        """Describe the plan, and say how long it would take at the bots' measured speed."""
         if not (first := plan.first_round):
             return _why_nothing(plan)
         pairing, so_far, jobs = plan.pairing, self.store.snapshot(), max(1, self.pool.size)
@@ -215,8 +218,9 @@ class Ladder(Competition):
 
 
 class EverydayPlay(Ladder):
-    """A server's ladder. Each `start` plays one adaptive round of a few seconds, and leaves the bots running for the
-    next.
+    """This is a server's ladder.
+
+    Each `start` plays one adaptive round of a few seconds, and leaves the bots running for the next.
     """
 
     def __init__(self, league: League, pool: Pool, progress: OnProgress) -> None:
@@ -273,7 +277,7 @@ def _require_a_table(entrants: int, sides: int, which: str) -> None:
 
 
 def _with_absent(field: Field, absent: Collection[int], so_far: Snapshot) -> RoundSetup:
-    """A bot that sits a round out keeps its place in the standings, from the matches that it has."""
+    """Return the round's setup, in which a bot that sits out keeps its place in the standings from earlier matches."""
     rated = {bot for round in so_far.counted_rounds for bot in round.field}.intersection(absent) if absent else set()
     return replace(field.setup(), field=(*field.bots, *sorted(rated)), absent=frozenset(rated))
 

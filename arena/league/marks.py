@@ -1,4 +1,7 @@
-"""The organiser's view of every entrant. It holds the platform's ids, so it is never published."""
+"""Marks are the organiser's view of every entrant, as a table, CSV or JSON.
+
+They hold the platform's ids, so they are never published.
+"""
 
 import csv
 import io
@@ -16,13 +19,18 @@ from arena.results.snapshot import Snapshot
 from arena.results.store import Store
 from arena.text import printable
 
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+# This matches what a spreadsheet would turn into a number, a date, a time, a truth value or an error.
+_NOT_READ_AS_TEXT = re.compile(rf"(?=.*\d)[\d\W]*(e|[ap]m?|{_MONTH})?[\d\W]*|true|false|#[a-z/0]+[!?]?", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Mark:
-    id: str | None  # The platform's.
+    id: str | None  # This is the platform's id for the entrant.
     name: str
     author: str
-    state: str  # playing, waiting (for a round), withdrawn, or with no version refused or joined
+    # The state is "playing", "waiting" (for a round) or "withdrawn". With no version, it is "refused" or "joined".
+    state: str
     version: int | None
     submitted: str | None
     late: bool
@@ -31,16 +39,16 @@ class Mark:
     low: float | None
     high: float | None
     matches: int
-    rated_version: int | None  # An earlier one, while `version` is waiting.
+    rated_version: int | None  # This is an earlier version while `version` is waiting.
     benchmark: bool
-    last_refused: bool  # Whether its latest upload or import was.
+    last_refused: bool  # This says whether the entrant's latest upload or import was refused.
     sha256: str | None
     commit: str | None
     identical_to: list[str]
 
 
 def read_marks(store: Store, snapshot: Snapshot | None = None) -> list[Mark]:
-    """List them in order of name, as of the snapshot if one is given."""
+    """Return the marks in order of name, as of the snapshot if one is given."""
     snapshot = snapshot or store.snapshot()
     standings = {row.bot: row for row in snapshot.leaderboard().standings if row.rated}
     field = set(snapshot.field)
@@ -50,6 +58,7 @@ def read_marks(store: Store, snapshot: Snapshot | None = None) -> list[Mark]:
     for entrant in entrants:
         entry, row, last = entrant.current, standings.get(entrant.name), submissions.get(entrant.id)
         rated = next((version for bot, version in entrant.versions.items() if bot in field), None)
+        last_arrived = last.arrived if last else None
         marks.append(
             Mark(
                 id=entrant.platform_id,
@@ -57,7 +66,7 @@ def read_marks(store: Store, snapshot: Snapshot | None = None) -> list[Mark]:
                 author=entry.author if entry else "",
                 state=_state(entrant, field, last),
                 version=entry.version if entry else None,
-                submitted=entry.submitted if entry else last.arrived if last else None,
+                submitted=entry.submitted if entry else last_arrived,
                 late=entry.late if entry else bool(last and last.late),
                 rank=row.rank if row else None,
                 rating=row.rating if row else None,
@@ -73,19 +82,6 @@ def read_marks(store: Store, snapshot: Snapshot | None = None) -> list[Mark]:
             )
         )
     return marks
-
-
-def _state(entrant: Entrant, field: set[int], last: Submission | None) -> str:
-    if entrant.withdrawn:
-        return "withdrawn"
-    if entrant.current:
-        return "playing" if entrant.current_id in field else "waiting"
-    return "refused" if last and last.state == "refused" else "joined"
-
-
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-# What a spreadsheet would turn into a number, a date, a time, a truth value or an error.
-_NOT_READ_AS_TEXT = re.compile(rf"(?=.*\d)[\d\W]*(e|[ap]m?|{_MONTH})?[\d\W]*|true|false|#[a-z/0]+[!?]?", re.IGNORECASE)
 
 
 def entrants_table(marks: Sequence[Mark]) -> str:
@@ -118,7 +114,7 @@ def marks_json(marks: Sequence[Mark]) -> str:
 
 
 def marks_csv(marks: Sequence[Mark]) -> str:
-    """Save it as UTF-8. Without the byte-order mark that it begins with, Excel would garble accents."""
+    """Return text to be saved as UTF-8. It begins with a byte-order mark, or else Excel would garble accents."""
     text = io.StringIO()
     writer, columns = csv.writer(text), [field.name for field in fields(Mark)]
     writer.writerow(columns)
@@ -127,6 +123,14 @@ def marks_csv(marks: Sequence[Mark]) -> str:
 
 
 MARKS_FORMATS = {"table": entrants_table, "csv": marks_csv, "json": marks_json}
+
+
+def _state(entrant: Entrant, field: set[int], last: Submission | None) -> str:
+    if entrant.withdrawn:
+        return "withdrawn"
+    if entrant.current:
+        return "playing" if entrant.current_id in field else "waiting"
+    return "refused" if last and last.state == "refused" else "joined"
 
 
 def _notes(mark: Mark) -> list[str]:
@@ -138,7 +142,7 @@ def _cell(column: str, value: object) -> object:
     if isinstance(value, list):
         value = ", ".join(value)
     if column == "submitted" and isinstance(value, str):
-        return value[:19].replace("T", " ")  # In UTC, in a form that a spreadsheet takes for a time.
+        return value[:19].replace("T", " ")  # A spreadsheet takes this form for a time. It is in UTC.
     if column != "id" and isinstance(value, str) and _NOT_READ_AS_TEXT.fullmatch(value):
         return f"'{value}"
     return spreadsheet_cell(value)

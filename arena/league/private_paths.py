@@ -1,4 +1,4 @@
-"""Taking this machine's folders out of reports, logs and errors before a visitor sees them."""
+"""The host's folders are taken out of reports, logs and errors before a visitor sees them."""
 
 import re
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import arena
 
-# Where a bot's own files are, within the league's folder.
+# This matches the folder that holds a bot's own files, within the league's folder.
 _BOT_FOLDER = r"(?:/uploads/\d+|/versions/\S*?/(?:source|built)\b)?"
 
 
@@ -21,7 +21,7 @@ class PrivatePaths:
         self._others = re.compile(f"{_any_of(others)}|{scratch}")
 
     def hide(self, text: str) -> str:
-        """A bot's own files keep their names within it."""
+        """Return the text without the host's folders. A bot's own files keep their paths within the bot."""
         return self._others.sub("...", self._league.sub(lambda found: "" if found[1] else ".", text))
 
 

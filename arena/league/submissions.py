@@ -1,6 +1,7 @@
 """A submission is one attempt to enter a bot, from its arrival to what became of it. None of it is published.
 
-Those that entrants upload and that an organiser imports are stored. judging.py decides them.
+The submissions that entrants make and that an organiser imports are stored. judging.py decides them, and collects each
+report in a `ReportText`.
 """
 
 from dataclasses import dataclass, replace
@@ -13,12 +14,14 @@ from arena.results.store import Store
 
 State = Literal["queued", "checking", "accepted", "unchanged", "passed", "refused"]
 Kind = Literal["upload", "check", "restore", "import", "organiser"]
+_MOST_BUILD_OUTPUT = 32 * 1024
+_CUT = "(The rest of the build's output was cut.)"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
-    id: int = 0  # It is 0 until it is stored.
-    entrant: int = 0  # It is 0 for one that the organiser makes by `name`.
+    id: int = 0  # The id is 0 until the submission is stored.
+    entrant: int = 0  # This is 0 for a submission that the organiser makes by `name`.
     arrived: str
     kind: Kind
     file_name: str = ""
@@ -27,14 +30,14 @@ class Submission:
 
     state: State = "queued"
     version: int | None = None  # This is the version that it became, or that holds the same files.
-    report: str = ""  # It has the build's output and the checklist, and ends with the summary.
+    report: str = ""  # The report has the build's output and the checklist, and ends with the summary.
 
     # The rest isn't stored.
-    name: str | None = None  # With no entrant and no name, it makes a new entrant under the bot's own name.
+    name: str | None = None  # With no entrant and no name, a new entrant is made under the bot's own name.
     author: str | None = None
     benchmark: bool = False
     summary: str = ""
-    bad_source: bool = False  # It was refused before any check.
+    bad_source: bool = False  # This is true if the source was refused before any check.
 
     @property
     def pending(self) -> bool:
@@ -48,7 +51,7 @@ class Submission:
 
 
 def put_submission(store: Store, submission: Submission) -> Submission:
-    """Returns it with its id."""
+    """Store the submission, and return it with its id."""
     with store.database.transaction() as db:
         if not submission.id:
             ((last,),) = db.execute("SELECT coalesce(max(id), 0) FROM submissions")
@@ -62,37 +65,31 @@ def read_submission(store: Store, number: int) -> Submission | None:
 
 
 def submissions_of(store: Store, entrant: int, limit: int = -1) -> list[Submission]:
-    """Newest first."""
+    """Return the entrant's submissions, newest first."""
     return _select(store, "entrant = ? ORDER BY id DESC LIMIT ?", entrant, limit)
 
 
 def pending_submissions(store: Store) -> list[Submission]:
-    """Oldest first, with any that were being checked when an arena stopped."""
+    """Return the undecided submissions, oldest first, with any that were being checked when an arena stopped."""
     return _select(store, "state IN ('queued', 'checking') ORDER BY id")
 
 
 def last_submissions(store: Store) -> dict[int, Submission]:
-    """By entrant, leaving out mere checks and those that are pending."""
+    """Return each entrant's last submission by the entrant's id, leaving out mere checks and pending ones."""
     decided = "kind != 'check' AND state NOT IN ('queued', 'checking')"
     found = _select(store, f"id IN (SELECT max(id) FROM submissions WHERE {decided} GROUP BY entrant)")
     return {submission.entrant: submission for submission in found}
 
 
 def arrivals_since(store: Store, entrant: int, time: str) -> list[str]:
-    """Of those that count towards the daily limit, oldest first."""
+    """Return the arrival times of the submissions that count towards the daily limit, oldest first."""
     query = "SELECT arrived FROM submissions WHERE entrant = ? AND arrived > ? AND kind IN ('upload', 'restore')"
     return [arrived for (arrived,) in store.database.query(f"{query} ORDER BY arrived", [entrant, time])]
 
 
-def _select(store: Store, condition: str, *parameters: object) -> list[Submission]:
-    return store.database.read(Submission, "submissions", f"WHERE {condition}", parameters)
-
-
-_MOST_BUILD_OUTPUT = 32 * 1024
-_CUT = "(The rest of the build's output was cut.)"
-
-
 class ReportText:
+    """A submission's report grows from progress events. Only so much of a build's output is kept."""
+
     def __init__(self) -> None:
         self.text = ""
         self._room = _MOST_BUILD_OUTPUT
@@ -107,5 +104,12 @@ class ReportText:
                 self._add_line(_CUT)
 
     def _add_line(self, line: str) -> None:
-        if line:
-            self.text += "\n" * (self.text[-1:] not in ("", "\n")) + line + "\n"
+        if not line:
+            return
+        if self.text and not self.text.endswith("\n"):
+            self.text += "\n"
+        self.text += line + "\n"
+
+
+def _select(store: Store, condition: str, *parameters: object) -> list[Submission]:
+    return store.database.read(Submission, "submissions", f"WHERE {condition}", parameters)

@@ -1,4 +1,4 @@
-"""Entrants' own submissions, which wait in uploads/ until they are judged, and survive a kill meanwhile."""
+"""Entrants' own submissions wait in uploads/ until they are judged, so they survive a kill meanwhile."""
 
 import os
 import re
@@ -21,7 +21,7 @@ from arena.progress import OnProgress
 
 
 def require_may_upload(league: League, entrant: int, arrived: datetime, check_only: bool = False) -> None:
-    """A mere check is outside the deadline and the daily limit."""
+    """Raise unless the entrant may upload. A mere check is outside the deadline and the daily limit."""
     if check_only:
         require_not_withdrawn(get_entrant(league, entrant))
     else:
@@ -31,7 +31,7 @@ def require_may_upload(league: League, entrant: int, arrived: datetime, check_on
 def enqueue(
     league: League, entrant: int, content: IO[bytes], file_name: str, arrived: datetime, check_only: bool = False
 ) -> Submission:
-    """It is on the disk when this returns. `file_name` is the sender's, and may be anything."""
+    """Put the upload on the disk, and return its submission. `file_name` is the sender's, and may be anything."""
     uploads, file_name = league.folder / UPLOADS, _safe_file_name(file_name)
     uploads.mkdir(mode=0o700, exist_ok=True)
     draft = uploads / f".{os.urandom(8).hex()}"
@@ -50,7 +50,7 @@ def enqueue(
                 file_name=file_name,
             )
             submission = put_submission(league.store, new)
-            remove_folder(upload_path(league, submission).parent)  # Left by a kill before its row was saved.
+            remove_folder(upload_path(league, submission).parent)  # A kill before a row is saved leaves its folder.
             draft.rename(upload_path(league, submission).parent)
     finally:
         remove_folder(draft)
@@ -62,14 +62,17 @@ def upload_path(league: League, submission: Submission) -> Path:
 
 
 def clear_uploads(league: League) -> None:
-    """Removes what a kill left behind. Call it before taking any."""
+    """Remove what a kill left behind in uploads/. Call this before taking any upload."""
     waiting = {upload_path(league, submission).parent for submission in pending_submissions(league.store)}
     for folder in set((league.folder / UPLOADS).glob("*")) - waiting:
         remove_folder(folder)
 
 
 async def process_upload(league: League, submission: Submission, pool: Pool, report: OnProgress) -> Submission:
-    """Take each entrant's in order, one at a time. If the arena itself fails, or is stopped, it stays pending."""
+    """Judge an upload, and store the decision. If the arena itself fails, or is stopped, the upload stays pending.
+
+    The caller must take each entrant's uploads in order, one at a time.
+    """
     await trio.to_thread.run_sync(put_submission, league.store, replace(submission, state="checking"))
     try:
         judged = await judge(league, submission, str(upload_path(league, submission)), pool, report)
@@ -89,6 +92,6 @@ def finish_upload(league: League, submission: Submission) -> Submission:
 
 
 def _safe_file_name(sent: str) -> str:
-    """The end is kept, since it says what kind of file this is."""
+    """Return a name that is safe to store. The end is kept, since it says what kind of file this is."""
     name = re.sub(r"[^\w .+()-]", "_", re.split(r"[/\\]", sent)[-1])
     return name[-60:].strip(". ") or "upload"

@@ -1,4 +1,7 @@
-"""Reading a request's values, and the kinds of response."""
+"""Routes use these helpers to read a request's values and to make each kind of response.
+
+A response is JSON, a page, a redirect, or a download that is made as it is sent.
+"""
 
 import contextlib
 import io
@@ -20,6 +23,7 @@ from arena.web.server.openapi import LARGEST_NUMBER
 from arena.web.server.refusals import Refusal
 
 NOT_FOUND = "There is nothing at this address."
+_PIECE = 256 * 1024
 
 
 def address_of(request: Request) -> str:
@@ -27,7 +31,7 @@ def address_of(request: Request) -> str:
 
 
 def site_url(request: Request) -> str:
-    """To type into a command. Without --url, it is the address by which this visitor came."""
+    """Return the address to type into a command. Without --url, it is the one by which this visitor came."""
     return (context_of(request).address.public or str(request.base_url)).rstrip("/")
 
 
@@ -36,7 +40,7 @@ async def form_of(request: Request) -> dict[str, str]:
 
 
 def number_in(values: Mapping[str, str], name: str, least: int = 0, most: int = LARGEST_NUMBER) -> int | None:
-    """None if it is absent."""
+    """Return the named whole number, or None if it is absent. Refuse one that is malformed or out of range."""
     if name not in values:
         return None
     if not re.fullmatch("[0-9]{1,16}", values[name]) or not least <= int(values[name]) <= most:
@@ -55,7 +59,7 @@ def json(value: object, status: int = 200, headers: Mapping[str, str] | None = N
 
 
 async def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
-    """From templates/server/."""
+    """Render a template from templates/server/, in a thread."""
     context = context_of(request)
     return HTMLResponse(
         await context.in_thread(context.pages.render_template, template, address_of(request), **values), status
@@ -63,11 +67,8 @@ async def page(request: Request, template: str, status: int = 200, /, **values: 
 
 
 def redirect(request: Request, address: str) -> Response:
-    """It is relative, like every link, and so holds under any path prefix."""
+    """Redirect to an address of the site. The link is relative, like every other, so it holds under any prefix."""
     return RedirectResponse("./" + "../" * address_of(request).count("/") + address, 303)
-
-
-_PIECE = 256 * 1024
 
 
 def attachment(name: str) -> dict[str, str]:
@@ -75,7 +76,7 @@ def attachment(name: str) -> dict[str, str]:
 
 
 class Download(StreamingResponse):
-    """Made as it is sent, while `place` is held."""
+    """A download is made as it is sent, and holds `place` meanwhile."""
 
     def __init__(self, name: str, pieces: AsyncIterator[bytes], place: AbstractContextManager[None]) -> None:
         super().__init__(pieces, headers=attachment(name), media_type="application/gzip")
@@ -96,7 +97,7 @@ class Download(StreamingResponse):
 
 
 class WrittenDownload(Download):
-    """`write` runs in a thread, and is given a stream."""
+    """This download comes from `write`, which runs in a thread and is given a stream."""
 
     def __init__(self, name: str, write: Callable[[IO[bytes]], None], place: AbstractContextManager[None]) -> None:
         self._sending, receiving = trio.open_memory_channel[bytes](0)
@@ -110,7 +111,7 @@ class WrittenDownload(Download):
 
         async def produce() -> None:
             await trio.to_thread.run_sync(write_all, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1))
-            self._sending.close()  # Not after an error, which must not look like the end of the file.
+            self._sending.close()  # An error skips this, so that it doesn't look like the end of the file.
 
         with ungrouped_errors():
             async with trio.open_nursery() as nursery:

@@ -1,4 +1,8 @@
-"""The play that a served league does by itself, and the final or knockout that its organiser asks for."""
+"""A served league plays by itself, and plays the final or knockout that its organiser asks for.
+
+`AutoPlay` takes one step after another, and each step either plays or rests. A pause and a finale are kept in the
+database's `server` table, with the generated join code, so that they survive a restart.
+"""
 
 import dataclasses
 import logging
@@ -24,12 +28,19 @@ from arena.settings import Settings
 from arena.web.server.check_queue import CheckQueue
 from arena.web.server.refusals import SPARE_DISK, Refusal
 
+_REST_SECONDS = 1.0
+_RETRY_SECONDS = 30.0
+_SETTLED_SECONDS = 600.0  # A bot that didn't start may be tried again by then.
+_log = logging.getLogger("arena.server")
+
 
 class Finale(Struct, frozen=True):
+    """A finale is a final or a knockout that the organiser has asked for."""
+
     kind: Literal["final", "knockout"]
-    size: int | None  # A final's deals for each table, or how many enter a knockout.
-    rounds_before: int | None = None  # Set as it starts, so that a restart can tell whether it did.
-    ended: bool = False  # It is remembered until the league is opened again.
+    size: int | None  # This is a final's deals for each table, or how many enter a knockout.
+    rounds_before: int | None = None  # This is set as the finale starts, so that a restart can tell whether it did.
+    ended: bool = False  # An ended finale is remembered until the league is opened again.
 
     def settings(self, own: Settings) -> Settings:
         """Return the league's settings with the flags that would start it from the command line."""
@@ -60,17 +71,11 @@ def set_finale(database: Database, finale: Finale | None) -> None:
 
 
 def generated_join_code(database: Database) -> str:
-    """For a league.toml that gives none. It is easy to read out, and to copy from a slide."""
+    """Return the code for a league.toml that gives none. It is easy to read out, and to copy from a slide."""
     code = "-".join("".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(4)) for _ in range(3))
     with database.transaction() as db:
         db.execute("UPDATE server SET join_code = ? WHERE join_code IS NULL", [code])
         return str(db.execute("SELECT join_code FROM server").fetchone()[0])
-
-
-_REST_SECONDS = 1.0
-_RETRY_SECONDS = 30.0
-_SETTLED_SECONDS = 600.0  # A bot that didn't start may be tried again by then.
-_log = logging.getLogger("arena.server")
 
 
 class AutoPlay:
@@ -80,19 +85,20 @@ class AutoPlay:
         self.status = "Starting."
         self.playing = False
         self.progress: MatchesPlayed | None = None
-        self.trouble = ""  # For the organiser.
-        self._skipped: dict[str, float] = {}  # Why bots are sitting out, and when each was last tried.
+        self.trouble = ""  # The organiser's page shows this.
+        self._skipped: dict[str, float] = {}  # This maps why a bot is sitting out to when it was last tried.
         self._league = league
         self._checks = checks
         self._everyday = EverydayPlay(league(), pool, self._on_progress)
-        self._settled: tuple[object, float] = None, 0.0  # Among which versions, and until when.
+        # This says among which versions the ranking is settled, and until when.
+        self._settled: tuple[object, float] = None, 0.0
         self._scope = trio.CancelScope()
         self._stepping = trio.StrictFIFOLock()
         self._woken = trio.Event()
 
     @property
     def finale(self) -> Finale | None:
-        """One that is waiting or under way."""
+        """Return the finale that is waiting or under way, if there is one."""
         return None if self.state.finale is None or self.state.finale.ended else self.state.finale
 
     @property
@@ -124,14 +130,15 @@ class AutoPlay:
                 self.status, self.playing = "Play is paused.", False
 
     async def start_finale(self, finale: Finale) -> None:
-        """It begins once the queue is empty, so that every upload which came in time is in it."""
+        """Close submissions and ask for a finale. It waits for the queue, so that every upload in time takes part."""
         league = self._league()
         if self.finale:
             raise Refusal(409, f"A {self.finale.kind} is under way, so let it end or cancel it first.")
         sides, current = league.settings.rules.sides, await trio.to_thread.run_sync(league.current)
         knockout = finale.kind == "knockout"
-        if sum(not (knockout and entry.benchmark) for entry in current.values()) + len(self._checks.pending) < sides:
-            besides = ", besides benchmarks" * knockout
+        eligible = [entry for entry in current.values() if not (knockout and entry.benchmark)]
+        if len(eligible) + len(self._checks.pending) < sides:
+            besides = ", besides benchmarks" if knockout else ""
             raise Refusal(409, f"A {finale.kind} needs at least {sides} entrants with a bot{besides}.")
         if knockout and sides != 2:
             raise Refusal(409, "A knockout needs a game of two sides.")
@@ -141,15 +148,16 @@ class AutoPlay:
         self.trouble, self.status = "", f"The {finale.kind} is about to start."
 
     async def cancel(self) -> None:
-        """Drops the unfinished round, and any final or knockout."""
+        """Drop the unfinished round, and any final or knockout."""
         self._scope.cancel()
         async with self._stepping:
             await trio.to_thread.run_sync(cancel_unfinished, self._league().store)
-            await self._save(set_finale, self.state.finale and replace(self.state.finale, ended=True))
+            finale = self.state.finale
+            await self._save(set_finale, replace(finale, ended=True) if finale else None)
             self.trouble = ""
 
     async def _step(self) -> bool:
-        """Whether it played."""
+        """Play whatever is due, and return whether there was anything."""
         league = self._league()
         if league is not self._everyday.league:
             self._everyday = EverydayPlay(league, self.pool, self._on_progress)

@@ -1,4 +1,4 @@
-"""Which upload is checked next, and its report while it is."""
+"""The queue decides which upload is checked next, and holds each report while its check runs."""
 
 import logging
 from collections import Counter
@@ -20,7 +20,7 @@ _log = logging.getLogger("arena.server")
 
 
 def in_turn(pending: Sequence[Submission], last_served: Mapping[int, float]) -> list[Submission]:
-    """Every entrant's first before anyone's second, starting with whoever has gone longest without a check."""
+    """Put every entrant's first before anyone's second, starting with whoever has gone longest without a check."""
     seen: Counter[int] = Counter()
     places = {}
     for submission in pending:
@@ -31,17 +31,17 @@ def in_turn(pending: Sequence[Submission], last_served: Mapping[int, float]) -> 
 
 class CheckQueue:
     def __init__(self, league: Callable[[], League], pool: Pool, pending: Sequence[Submission]) -> None:
-        self.trouble = ""  # For the organiser.
+        self.trouble = ""  # The organiser's page shows this.
         self._league = league
         self._pool = pool
         self._pending = {submission.id: submission for submission in pending}
-        self._reports: dict[int, ReportText] = {}  # Of those being checked.
+        self._reports: dict[int, ReportText] = {}  # Only an upload that is being checked has a report here.
         self._last_served: dict[int, float] = {}
         self._changed = trio.Event()
 
     @property
     def pending(self) -> list[Submission]:
-        """Those being checked, and then the rest in the order that they will be."""
+        """Return the uploads that are being checked, and then the rest in the order that they will be."""
         ordered = in_turn(sorted(self._pending.values(), key=lambda one: one.id), self._last_served)
         return sorted(map(self.as_it_stands, ordered), key=lambda one: one.state != "checking")
 
@@ -59,7 +59,10 @@ class CheckQueue:
         return order.index(submission.id) if submission.state == "queued" and submission.id in order else 0
 
     async def run(self, play_is_waiting: Callable[[], bool], after_each: Callable[[], None]) -> None:
-        """Half of the workers check without a break. Each of the others gives play as long as its last check took."""
+        """Check uploads until cancelled.
+
+        Half of the workers check without a break. Each of the others gives play as long as its last check took.
+        """
 
         async def check_in_turn(yields: bool) -> None:
             while True:

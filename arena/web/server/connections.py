@@ -1,4 +1,8 @@
-"""Where the server listens, and where its visitors think it is."""
+"""The server listens for connections here, and limits how many there are and how long they may idle.
+
+An `Address` says where the server listens, and where its visitors think it is. `serve_connections` accepts each
+connection itself and hands it to Hypercorn, so that it can drop one that stalls or crowds others out.
+"""
 
 import errno
 import ipaddress
@@ -24,20 +28,26 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arena.errors import InputError
 
+MOST_CONNECTIONS = 1000
+HEADER_SECONDS = 10  # A client has this long from the last response to the end of its next request's headers.
+STALL_SECONDS = 30  # A client may go this long without taking any of a response.
 _URL = re.compile(r"(https?)://([\w.-]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?((?:/[\w.~%-]+)*)/*", re.ASCII | re.IGNORECASE)
 _USUAL_PORTS = {"http": 80, "https": 443}
+_log = logging.getLogger("arena.server")
 
 
 @dataclass(frozen=True)
 class Address:
-    host: str  # As a number.
+    host: str  # The host is an IP address, and never a name.
     port: int
-    public: str | None  # From --url, ending in a slash.
+    public: str | None  # This comes from --url, and ends in a slash.
 
     @property
     def url(self) -> str:
         host = socket.gethostname() if ipaddress.ip_address(self.host).is_unspecified else self.host
-        return self.public or f"http://{f'[{host}]' if ':' in host else host}:{self.port}/"
+        if ":" in host:
+            host = f"[{host}]"
+        return self.public or f"http://{host}:{self.port}/"
 
     @property
     def origin(self) -> str:
@@ -57,12 +67,13 @@ class Address:
 
 
 def read_public_url(typed: str) -> str:
-    """In the form that a browser would give it."""
+    """Return the URL in the form that a browser would give it."""
     found = _URL.fullmatch(typed.strip())
     if not found or int(found[3] or 0) > 65535:
         raise InputError(f"--url can't be {typed!r}: write it as https://example.org or https://example.org/contest.")
     scheme, host, port, path = found[1].lower(), found[2].lower(), found[3], found[4]
-    return f"{scheme}://{host}{f':{int(port)}' if port and int(port) != _USUAL_PORTS[scheme] else ''}{path}/"
+    unusual_port = f":{int(port)}" if port and int(port) != _USUAL_PORTS[scheme] else ""
+    return f"{scheme}://{host}{unusual_port}{path}/"
 
 
 def is_loopback(host: str) -> bool:
@@ -73,7 +84,7 @@ def is_loopback(host: str) -> bool:
 
 
 def network_of(host: str) -> str:
-    """What counts as one visitor's address. With IPv6, anyone has a whole /64."""
+    """Return what counts as one visitor's address. With IPv6, anyone has a whole /64."""
     try:
         address = ipaddress.ip_address(host)
     except ValueError:
@@ -81,12 +92,6 @@ def network_of(host: str) -> str:
     if isinstance(address, ipaddress.IPv6Address):
         return str(address.ipv4_mapped or ipaddress.ip_network((int(address), 64), strict=False))
     return host
-
-
-MOST_CONNECTIONS = 1000
-HEADER_SECONDS = 10  # From the last response to the end of the next request's headers.
-STALL_SECONDS = 30  # For which a client may take none of a response.
-_log = logging.getLogger("arena.server")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -101,7 +106,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 async def serve_connections(app: ASGIApp, listening: socket.socket) -> None:
     config = Config()
-    config.keep_alive_timeout = math.inf  # It misses some idle connections, so they have a deadline of their own.
+    # Hypercorn's timeout misses some idle connections, so each has a deadline of its own.
+    config.keep_alive_timeout = math.inf
     config.h2_max_concurrent_streams = 4
     config.include_server_header = False
     config.errorlog = _log
@@ -126,7 +132,7 @@ async def serve_connections(app: ASGIApp, listening: socket.socket) -> None:
             while True:
                 try:
                     connection = _Connection(await listener.accept())
-                except OSError:  # Out of files, or the client has gone.
+                except OSError:  # The server is out of files, or the client has gone.
                     await trio.sleep(0.01)
                     continue
                 if len(connections) >= most:
@@ -140,7 +146,7 @@ async def serve_connections(app: ASGIApp, listening: socket.socket) -> None:
 
 
 class _Connection:
-    """As much of a trio stream as Hypercorn uses."""
+    """A connection offers as much of a trio stream as Hypercorn uses."""
 
     def __init__(self, stream: trio.SocketStream) -> None:
         self.socket = stream.socket
@@ -149,7 +155,7 @@ class _Connection:
         self.scope = trio.CancelScope(deadline=self.last_active + HEADER_SECONDS)
         self.send_eof, self.aclose = stream.send_eof, stream.aclose
         self._stream = stream
-        self._requests = 0  # Under way.
+        self._requests = 0  # This counts the requests that are under way.
 
     async def answer(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
         self._requests += 1
@@ -171,7 +177,7 @@ class _Connection:
         try:
             while unsent:
                 try:
-                    unsent = unsent[os.write(self.socket.fileno(), unsent) :]  # Most never need to wait.
+                    unsent = unsent[os.write(self.socket.fileno(), unsent) :]  # Most writes never wait.
                 except BlockingIOError:
                     with trio.fail_after(STALL_SECONDS):
                         await self.socket.wait_writable()
@@ -186,6 +192,6 @@ class _Connection:
 
 
 def _least_needed(connections: set[_Connection]) -> _Connection:
-    """The quietest of those from the address that has most."""
+    """Return the quietest connection from the address that has the most."""
     ((network, _),) = Counter(connection.network for connection in connections).most_common(1)
     return min((one for one in connections if one.network == network), key=lambda one: one.last_active)

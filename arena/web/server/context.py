@@ -1,4 +1,7 @@
-"""What routes work with, and league.toml, which is followed while the league is served."""
+"""A `Context` holds all that routes work with.
+
+For a league it includes a `Contest`, whose `LeagueSettings` follow league.toml while the league is served.
+"""
 
 import logging
 import secrets
@@ -28,7 +31,10 @@ from arena.web.server.pages import Pages
 from arena.web.server.refusals import RateLimits, Refusal
 
 _LOOK_SECONDS = 1.0
+_THREADS = 6
 _log = logging.getLogger("arena.server")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def require_safe(settings: Settings, address: Address) -> None:
@@ -40,11 +46,13 @@ def require_safe(settings: Settings, address: Address) -> None:
 
 
 class LeagueSettings:
+    """This holds the league with the latest good settings from league.toml."""
+
     def __init__(self, league: League, address: Address) -> None:
-        """Blocks."""
+        """Call this in a thread, since it uses the database."""
         public_host = urlsplit(address.public or "").hostname
         self.league = replace(league, build_access=BuildAccess(refused=(public_host,) if public_host else ()))
-        self.trouble = ""  # For the organiser.
+        self.trouble = ""  # The organiser's page shows this.
         self._address = address
         self._generated_code = generated_join_code(league.store.database)
 
@@ -53,7 +61,7 @@ class LeagueSettings:
         return self.league.settings.join_code or self._generated_code
 
     async def follow(self) -> None:
-        """After a bad edit, the last good settings hold."""
+        """Read league.toml every second until cancelled. After a bad edit, the last good settings hold."""
         while True:
             await trio.sleep(_LOOK_SECONDS)
             try:
@@ -73,13 +81,8 @@ class LeagueSettings:
         return league
 
 
-P = ParamSpec("P")
-T = TypeVar("T")
-_THREADS = 6
-
-
 class SignInLink:
-    """It is printed, and so may reach a log, which is why it is no key: it works once, within an hour."""
+    """The organiser's link is printed, and may reach a log. So it is no key: it works once, within an hour."""
 
     def __init__(self) -> None:
         self.token = new_secret()
@@ -93,7 +96,7 @@ class SignInLink:
 
 @dataclass(frozen=True)
 class Contest:
-    """What a league has, and a tournament hasn't."""
+    """A contest holds the parts that a served league has and a served tournament hasn't."""
 
     settings: LeagueSettings
     checks: CheckQueue
@@ -114,8 +117,8 @@ class Contest:
 class Context:
     address: Address
     pages: Pages
-    pool: Pool  # On this machine.
-    tasks: trio.Nursery  # For work that outlives a request. An error in it stops the server.
+    pool: Pool  # This pool is local, even if matches are played on a cluster.
+    tasks: trio.Nursery  # Work that outlives a request runs here. An error in it stops the server.
     private_paths: PrivatePaths
     contest: Contest | None
     limits: RateLimits = field(default_factory=RateLimits)
@@ -124,7 +127,7 @@ class Context:
     threads: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(_THREADS))
 
     async def in_thread(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Requests have threads of their own, so that a crowd can't delay the saving of matches."""
+        """Call the function in one of the threads kept for requests, so that a crowd can't delay saving matches."""
         call = partial(function, *args, **kwargs)
         return await trio.to_thread.run_sync(call, limiter=self.threads, abandon_on_cancel=True)
 

@@ -1,4 +1,8 @@
-"""One visitor's match: the screens that they have still to see, and the move that is waited for."""
+"""Visitors play matches against the bots in their browsers.
+
+A `Game` holds one visitor's match: the screens that they have still to see, and the move that is waited for. The
+`GameList` starts games within its limits, and finds each by its token.
+"""
 
 import contextlib
 import logging
@@ -27,17 +31,19 @@ from arena.web.server.refusals import AtOnce, RateLimit, Refusal
 
 IDLE_SECONDS = 300
 NEXT_HAND = "next"
+MOST_AT_ONCE, MOST_FOR_AN_ADDRESS = 8, 6
+_KEPT = 200
 _log = logging.getLogger("arena.server")
 
 
 class Game:
     def __init__(self, conditions: Conditions, bots: dict[int, Bot], thinking: trio.Lock) -> None:
-        """`bots` is by seat. They run only while the game holds `thinking`."""
+        """Take the `bots` by seat. They run only while the game holds `thinking`."""
         rules = self.rules = conditions.rules
         seated = [printable(bots[seat].name) for seat in range(1, rules.players)]
         self.names = unique(["Visitor", *seated]) if not rules.teams else ["Visitor", *seated]
         self.sides = [f"you and {self.names[2]}" if rules.teams else "you", *self.names[1 : rules.sides]]
-        self.record: ExportedMatch | None = None  # Once it is over.
+        self.record: ExportedMatch | None = None  # This is set once the match is over.
         self._job = PersonGame(conditions, bots, Deal.from_seed(new_seed()))
         self._thinking = thinking
         self._screens: deque[Screen] = deque()
@@ -74,14 +80,14 @@ class Game:
         return msgspec.structs.replace(self._screens[0] if self._screens else self._waiting, step=self._step)
 
     async def next_screen(self, seconds: float) -> Screen:
-        """Waits that long at most for the bots."""
+        """Return the screen to show, after waiting at most `seconds` for the bots."""
         with trio.move_on_after(seconds):
             while not self._screens:
                 await self._changed.wait()
         return self.screen()
 
     def act(self, step: int | None, action: str) -> None:
-        """A refusal changes nothing."""
+        """Play the visitor's move, or go on to the next hand. A refusal changes nothing."""
         screen = self.screen()
         if step != self._step or screen.status not in ("turn", "hand over"):
             raise Refusal(409, "That move came too late, or twice, so it wasn't played.")
@@ -93,7 +99,7 @@ class Game:
         self._announce()
 
     def begin_match(self) -> None:
-        """The first turn or the first hand's end is the first screen."""
+        """Show nothing, since the first screen is the first turn or the first hand's end."""
 
     async def choose(self, turn: Turn, faults: Sequence[Fault]) -> Move:
         self._moves, self._chosen = {move_name(move): move for move in turn.moves}, None
@@ -111,7 +117,7 @@ class Game:
     def end_hand(self, view: HandEnd, faults: Sequence[Fault]) -> None:
         self._sheet.append(view.scores)
         self._latest = hand_end_screen(view, self.names, self.sides, self.rules.undealt)
-        if max(view.scores) < self.rules.target:  # The last is shown with the verdict.
+        if max(view.scores) < self.rules.target:  # The last hand is shown with the verdict.
             self._show(self._latest, faults)
 
     def _show(self, screen: Screen, faults: Sequence[Fault]) -> None:
@@ -135,32 +141,9 @@ class Game:
         self._changed = trio.Event()
 
 
-def _exported(record: Record, conditions: Conditions) -> ExportedMatch:
-    """Its bots are called by their sides' numbers. The visitor's moves aren't timed."""
-    rules, sides = conditions.rules, unpack_sides(record.sides)
-    hands = [export_hand(rules, hand) for hand in unpack_hands(record.hands)]
-    for hand in hands:
-        hand.events = [msgspec.structs.replace(e, ms=None) if e.seat == SEAT else e for e in hand.events]
-    return ExportedMatch(
-        format=FORMAT,
-        match=0,
-        deal=0,
-        rules=rules,
-        bots=[str(rules.side_of(seat)) for seat in range(rules.players)],
-        scores=[side.score for side in sides],
-        ranks=[side.rank for side in sides],
-        faults=[ExportedFault(f.seat, f.kind, f.detail(public=True), f.hand, f.event) for f in record.faults],
-        hands=hands,
-    )
-
-
-MOST_AT_ONCE, MOST_FOR_AN_ADDRESS = 8, 6
-_KEPT = 200
-
-
 class GameList:
     def __init__(self) -> None:
-        self._games: dict[str, Game] = {}  # By token, oldest first.
+        self._games: dict[str, Game] = {}  # The games are keyed by token, oldest first.
         self._running: set[str] = set()
         self._at_once = AtOnce("games", MOST_FOR_AN_ADDRESS, MOST_AT_ONCE)
         self._starts = RateLimit("new games from your address", 120, 3600)
@@ -168,7 +151,7 @@ class GameList:
         self._thinking = trio.Lock()
 
     def start(self, conditions: Conditions, bots: dict[int, Bot], visitor: Hashable, tasks: trio.Nursery) -> str:
-        """Returns its token, which is all that it takes to play it."""
+        """Start a game and return its token, which is all that it takes to play it."""
         with contextlib.ExitStack() as stack:
             stack.enter_context(self._at_once.holding(visitor))
             self._starts.spend(visitor)
@@ -189,3 +172,22 @@ class GameList:
         with place:
             await self._games[token].run()
         self._running.remove(token)
+
+
+def _exported(record: Record, conditions: Conditions) -> ExportedMatch:
+    """Export the match, with its bots named by their sides' numbers and the visitor's moves untimed."""
+    rules, sides = conditions.rules, unpack_sides(record.sides)
+    hands = [export_hand(rules, hand) for hand in unpack_hands(record.hands)]
+    for hand in hands:
+        hand.events = [msgspec.structs.replace(e, ms=None) if e.seat == SEAT else e for e in hand.events]
+    return ExportedMatch(
+        format=FORMAT,
+        match=0,
+        deal=0,
+        rules=rules,
+        bots=[str(rules.side_of(seat)) for seat in range(rules.players)],
+        scores=[side.score for side in sides],
+        ranks=[side.rank for side in sides],
+        faults=[ExportedFault(f.seat, f.kind, f.detail(public=True), f.hand, f.event) for f in record.faults],
+        hands=hands,
+    )

@@ -1,4 +1,4 @@
-"""What holds for every request and every response."""
+"""Every response gets safe headers here, and every request's body is limited in size and in time."""
 
 import trio
 from starlette.datastructures import Headers
@@ -21,7 +21,7 @@ _HEADERS = [
 
 
 class SafeHeaders:
-    """Nothing is cached unless its route says so."""
+    """Every response gets the security headers, and nothing is cached unless its route says so."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -97,7 +97,7 @@ class _Body:
         return message
 
     async def discard(self) -> None:
-        """Hypercorn can't close a connection while its queue is full."""
+        """Throw away the rest of the body, because Hypercorn can't close a connection while its queue is full."""
         while True:
             if not (await self._receive()).get("more_body"):
                 self.discarded.set()

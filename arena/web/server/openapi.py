@@ -1,4 +1,7 @@
-"""The JSON that the API takes and gives."""
+"""These types are the JSON that the API takes and gives, and `openapi_document` describes the whole API.
+
+The types' docstrings are published in that document.
+"""
 
 from importlib.metadata import version
 from typing import Any
@@ -11,6 +14,19 @@ from arena.league.submissions import State
 
 LARGEST_NUMBER = 2**53 - 1
 USUAL_MATCHES, MOST_MATCHES = 100, 1000
+_ERRORS = {
+    400: "The request is malformed.",
+    401: "It needs a key, or the key is wrong.",
+    403: "It isn't allowed.",
+    404: "There is no such thing.",
+    409: "The name is taken.",
+    413: "The request is too large.",
+    429: "Too many. Retry-After says how long to wait.",
+    507: "The server's disk is nearly full.",
+}
+_NUMBER = {"type": "integer", "minimum": 0, "maximum": LARGEST_NUMBER}
+_TEXT = {"type": "string"}
+_UPLOAD = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
 
 
 class Error(Struct):
@@ -57,16 +73,6 @@ class MatchList(Struct):
     next: int | None
 
 
-_ERRORS = {
-    400: "The request is malformed.",
-    401: "It needs a key, or the key is wrong.",
-    403: "It isn't allowed.",
-    404: "There is no such thing.",
-    409: "The name is taken.",
-    413: "The request is too large.",
-    429: "Too many. Retry-After says how long to wait.",
-    507: "The server's disk is nearly full.",
-}
 _TYPES = [
     Error,
     Joining,
@@ -77,9 +83,6 @@ _TYPES = [
     MatchList,
     ExportedMatch,
 ]
-_NUMBER = {"type": "integer", "minimum": 0, "maximum": LARGEST_NUMBER}
-_TEXT = {"type": "string"}
-_UPLOAD = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
 
 
 def openapi_document(url: str) -> dict[str, Any]:
@@ -141,7 +144,7 @@ def _match_filters() -> list[dict[str, Any]]:
 
 
 def _operation(summary: str, gives: type | None, *errors: int, status: int = 200) -> dict[str, Any]:
-    """None gives plain text."""
+    """Describe one operation. If `gives` is None, the answer is plain text."""
     content = _json(gives) if gives else {"text/plain": {"schema": _TEXT}}
     responses = {str(status): {"description": "Done.", "content": content}}
     responses |= {str(code): {"description": _ERRORS[code], "content": _json(Error)} for code in errors}

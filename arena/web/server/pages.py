@@ -1,4 +1,8 @@
-"""The site as it is now, with its most asked-for files kept ready."""
+"""`Pages` keeps the served site up to date with the store, and keeps its most asked-for files ready.
+
+When the results change, a thread prepares a new `Site`, which then takes the place of the old one. The static files and
+the filters of the server's own templates are here too.
+"""
 
 import gzip
 import hashlib
@@ -29,7 +33,7 @@ from arena.web.site.templating import assets, environment
 FRONT_PAGE = "index.html"
 EDITIONS_KEPT = 4
 _REFRESH_SECONDS = 1.0
-_REFRESH_SHARE = 0.1  # Of one core, at most.
+_REFRESH_SHARE = 0.1  # Refreshing takes at most this share of one core.
 _log = logging.getLogger("arena.server")
 
 
@@ -46,7 +50,7 @@ class ReadyFile:
 
 @dataclass(frozen=True)
 class Edition:
-    """What goes with one schedule.json, so that `verify` can fetch the rest while play goes on."""
+    """An edition is what goes with one schedule.json, so that `verify` can fetch the rest while play goes on."""
 
     token: str
     board: Leaderboard
@@ -56,11 +60,11 @@ class Edition:
 
 class Pages:
     def __init__(self, store: Store, shared: dict[str, object]) -> None:
-        """Blocks. Every template sees `shared`."""
+        """Prepare the first site, which blocks. Every template sees `shared`."""
         self._templates = environment(PackageLoader("arena.web.server"))
         self._templates.filters |= FILTERS
         for name in environment().list_templates():
-            self._templates.get_template(name)  # It is compiled now, and not while a reader waits.
+            self._templates.get_template(name)  # Compiling it here spares a reader the wait.
         self._store = store
         self._shared = shared
         self._editions: dict[str, Edition] = {}
@@ -75,7 +79,8 @@ class Pages:
             try:
                 await self.refresh()
             except (ArenaError, OSError) as error:
-                if complaint != (complaint := describe(error)):
+                if describe(error) != complaint:
+                    complaint = describe(error)
                     _log.error(f"The pages can't be brought up to date. {complaint}")
             await trio.sleep(min(10.0, max(_REFRESH_SECONDS, (time.monotonic() - began) / _REFRESH_SHARE)))
 
@@ -89,7 +94,7 @@ class Pages:
                 self._show(prepared)
 
     async def ready_file(self, address: str) -> tuple[ReadyFile, Edition]:
-        """Made once, however many ask."""
+        """Return the file and its edition. The file is made once, however many ask for it."""
         if address not in self._ready:
             async with self._making:
                 site, ready, edition = self.site, self._ready, self.edition
@@ -99,7 +104,8 @@ class Pages:
         return self._ready[address], self.edition
 
     def keep(self, edition: Edition) -> None:
-        self._editions = dict([*(self._editions | {edition.token: edition}).items()][-EDITIONS_KEPT:])
+        editions = self._editions | {edition.token: edition}
+        self._editions = dict(list(editions.items())[-EDITIONS_KEPT:])
 
     def kept(self, token: str) -> Edition | None:
         return self._editions.get(token)
@@ -138,7 +144,7 @@ def moment(time: str | datetime) -> Markup:
 
 
 def lines(text: str) -> Markup:
-    """Other text has its line breaks spelled out."""
+    """Escape the text and keep its line breaks, which a template would otherwise spell out."""
     return Markup.escape(printable_lines(text))
 
 

@@ -1,4 +1,4 @@
-"""Turning a request down."""
+"""A `Refusal` turns a request down. The limits here raise one when a visitor asks too often, or for too much."""
 
 import contextlib
 import math
@@ -11,14 +11,13 @@ from arena.league.admission import DailyLimitReached, NotAdmitted
 from arena.league.entrants import NameTaken, NoSuchEntrant
 from arena.text import counted
 
-_STATUSES: dict[type[InputError], int] = {NotAdmitted: 403, NoSuchEntrant: 404, NameTaken: 409}
-
-
 SPARE_DISK = 256 << 20  # Uploads and play both leave this much for the database.
+_STATUSES: dict[type[InputError], int] = {NotAdmitted: 403, NoSuchEntrant: 404, NameTaken: 409}
+_MOST_REMEMBERED = 50_000
 
 
 class Refusal(Exception):
-    """Its text is one sentence for the visitor, as JSON under api/ and as a page elsewhere."""
+    """A refusal's text is one sentence for the visitor, which is sent as JSON under api/ and as a page elsewhere."""
 
     def __init__(self, status: int, text: str, retry_after: float | None = None) -> None:
         super().__init__(text)
@@ -34,18 +33,15 @@ def as_refusal(error: Refusal | InputError) -> Refusal:
     return error if isinstance(error, Refusal) else Refusal(_STATUSES.get(type(error), 400), str(error))
 
 
-_MOST_REMEMBERED = 50_000
-
-
 class RateLimit:
-    """`most` at once, and then `most` more every `seconds`, evenly."""
+    """A rate limit allows `most` at once, and then `most` more every `seconds`, evenly spread."""
 
     def __init__(self, what: str, most: int, seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._what = what
         self._cost = seconds / most
         self._seconds = seconds
         self._clock = clock
-        self._paid_off: dict[Hashable, float] = {}  # When each has its whole allowance again.
+        self._paid_off: dict[Hashable, float] = {}  # This says when each has its whole allowance again.
 
     def require(self, who: Hashable) -> None:
         wait = self._paid_off.get(who, -math.inf) + self._cost - self._seconds - self._clock()
@@ -61,7 +57,7 @@ class RateLimit:
 
 
 class AtOnce:
-    """How many may be under way, for each and in all."""
+    """This limits how many things may be under way, for each visitor and in all."""
 
     def __init__(self, what: str, each: int, in_all: int) -> None:
         self._what = what
@@ -81,7 +77,7 @@ class AtOnce:
 
 
 class RateLimits:
-    """Those by address leave room for a classroom behind one. docs/hosting.md lists them."""
+    """docs/hosting.md lists these limits. Those that go by address leave room for a classroom behind one."""
 
     def __init__(self) -> None:
         self.joins = RateLimit("new entrants from your address", 150, 3600)

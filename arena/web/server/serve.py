@@ -1,4 +1,7 @@
-"""Starting the server's parts, which run until they are cancelled."""
+"""`serve` starts the server's parts, which run until they are cancelled.
+
+`make_app` puts the routes behind the middleware, and turns every error into an answer that a visitor may see.
+"""
 
 import contextlib
 import errno
@@ -38,18 +41,22 @@ from arena.web.server.pages import Pages
 from arena.web.server.refusals import Refusal, as_refusal
 from arena.web.server.routes import accounts, entrant, matches, organiser, play, site, submissions
 
+# The site is last, since it answers for any address.
+ROUTE_MODULES = [accounts, submissions, entrant, matches, organiser, play, site]
+_log = logging.getLogger("arena.server")
+
 
 @dataclass(frozen=True)
 class ServeOptions:
     host: str = "127.0.0.1"
     port: int = 8000
     url: str | None = None
-    jobs: int | None = None  # This and the cluster are by default those of league.toml.
+    jobs: int | None = None  # The jobs and the cluster are by default those of league.toml.
     cluster: str | None = None
 
 
 async def serve(folder: Path, options: ServeOptions, report: OnProgress, on_ready: Callable[[Context], None]) -> None:
-    """A league, or else a tournament, which is only read."""
+    """Serve a league, or else a tournament, whose folder is only read."""
     public = read_public_url(options.url) if options.url is not None else None
     async with contextlib.AsyncExitStack() as stack:
         listening = stack.enter_context(listen(options.host, options.port))
@@ -71,10 +78,38 @@ async def serve(folder: Path, options: ServeOptions, report: OnProgress, on_read
                 on_ready(context)
 
 
+def make_app(context: Context) -> ASGIApp:
+    routes = [route for module in ROUTE_MODULES for route in module.ROUTES]
+    handlers = dict.fromkeys((Refusal, HTTPException, ClientDisconnect, ArenaError, OSError, Exception), _answer_error)
+    app = Starlette(routes=routes, exception_handlers=handlers)
+    app.router.redirect_slashes = False
+    app.state.context = context
+
+    async def from_own_site(scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request({**scope, "app": app})
+        try:
+            visitors.require_own_site(request)
+        except Refusal as refusal:
+            response = await _answer_error(request, refusal)
+            await response(scope, receive, send)
+        else:
+            await app(scope, receive, send)
+
+    guarded = SafeHeaders(LimitedBodies(from_own_site))
+
+    async def http_only(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await guarded(scope, receive, send)
+        else:
+            await send({"type": "websocket.close"})
+
+    return http_only
+
+
 async def _open_contest(
     folder: Path, options: ServeOptions, address: Address, report: OnProgress, stack: contextlib.AsyncExitStack
 ) -> tuple[Contest, Pool]:
-    """With the pool on this machine, where uploads are checked even if matches are played on a cluster."""
+    """Return the contest and the local pool, where uploads are checked even if matches are played on a cluster."""
     config = load_league_settings(folder)
     require_safe(config, address)
     stack.enter_context(lock_for_play(folder))
@@ -104,36 +139,7 @@ def _start(context: Context, listening: socket.socket) -> None:
         context.tasks.start_soon(contest.settings.follow)
         context.tasks.start_soon(contest.checks.run, lambda: play.playing and play.pool.here, play.wake)
         context.tasks.start_soon(play.run)
-        context.tasks.start_soon(context.in_thread, installed_toolchains)  # Ready for the first visitor.
-
-
-# The site is last, since it answers for any address.
-ROUTE_MODULES = [accounts, submissions, entrant, matches, organiser, play, site]
-_log = logging.getLogger("arena.server")
-
-
-def make_app(context: Context) -> ASGIApp:
-    routes = [route for module in ROUTE_MODULES for route in module.ROUTES]
-    handlers = dict.fromkeys((Refusal, HTTPException, ClientDisconnect, ArenaError, OSError, Exception), _answer_error)
-    app = Starlette(routes=routes, exception_handlers=handlers)
-    app.router.redirect_slashes = False
-    app.state.context = context
-
-    async def from_own_site(scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request({**scope, "app": app})
-        try:
-            visitors.require_own_site(request)
-        except Refusal as refusal:
-            await (await _answer_error(request, refusal))(scope, receive, send)
-        else:
-            await app(scope, receive, send)
-
-    guarded = SafeHeaders(LimitedBodies(from_own_site))
-
-    async def http_only(scope: Scope, receive: Receive, send: Send) -> None:
-        await (guarded(scope, receive, send) if scope["type"] == "http" else send({"type": "websocket.close"}))
-
-    return http_only
+        context.tasks.start_soon(context.in_thread, installed_toolchains)  # The first visitor needn't wait for it.
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:
@@ -158,7 +164,7 @@ def _as_refusal(error: Exception) -> Refusal:
         return Refusal(400, "The request was cut short.")
     if isinstance(error, Refusal | InputError):
         return as_refusal(error)
-    if isinstance(error, ArenaError | OSError):  # Hypercorn logs any other.
+    if isinstance(error, ArenaError | OSError):  # Hypercorn logs any other error.
         _log.error(describe(error))
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return Refusal(507, "The server's disk is full, so try again when the organiser has made room.")

@@ -1,4 +1,7 @@
-"""Who is asking, and from where."""
+"""These functions find out who is asking and from where, and refuse a visitor who lacks the right.
+
+A program sends its key with each request. A browser trades the key for a session, which it keeps in a cookie.
+"""
 
 from urllib.parse import urlsplit
 
@@ -13,7 +16,7 @@ from arena.web.server.refusals import Refusal
 
 
 def network(request: Request) -> str:
-    """With --url, a proxy on this machine is believed about whom it speaks for."""
+    """Return the visitor's network. With --url, a proxy on the same host is believed about whom it speaks for."""
     host = request.client.host if request.client else ""
     if context_of(request).address.public and is_loopback(host):
         host = ",".join(request.headers.getlist("x-forwarded-for")).rpartition(",")[2].strip() or host
@@ -21,10 +24,10 @@ def network(request: Request) -> str:
 
 
 def require_own_site(request: Request) -> None:
-    """A browser says which site made it send a request, and no page can forge that."""
+    """Refuse a change that another site asked for. A browser says which site that was, and no page can forge it."""
     address, host = context_of(request).address, request.headers.get("host", "")
     contest = context_of(request).contest
-    # Otherwise any web page could reach this machine under a name of its own, and submit.
+    # Otherwise any web page could reach the server under a name of its own, and submit.
     if contest and not contest.league.settings.sandbox and not is_loopback(_host_name(host)):
         raise Refusal(403, "A league without the sandbox answers only to localhost.")
     if request.method in ("GET", "HEAD"):
@@ -38,11 +41,11 @@ def require_own_site(request: Request) -> None:
 
 
 async def holder(request: Request) -> int | None:
-    """An entrant's id, or ORGANISER, or None for a stranger."""
+    """Return an entrant's id, or ORGANISER, or None for a stranger."""
     context = context_of(request)
     if context.contest and "authorization" in request.headers:
         scheme, _, key = request.headers["authorization"].partition(" ")
-        if scheme.lower() == "bearer":  # Any other is meant for a proxy.
+        if scheme.lower() == "bearer":  # Any other scheme is meant for a proxy.
             return await holder_with_key(request, key)
     if context.contest and (token := session_token(request)):
         return await context.in_thread(holder_of_session, context.contest.store.database, token)
@@ -50,7 +53,7 @@ async def holder(request: Request) -> int | None:
 
 
 async def holder_with_key(request: Request, key: str) -> int:
-    """A right key always works, so that one joker can't lock a classroom out."""
+    """Return the key's holder. A right key always works, so that one joker can't lock a classroom out."""
     context = context_of(request)
     found = await context.in_thread(holder_of_key, contest_of(request).store.database, key)
     if found is None:
@@ -107,7 +110,7 @@ def _with_cookie(request: Request, response: Response, token: str, seconds: int)
 
 
 def _cookie_name(request: Request) -> str:
-    """Browsers share cookies between the ports of a host."""
+    """Return a name that includes the port, because browsers share cookies between the ports of a host."""
     return f"arena-session-{context_of(request).address.port}"
 
 

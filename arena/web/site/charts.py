@@ -1,4 +1,7 @@
-"""Ratings over time. However many rounds there are, only two dozen evenly spaced ones are fitted and kept."""
+"""This module works out a site's charts: ratings over time, their axes, the head-to-head table and move times.
+
+However many rounds there are, the history fits and keeps the ratings of only two dozen evenly spaced ones.
+"""
 
 import math
 from bisect import bisect_right
@@ -20,6 +23,7 @@ from arena.results.totals import TableTotals, totals_of
 from arena.text import duration
 
 MOST_POINTS = 24
+_SHADE_STARTS = (0.525, 0.6, 0.7, 0.85)
 
 
 class Point(NamedTuple):
@@ -32,15 +36,17 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class RatingHistory:
-    """It stops short of the last rated round, whose ratings are the standings."""
+    """The history stops short of the last rated round, whose ratings are the standings."""
 
-    rounds: Sequence[Round] = ()  # Those that it has taken in.
-    spans: dict[int, tuple[int, int]] = field(default_factory=dict)  # By id: the first and last round that had it.
-    points: dict[int, dict[int, Point]] = field(default_factory=dict)  # By place among the rated rounds, then by id.
-    totals: TableTotals | None = None  # At the last of the points.
+    rounds: Sequence[Round] = ()  # The history has taken in these rounds.
+    # This maps each bot id to the first and last round that had the bot.
+    spans: dict[int, tuple[int, int]] = field(default_factory=dict)
+    # The points are keyed by place among the rated rounds, and then by bot id.
+    points: dict[int, dict[int, Point]] = field(default_factory=dict)
+    totals: TableTotals | None = None  # These are the totals at the last of the points.
 
     def extended(self, snapshot: Snapshot) -> "RatingHistory":
-        """For a later snapshot of the same store."""
+        """Return the history as of a later snapshot of the same store."""
         if snapshot.rounds[: len(self.rounds)] != list(self.rounds):
             return RatingHistory().extended(snapshot)
         spans = dict(self.spans)
@@ -61,27 +67,13 @@ class RatingHistory:
         return RatingHistory(snapshot.rounds, spans, kept, totals)
 
     def of(self, ids: Sequence[int]) -> list[Point]:
-        """`ids` are one entrant's versions."""
+        """Return the points of one entrant, whose versions are `ids`."""
         return [fitted[bot] for fitted in self.points.values() for bot in ids if bot in fitted]
-
-
-def _fit(snapshot: Snapshot, round: Round, totals: TableTotals) -> dict[int, Point]:
-    tables = totals.among(round.field)
-    fit, played = fit_ratings(len(round.field), tables), np.unique(tables.bots).tolist()
-    anchor, shift = snapshot.info.anchor, 0.0
-    for place in played:
-        if anchor and snapshot.entries[round.field[place]].bot.name == anchor.bot:
-            shift = anchor.rating - fit.rating[place]
-    figures = (np.column_stack([fit.rating, fit.low, fit.high]) + shift).tolist()
-    return {round.field[place]: Point(round.number, round.field[place], *figures[place]) for place in played}
-
-
-_SHADE_STARTS = (0.525, 0.6, 0.7, 0.85)
 
 
 @dataclass(frozen=True)
 class Axis:
-    """Round numbers that span some ratings."""
+    """An axis has ticks at round numbers, which span some ratings."""
 
     ticks: range
 
@@ -97,13 +89,16 @@ class Axis:
 
 
 def shade(score: float) -> int:
-    """From 0 for a rout to 8 for a sweep. Both views of one meeting get opposite shades."""
+    """Return a shade from 0 for a rout to 8 for a sweep. The two views of one meeting get opposite shades."""
     strength = bisect_right(_SHADE_STARTS, round(0.5 + abs(score - 0.5), 4))
     return 4 + (strength if score > 0.5 else -strength)
 
 
 def heat_rows(board: Leaderboard, link: Callable[[str, str], str] | None) -> dict[str, Markup]:
-    """Each rated bot's cells, as tersely as HTML allows: 100 bots have 10,000. `link` gives a pair's address."""
+    """Return each rated bot's cells as tersely as HTML allows, since 100 bots have 10,000.
+
+    `link` gives the address of a pair's page.
+    """
     places = {standing.bot: at for at, standing in enumerate(s for s in board.standings if s.rated)}
     rows = {bot: ["<td class=self>" if other == bot else "<td>" for other in places] for bot in places}
     for m in board.head_to_head:
@@ -113,14 +108,8 @@ def heat_rows(board: Leaderboard, link: Callable[[str, str], str] | None) -> dic
     return {bot: Markup("".join(cells)) for bot, cells in rows.items()}
 
 
-@cache
-def _cell(score: float) -> tuple[str, str]:
-    """Scores have four decimals, which bounds the cache."""
-    return f"<td class=h{shade(score)}>", f"{score * 100:.0f}"
-
-
 def time_bands(ms: NDArray[np.float32]) -> list[tuple[str, int]]:
-    """Counts by power of ten, from the first band in use to the last."""
+    """Count the times by power of ten, from the first band in use to the last."""
     if not len(ms):
         return []
     edges = [0.1, 1, 10, 100, 1000]
@@ -128,3 +117,20 @@ def time_bands(ms: NDArray[np.float32]) -> list[tuple[str, int]]:
     names = [f"under {duration(edges[0])}", *names, f"{duration(edges[-1])} or more"]
     bands = np.digitize(ms, edges)
     return [(names[band], int((bands == band).sum())) for band in range(bands.min(), bands.max() + 1)]
+
+
+def _fit(snapshot: Snapshot, round: Round, totals: TableTotals) -> dict[int, Point]:
+    tables = totals.among(round.field)
+    fit, played = fit_ratings(len(round.field), tables), np.unique(tables.bots).tolist()
+    anchor, shift = snapshot.info.anchor, 0.0
+    for place in played:
+        if anchor and snapshot.entries[round.field[place]].name == anchor.bot:
+            shift = anchor.rating - fit.rating[place]
+    figures = (np.column_stack([fit.rating, fit.low, fit.high]) + shift).tolist()
+    return {round.field[place]: Point(round.number, round.field[place], *figures[place]) for place in played}
+
+
+@cache
+def _cell(score: float) -> tuple[str, str]:
+    """Return a cell's opening tag and its figure. Scores have four decimals, which bounds the cache."""
+    return f"<td class=h{shade(score)}>", f"{score * 100:.0f}"

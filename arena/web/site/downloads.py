@@ -1,4 +1,4 @@
-"""A site's two downloads: every published match, and the arena's own source, so that a reader can verify it."""
+"""A site has two downloads: every published match, and the arena's own source, with which to verify them."""
 
 import gzip
 import io
@@ -25,10 +25,8 @@ from arena.results.store import Store
 
 SOURCE_ARCHIVE = "domino-arena.tar.gz"
 _SOURCE_SUFFIXES = (".py", ".sql", ".html", ".svg", ".css", ".js", ".typed")
-
-
 _PIECE = 500  # Matches are compressed this many at a time, since gzip files may be joined end to end.
-_FEW_PIECES = 4  # So few aren't worth starting workers for, and are worth compressing well.
+_FEW_PIECES = 4  # So few pieces aren't worth starting workers for, and are worth compressing well.
 
 
 async def compressed_records(
@@ -56,29 +54,9 @@ async def compressed_records(
         yield b"".join(map(compressed.pop, places))
 
 
-def _read_piece(store: Store, matches: Sequence[int]) -> list[Record]:
-    wanted, span = set(matches), range(matches[0], matches[-1] + 1) if matches else range(0)
-    records = [record for record in store.matches.records(span) if record.match in wanted]
-    if len(records) != len(matches):
-        raise ArenaError(f"Matches were taken out of {store.folder} while it was being published. Publish again.")
-    return records
-
-
-def _for_piece(exporter: Exporter, records: Sequence[Record]) -> Exporter:
-    """Keep only the rounds of these records, so that the exporter is small enough to send to a worker."""
-    first, last = records[0].match, records[-1].match
-    return replace(
-        exporter, rounds=[one for one in exporter.rounds if one.matches.stop > first and one.matches.start <= last]
-    )
-
-
-def _compress(exporter: Exporter, records: Sequence[Record], level: int) -> bytes:
-    return gzip.compress(b"".join(json_line(exporter.export(record)) for record in records), level, mtime=0)
-
-
 @cache
 def source_archive() -> bytes:
-    """pip can install it. It leaves out the house bots and the starters, which checking doesn't use."""
+    """Return an archive that pip can install. It leaves out the house bots and starters, which `verify` doesn't use."""
     package, installed = Path(arena.__file__).parent, distribution("domino-arena")
     needs = [need for need in installed.requires or [] if "extra ==" not in need]
     project = f"""\
@@ -110,4 +88,21 @@ packages = ["arena"]
     return gzip.compress(packed.getvalue(), 6, mtime=0)
 
 
-# Not worth waiting for a worker.
+def _read_piece(store: Store, matches: Sequence[int]) -> list[Record]:
+    wanted, span = set(matches), range(matches[0], matches[-1] + 1) if matches else range(0)
+    records = [record for record in store.matches.records(span) if record.match in wanted]
+    if len(records) != len(matches):
+        raise ArenaError(f"Matches were taken out of {store.folder} while it was being published. Publish again.")
+    return records
+
+
+def _for_piece(exporter: Exporter, records: Sequence[Record]) -> Exporter:
+    """Keep only the rounds of these records, so that the exporter is small enough to send to a worker."""
+    first, last = records[0].match, records[-1].match
+    return replace(
+        exporter, rounds=[one for one in exporter.rounds if one.matches.stop > first and one.matches.start <= last]
+    )
+
+
+def _compress(exporter: Exporter, records: Sequence[Record], level: int) -> bytes:
+    return gzip.compress(b"".join(json_line(exporter.export(record)) for record in records), level, mtime=0)

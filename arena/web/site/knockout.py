@@ -1,4 +1,4 @@
-"""A knockout as its pages show it."""
+"""`load_bracket` lays out the last knockout as its pages show it, stage by stage."""
 
 from dataclasses import dataclass
 
@@ -14,21 +14,21 @@ from arena.web.site.published import BotPage, PublicResults
 class Contender:
     entrant: BotPage
     seed: int
-    wins: int | None = None  # None until its tie begins.
+    wins: int | None = None  # This is None until the tie begins.
     won: bool = False
 
 
 @dataclass(frozen=True)
 class Slot:
-    """A place in the bracket: a tie, a bye, or a tie still to come."""
+    """A slot is a place in the bracket: a tie, a bye, or a tie still to come."""
 
     stage: str
     stem: str
-    contenders: list[Contender | None]  # None while unknown. A bye has only one.
+    contenders: list[Contender | None]  # A contender is None while it is unknown. A bye has only one.
     matches: list[int]
-    result: str = ""  # Empty until a tie begins.
-    remark: str = ""  # What its score doesn't say.
-    deciding: int | None = None  # A match.
+    result: str = ""  # The result is empty until a tie begins.
+    remark: str = ""  # The remark adds what the score doesn't say.
+    deciding: int | None = None  # This is the number of the match that decided the tie.
 
     @property
     def winner(self) -> Contender | None:
@@ -37,11 +37,11 @@ class Slot:
 
 @dataclass(frozen=True)
 class Bracket:
-    stages: dict[str, list[Slot]]  # By name. Empty if there is no knockout.
+    stages: dict[str, list[Slot]]  # The stages are keyed by name. Without a knockout there are none.
 
     @property
     def ties(self) -> list[Slot]:
-        """Those that have begun."""
+        """Return the ties that have begun."""
         return [slot for slots in self.stages.values() for slot in slots if slot.result]
 
 
@@ -71,11 +71,10 @@ def load_bracket(results: PublicResults) -> Bracket:
 
 def _tie_slot(results: PublicResults, stage: str, stem: str, places: list[int], tie: Tie) -> Slot:
     played = results.snapshot.outcomes.within(tie.matches)
-    contenders: list[Contender | None] = [
-        Contender(results.entrant_of(tie.bots[at]), place + 1, tie.wins[at], tie.winner == place)
-        for place in places
-        for at in [tie.places.index(place)]
-    ]
+    contenders: list[Contender | None] = []
+    for place in places:
+        at = tie.places.index(place)
+        contenders.append(Contender(results.entrant_of(tie.bots[at]), place + 1, tie.wins[at], tie.winner == place))
     matches = played.match.tolist()
     if tie.winner is None:
         progress = (
@@ -96,7 +95,7 @@ def _tie_slot(results: PublicResults, stage: str, stem: str, places: list[int], 
 
 
 def _deciding_match(played: Outcomes, tie: Tie, winner: int) -> int | None:
-    """The winner's win that the loser could no longer match. In a level tie, its last win."""
+    """Return the win that put the winner out of the loser's reach. In a level tie, return its last win."""
     own, other = (played.sides[played.sides["bot"] == tie.bots[at]] for at in (winner, 1 - winner))
     wins, losses = ((side["rank"] == 1) & (side["fault"] == 0) for side in (own, other))
     if tie.decided_by == "withdrawal" or not wins.any():

@@ -1,4 +1,4 @@
-"""Which of a bot's matches are worth watching."""
+"""A bot's page shows its `Profile`: its meetings, faults, speed and history, and the matches worth watching."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -14,23 +14,37 @@ from arena.web.site.charts import Point, time_bands
 from arena.web.site.published import BotPage, PublicResults
 
 PER_LIST = 5
+_FAULTS_LISTED = 10
 
 
 @dataclass(frozen=True)
 class Highlights:
-    """One bot's match numbers, the most telling first."""
+    """Each list holds numbers of one bot's matches, the most telling first."""
 
     closest: list[int]
     worst: list[int]
     best: list[int]
-    forfeits: list[int]  # All of them.
+    forfeits: list[int]  # This list is whole, while the others are cut short.
+
+
+@dataclass(frozen=True)
+class Profile:
+    meetings: list[Meeting]
+    highlights: Highlights
+    fault_kinds: Counter[str]
+    faults: list[tuple[int, Fault]]  # These are the first few faults, each with its match.
+    other_faults: int  # These faults were in matches that don't count, such as those of earlier versions.
+    other_matches: int
+    moves: int
+    slowest_moves: list[tuple[str, int]]
+    history: list[Point]
 
 
 def find_highlights(own: Outcomes, bot: int) -> Highlights:
-    """`own` holds the matches that the bot played."""
+    """Pick the bot's highlights from `own`, which holds the matches that it played."""
     mine = own.sides["bot"] == bot
     scores, faults = own.sides["score"].astype(np.int64), own.sides["fault"]
-    lead = scores[mine] - np.where(mine, -1, scores).max(axis=1)  # Over the best of the others.
+    lead = scores[mine] - np.where(mine, -1, scores).max(axis=1)  # The lead is over the best of the others.
     whole = faults.sum(axis=1) == 0
 
     def first(kept: NDArray[np.bool_], key: NDArray[np.int64] | NDArray[np.bool_], most: int | None) -> list[int]:
@@ -42,22 +56,6 @@ def find_highlights(own: Outcomes, bot: int) -> Highlights:
         best=first(whole & (lead > 0), -lead, PER_LIST),
         forfeits=first(faults[mine] > 0, faults[mine] == BENCHED, None),
     )
-
-
-_FAULTS_LISTED = 10
-
-
-@dataclass(frozen=True)
-class Profile:
-    meetings: list[Meeting]
-    highlights: Highlights
-    fault_kinds: Counter[str]
-    faults: list[tuple[int, Fault]]  # The first few, each with its match.
-    other_faults: int  # In matches that don't count, such as those of its earlier versions.
-    other_matches: int
-    moves: int
-    slowest_moves: list[tuple[str, int]]
-    history: list[Point]
 
 
 def load_profile(results: PublicResults, entrant: BotPage) -> Profile:

@@ -1,7 +1,7 @@
-"""Writing a whole site, while keeping every file in its folder that the arena didn't write.
+"""Publishing writes a whole site, and keeps every file in the site's folder that the arena didn't write.
 
-The new site is drafted inside the old. Its files are then moved into place one by one, each whole, and the front page
-last.
+The new site is drafted inside the old. Its files are then moved into place one by one, each whole, and the
+front page last.
 """
 
 import contextlib
@@ -27,9 +27,12 @@ from arena.web.site.replays import choose_replays
 from arena.web.site.site import Site
 from arena.web.site.templating import environment
 
+FILE_LIST = ".arena-files"  # This file lists what the arena wrote, one path a line.
+_DRAFT = ".arena-draft"
+
 
 async def publish(folder: Path, to: Path, most_replays: int, pool: Pool, chosen: Collection[int] = ()) -> int:
-    """The `chosen` matches get replays too. Returns how many pairs of bots that met are left without one."""
+    """Write the site, and return how many pairs of bots that met have no replay. `chosen` matches get one too."""
 
     turns = trio.CapacityLimiter(pool.size + 1)  # One piece is read while the others are compressed.
 
@@ -43,7 +46,7 @@ async def publish(folder: Path, to: Path, most_replays: int, pool: Pool, chosen:
             results = PublicResults(store)
             for match in chosen:
                 if not results.has_match(match):
-                    store.matches.record(match)  # Raises if there is no such match.
+                    store.matches.record(match)  # This raises if there is no such match.
                     raise InputError(f"Match {match} stays secret until every seating of its deal has been played.")
             reviewed = sorted(reviewed_matches(folder))
             replays = choose_replays(results, load_bracket(results), reviewed, most_replays).union(chosen)
@@ -58,6 +61,25 @@ async def publish(folder: Path, to: Path, most_replays: int, pool: Pool, chosen:
     return await trio.to_thread.run_sync(write)
 
 
+def replace_site(site: Path, files: Mapping[str, Iterable[bytes]]) -> None:
+    """Replace the arena's files in `site`. `files` holds the pieces of each file, by its path in the site."""
+    require_room_for_folder(site)
+    site = site.resolve()
+    site.mkdir(parents=True, exist_ok=True)
+    with locked(site, f"Another arena is publishing to {site}. Wait for it."):
+        old = _read_file_list(site)
+        _refuse_collisions(site, files, old)
+        draft = site / _DRAFT
+        shutil.rmtree(draft, ignore_errors=True)  # A publisher that was killed leaves its draft.
+        draft.mkdir()
+        try:
+            _write(draft, {**files, FILE_LIST: [_file_list(files)]})
+            _refuse_collisions(site, files, old)
+            _move_in(site, draft, files, old)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
 def _from_thread(pieces: AsyncIterator[bytes]) -> Iterator[bytes]:
     async def next_piece() -> bytes | None:
         return await anext(pieces, None)
@@ -66,7 +88,7 @@ def _from_thread(pieces: AsyncIterator[bytes]) -> Iterator[bytes]:
 
 
 def _rendered(site: Site, address: str) -> Iterator[bytes]:
-    """Each file is made only as it is read."""
+    """Yield the file, so that it is made only as it is read."""
     trio.from_thread.check_cancelled()
     content = site.render(address)
     assert content is not None
@@ -78,31 +100,8 @@ def _pairs_without(results: PublicResults, replays: set[int]) -> int:
     return len({frozenset((meeting.bot, meeting.against)) for meeting in results.board.head_to_head} - shown)
 
 
-FILE_LIST = ".arena-files"  # What the arena wrote, one path a line.
-_DRAFT = ".arena-draft"
-
-
-def replace_site(site: Path, files: Mapping[str, Iterable[bytes]]) -> None:
-    """`files` holds the pieces of each file, by its path in the site."""
-    require_room_for_folder(site)
-    site = site.resolve()
-    site.mkdir(parents=True, exist_ok=True)
-    with locked(site, f"Another arena is publishing to {site}. Wait for it."):
-        old = _read_file_list(site)
-        _refuse_collisions(site, files, old)
-        draft = site / _DRAFT
-        shutil.rmtree(draft, ignore_errors=True)  # Left by a publisher that was killed.
-        draft.mkdir()
-        try:
-            _write(draft, {**files, FILE_LIST: [_file_list(files)]})
-            _refuse_collisions(site, files, old)
-            _move_in(site, draft, files, old)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-
-
 def _read_file_list(site: Path) -> set[str]:
-    """Its lines are only ever compared with paths found in the site, so none can reach outside."""
+    """Return the files that the arena wrote. Only paths found in the site count, so no line can reach outside."""
     file_list = site / FILE_LIST
     listed = set(file_list.read_text(errors="replace").splitlines()) if file_list.exists() else set()
     return {FILE_LIST} | {
@@ -141,7 +140,7 @@ def _move_in(site: Path, draft: Path, names: Collection[str], old: set[str]) -> 
 
 
 def _walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
-    """Each folder comes before what it holds, and links aren't followed."""
+    """Yield every name and path, with each folder before what it holds. Links aren't followed."""
     with os.scandir(folder) as entries:
         for entry in list(entries):
             yield prefix + entry.name, Path(entry)

@@ -1,4 +1,7 @@
-"""The results as the public may see them at one moment, who has a page, and the questions that pages ask."""
+"""`PublicResults` holds the results as the public may see them at one moment, and answers what pages ask.
+
+Each entrant that the public may know of has a `BotPage`, which names its page and its badge.
+"""
 
 import hashlib
 import unicodedata
@@ -25,12 +28,12 @@ from arena.web.site.charts import RatingHistory
 
 @dataclass(frozen=True)
 class BotPage:
-    number: int  # In order of arrival, so it never changes.
+    number: int  # Entrants are numbered in order of arrival, so the number never changes.
     name: str
     short: str
-    stem: str  # Its page and its badge are called after this.
-    versions: dict[int, Entry]  # By id.
-    id: int  # Of the version in the standings, or else the latest.
+    stem: str  # The page and the badge are called after this.
+    versions: dict[int, Entry]  # The versions are keyed by bot id.
+    id: int  # This is the bot id of the version in the standings, or else of the latest.
     standing: Standing | None
 
     @property
@@ -50,8 +53,91 @@ class BotPage:
         return self.standing is not None and self.standing.rated
 
 
+class Finish(NamedTuple):
+    """A finish is how one side came out of a match."""
+
+    bot: str
+    score: int
+    rank: int
+    forfeited: bool
+
+
+class PublicResults:
+    """These results never change, so threads may share them. `snapshot` holds whole deals only."""
+
+    def __init__(self, store: Store, earlier: "PublicResults | None" = None) -> None:
+        """Read the store, which blocks. With `earlier`, only the ratings of the rounds since then are fitted."""
+        self.store = store
+        self.snapshot = snapshot = store.snapshot(whole_deals=True)
+        self.board = board = snapshot.leaderboard()
+        self.history: RatingHistory = (earlier.history if earlier else RatingHistory()).extended(snapshot)
+        self.counted_rounds = snapshot.counted_rounds
+        edges = [(round.matches.start, round.matches.stop) for round in self.counted_rounds]
+        self._round_edges = np.array(edges, int).ravel()
+        self._faults = sum(standing.faults for standing in board.standings)
+        self.field = snapshot.field
+        self.entrants = list_entrants(snapshot, board)
+        self.account = kind_of(store).account(store)
+        self.exporter = Exporter(board.rules, snapshot.league, snapshot.entries, snapshot.rounds, public=True)
+        self._last_counted: tuple[int, Outcomes] | None = None
+
+    @cached_property
+    def ranked(self) -> list[Standing]:
+        return [standing for standing in self.board.standings if standing.rated and not standing.benchmark]
+
+    @cached_property
+    def public_acts(self) -> list[Act]:
+        return list(public_history(self.snapshot))
+
+    def entrant_of(self, bot: int) -> BotPage:
+        return self.entrants[self.snapshot.entries[bot].name]
+
+    def has_match(self, match: int) -> bool:
+        numbers = self.snapshot.outcomes.match
+        return bool(len(numbers) and 0 <= match <= numbers[-1] and numbers[np.searchsorted(numbers, match)] == match)
+
+    def counts(self, match: int) -> bool:
+        """Return whether the match counts towards the standings."""
+        return bool(self._counting(self.snapshot.outcomes.within(range(match, match + 1))).any())
+
+    def _counting(self, outcomes: Outcomes) -> NDArray[np.bool_]:
+        in_a_round = np.searchsorted(self._round_edges, outcomes.match, side="right") % 2 == 1
+        return np.asarray(in_a_round & np.isin(outcomes.sides["bot"], self.field).all(axis=1))
+
+    def played_by(self, bots: Collection[int]) -> Outcomes:
+        return self.snapshot.outcomes.with_any(bots)
+
+    def counted_for(self, bot: int) -> Outcomes:
+        """Return the bot's matches that count. The last answer is kept, since its pairs are published together."""
+        last = self._last_counted
+        if last is None or last[0] != bot:
+            own = self.played_by([bot])
+            last = self._last_counted = bot, own.where(self._counting(own))
+        return last[1]
+
+    def between(self, one: BotPage, other: BotPage) -> Outcomes:
+        return self.counted_for(one.id).with_any([other.id])
+
+    def has_margin(self, standing: Standing) -> bool:
+        """Return whether the bot has a margin, which only a match that nobody forfeited can give."""
+        if standing.margin or standing.matches > self._faults:
+            return True
+        if standing.matches == standing.faults:
+            return False
+        return not self.counted_for(self.entrants[standing.bot].id).sides["fault"].any(axis=1).all()
+
+    def finishes(self, matches: list[int]) -> list[list[Finish]]:
+        """Return the finishes of each match, best first."""
+        outcomes, entries = self.snapshot.outcomes, self.snapshot.entries
+        found = []
+        for sides in outcomes.sides[np.searchsorted(outcomes.match, matches)].tolist():
+            finishes = [Finish(entries[bot].name, score, rank, fault > 0) for bot, score, rank, fault, *_ in sides]
+            found.append(sorted(finishes, key=lambda finish: finish.rank))
+        return found
+
+
 def list_entrants(snapshot: Snapshot, board: Leaderboard) -> dict[str, BotPage]:
-    """By name, in the order of the standings. One that withdrew before it was ever scheduled is left out."""
+    """Return the entrants by name, in the standings' order. One that withdrew before it was scheduled is left out."""
     entries, private = snapshot.entries, private_names(snapshot)
     versions: dict[str, dict[int, Entry]] = defaultdict(dict)
     for number, entry in enumerate(entries):
@@ -90,85 +176,3 @@ def _stems(names: Iterable[str]) -> dict[str, str]:
 def _survives_in_ascii(name: str) -> bool:
     letters = [char for char in unicodedata.normalize("NFKD", name) if char.isalnum()]
     return bool(letters) and all(map(str.isascii, letters))
-
-
-class Finish(NamedTuple):
-    """How one side came out of a match."""
-
-    bot: str
-    score: int
-    rank: int
-    forfeited: bool
-
-
-class PublicResults:
-    """It never changes, so threads may share it. `snapshot` holds whole deals only."""
-
-    def __init__(self, store: Store, earlier: "PublicResults | None" = None) -> None:
-        """It blocks. With `earlier`, only the ratings of the rounds since then have to be fitted."""
-        self.store = store
-        self.snapshot = snapshot = store.snapshot(whole_deals=True)
-        self.board = board = snapshot.leaderboard()
-        self.history: RatingHistory = (earlier.history if earlier else RatingHistory()).extended(snapshot)
-        self.counted_rounds = snapshot.counted_rounds
-        self._round_edges = np.array([(p.matches.start, p.matches.stop) for p in self.counted_rounds], int).ravel()
-        self._faults = sum(standing.faults for standing in board.standings)
-        self.field = snapshot.field
-        self.entrants = list_entrants(snapshot, board)
-        self.account = kind_of(store).account(store)
-        self.exporter = Exporter(board.rules, snapshot.league, snapshot.entries, snapshot.rounds, public=True)
-        self._last_counted: tuple[int, Outcomes] | None = None
-
-    @cached_property
-    def ranked(self) -> list[Standing]:
-        return [standing for standing in self.board.standings if standing.rated and not standing.benchmark]
-
-    @cached_property
-    def public_acts(self) -> list[Act]:
-        return list(public_history(self.snapshot))
-
-    def entrant_of(self, bot: int) -> BotPage:
-        return self.entrants[self.snapshot.entries[bot].name]
-
-    def has_match(self, match: int) -> bool:
-        numbers = self.snapshot.outcomes.match
-        return bool(len(numbers) and 0 <= match <= numbers[-1] and numbers[np.searchsorted(numbers, match)] == match)
-
-    def counts(self, match: int) -> bool:
-        """Whether the standings come from it."""
-        return bool(self._counting(self.snapshot.outcomes.within(range(match, match + 1))).any())
-
-    def _counting(self, outcomes: Outcomes) -> NDArray[np.bool_]:
-        in_a_round = np.searchsorted(self._round_edges, outcomes.match, side="right") % 2 == 1
-        return np.asarray(in_a_round & np.isin(outcomes.sides["bot"], self.field).all(axis=1))
-
-    def played_by(self, bots: Collection[int]) -> Outcomes:
-        return self.snapshot.outcomes.with_any(bots)
-
-    def counted_for(self, bot: int) -> Outcomes:
-        """Its matches that the standings come from. The last answer is kept, since its pairs are published together."""
-        last = self._last_counted
-        if last is None or last[0] != bot:
-            own = self.played_by([bot])
-            last = self._last_counted = bot, own.where(self._counting(own))
-        return last[1]
-
-    def between(self, one: BotPage, other: BotPage) -> Outcomes:
-        return self.counted_for(one.id).with_any([other.id])
-
-    def has_margin(self, standing: Standing) -> bool:
-        """Only a match that nobody forfeited has one."""
-        if standing.margin or standing.matches > self._faults:
-            return True
-        if standing.matches == standing.faults:
-            return False
-        return not self.counted_for(self.entrants[standing.bot].id).sides["fault"].any(axis=1).all()
-
-    def finishes(self, matches: list[int]) -> list[list[Finish]]:
-        """For each match, best first."""
-        outcomes, entries = self.snapshot.outcomes, self.snapshot.entries
-        return [
-            [Finish(entries[bot].name, score, rank, fault > 0) for bot, score, rank, fault, *_ in ordered]
-            for sides in outcomes.sides[np.searchsorted(outcomes.match, matches)].tolist()
-            for ordered in [sorted(sides, key=lambda side: side[2])]
-        ]

@@ -1,4 +1,8 @@
-"""What the scripts of a replay and of the presentation are given to draw."""
+"""This module chooses which matches get replays, and works out what a replay shows.
+
+`replay_data` and `presentation_data` give the pages' scripts what to draw. `view_review` turns a coach's review into a
+graph and advice.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +19,37 @@ from arena.text import printable
 from arena.web.site.knockout import Bracket, Contender, Slot
 from arena.web.site.profiles import PER_LIST, find_highlights
 from arena.web.site.published import PublicResults
+
+
+@dataclass(frozen=True)
+class Advice:
+    seat: int
+    hand: int
+    move: int  # Moves count from 1, as in a replay's address.
+    text: str
+    mistake: bool
+    listed: bool  # A mistake is listed, and so is any disagreement of a coach that gives no values.
+
+
+class GraphPoint(NamedTuple):
+    """A point is measured in percent of the graph, from its top left."""
+
+    x: float
+    y: float
+    best_y: float
+    mistake: bool
+
+
+@dataclass(frozen=True)
+class ReviewView:
+    coaches: dict[int, str]  # The coaches and the lines are keyed by seat.
+    lines: dict[int, list[GraphPoint]]
+    hand_starts: list[float]
+    advice: list[Advice]
+
+    @property
+    def listed(self) -> list[Advice]:
+        return [advice for advice in self.advice if advice.listed]
 
 
 def match_view(results: PublicResults, match: int) -> MatchView:
@@ -41,64 +76,8 @@ def presentation_data(results: PublicResults, knockout: Bracket) -> list[dict[st
     ]
 
 
-def _slot(results: PublicResults, slot: Slot) -> dict[str, Any]:
-    return {
-        "contenders": [contender and _contender(contender) for contender in slot.contenders],
-        "result": printable(slot.result),
-        "deciding": None if slot.deciding is None else _last_hand(results, slot.deciding),
-    }
-
-
-def _contender(contender: Contender) -> dict[str, Any]:
-    names = {"name": printable(contender.entrant.name), "short": printable(contender.entrant.short)}
-    return names | {"seed": contender.seed, "wins": contender.wins, "won": contender.won}
-
-
-def _last_hand(results: PublicResults, match: int) -> dict[str, Any] | None:
-    view = match_view(results, match)
-    if not view.hands:
-        return None
-    data, last = replay_data(view), len(view.hands) - 1
-    return data | {
-        "hands": data["hands"][last:],
-        "faults": [fault | {"hand": fault["hand"] - last} for fault in data["faults"]],
-        "scores": view.hands[-2].scores if last else [0] * len(view.sides),
-    }
-
-
-@dataclass(frozen=True)
-class Advice:
-    seat: int
-    hand: int
-    move: int  # From 1, as in a replay's address.
-    text: str
-    mistake: bool
-    listed: bool  # A mistake, or any disagreement of a coach that gives no values.
-
-
-class GraphPoint(NamedTuple):
-    """In percent of the graph, from its top left."""
-
-    x: float
-    y: float
-    best_y: float
-    mistake: bool
-
-
-@dataclass(frozen=True)
-class ReviewView:
-    coaches: dict[int, str]  # By seat, as are the lines.
-    lines: dict[int, list[GraphPoint]]
-    hand_starts: list[float]
-    advice: list[Advice]
-
-    @property
-    def listed(self) -> list[Advice]:
-        return [advice for advice in self.advice if advice.listed]
-
-
 def view_review(view: MatchView, reviews: list[SeatReview]) -> ReviewView:
-    starts = [0, *accumulate(len(hand.steps) + 2 for hand in view.hands)]  # In frames, as the slider counts.
+    starts = [0, *accumulate(len(hand.steps) + 2 for hand in view.hands)]  # The slider counts in frames.
 
     def along(hand: int, move: int) -> float:
         return round(100 * (starts[hand] + move) / (starts[-1] - 1), 2)
@@ -122,28 +101,12 @@ def view_review(view: MatchView, reviews: list[SeatReview]) -> ReviewView:
     )
 
 
-def _height(chance: float) -> float:
-    return round(100 - 100 * chance, 1)
-
-
-def _advice(review: SeatReview, move: ReviewedMove, step: RecordedStep) -> Advice:
-    coach, better = printable(review.coach), tile_name(move.better)
-    if better not in step.choices:  # It fits both ends.
-        better += f" on the {move.better[0]}"
-    differs = move.better != move.played
-    if move.chance is None:
-        text = f"{coach} would play {better}." if differs else f"{coach} agrees."
-    elif move.mistake:
-        best = move.chance + (move.loss or 0)
-        text = f"A mistake, says {coach}: it leaves a {move.chance:.0%} chance, and {better} leaves {best:.0%}."
-    else:
-        text = f"{coach} gives it a {move.chance:.0%} chance."
-    listed = move.mistake or (move.chance is None and differs)
-    return Advice(review.seat, move.hand, move.event + 1, text, move.mistake, listed)
-
-
 def choose_replays(results: PublicResults, knockout: Bracket, reviewed: list[int], most: int) -> set[int]:
-    """After the matches that decided ties, every pair gets one before any gets two. The rest are evenly spread."""
+    """Choose at most `most` matches to have replays.
+
+    After the matches that decided ties, every pair gets one before any gets two. Reviewed and notable matches come
+    next, and the rest are evenly spread.
+    """
     bots = [entrant.id for entrant in results.entrants.values() if entrant.rated]
     highlights = [find_highlights(results.counted_for(bot), bot) for bot in bots]
     lists = [getattr(bot, kind)[:PER_LIST] for kind in ("closest", "forfeits", "worst", "best") for bot in highlights]
@@ -164,8 +127,53 @@ def choose_replays(results: PublicResults, knockout: Bracket, reviewed: list[int
     return {*wanted, *(int(others[at * len(others) // room]) for at in range(room))}
 
 
+def _slot(results: PublicResults, slot: Slot) -> dict[str, Any]:
+    return {
+        "contenders": [_contender(contender) if contender else None for contender in slot.contenders],
+        "result": printable(slot.result),
+        "deciding": None if slot.deciding is None else _last_hand(results, slot.deciding),
+    }
+
+
+def _contender(contender: Contender) -> dict[str, Any]:
+    names = {"name": printable(contender.entrant.name), "short": printable(contender.entrant.short)}
+    return names | {"seed": contender.seed, "wins": contender.wins, "won": contender.won}
+
+
+def _last_hand(results: PublicResults, match: int) -> dict[str, Any] | None:
+    view = match_view(results, match)
+    if not view.hands:
+        return None
+    data, last = replay_data(view), len(view.hands) - 1
+    return data | {
+        "hands": data["hands"][last:],
+        "faults": [fault | {"hand": fault["hand"] - last} for fault in data["faults"]],
+        "scores": view.hands[-2].scores if last else [0] * len(view.sides),
+    }
+
+
+def _height(chance: float) -> float:
+    return round(100 - 100 * chance, 1)
+
+
+def _advice(review: SeatReview, move: ReviewedMove, step: RecordedStep) -> Advice:
+    coach, better = printable(review.coach), tile_name(move.better)
+    if better not in step.choices:  # The tile fits both ends.
+        better += f" on the {move.better[0]}"
+    differs = move.better != move.played
+    if move.chance is None:
+        text = f"{coach} would play {better}." if differs else f"{coach} agrees."
+    elif move.mistake:
+        best = move.chance + (move.loss or 0)
+        text = f"A mistake, says {coach}: it leaves a {move.chance:.0%} chance, and {better} leaves {best:.0%}."
+    else:
+        text = f"{coach} gives it a {move.chance:.0%} chance."
+    listed = move.mistake or (move.chance is None and differs)
+    return Advice(review.seat, move.hand, move.event + 1, text, move.mistake, listed)
+
+
 def _closest_of_each_pair(results: PublicResults, bots: list[int]) -> Iterator[int]:
-    """The leaders' pairs come first."""
+    """Yield each pair's closest match, starting with the leaders' pairs."""
     for at, bot in enumerate(bots):
         for other in bots[:at]:
             met = results.counted_for(bot).with_any([other])

@@ -1,5 +1,9 @@
-"""Any page, badge or file of a site, by its address. `publish` and the server both use it."""
+"""A `Site` renders any page, badge or file by its address. `publish` and the server both use it.
 
+A long list of matches is cut into pages by `PagedMatches`.
+"""
+
+import math
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import asdict, dataclass
@@ -23,22 +27,30 @@ from arena.web.site.replays import match_view, presentation_data, replay_data, v
 from arena.web.site.templating import assets
 
 PER_PAGE = 48
+_FEATURED = 4
+# With more bots than this, links in the head-to-head table would be most of the page, so a script adds them.
+_MOST_LINKED = 60
+_ADDRESS = re.compile(r"(replays|pairs|ties)/([a-z0-9-]{1,20})(?:_([2-9]|[1-9][0-9]{1,8}))?\.html")
+Page = tuple[str, dict[str, object]]  # A page is a template and its values.
 
 
 @dataclass(frozen=True)
 class PagedMatches:
-    stem: str  # Of its pages' addresses.
+    stem: str  # The address of each page starts with this.
     matches: NDArray[np.int64]
     pages: int
 
     @classmethod
     def of(cls, stem: str, matches: NDArray[np.int64], replays: Collection[int] | None) -> "PagedMatches":
-        """Where only some have `replays`, those come first, and the list ends with the page that has the last."""
+        """Cut the matches into pages.
+
+        If only some have `replays`, those come first, and the list ends with the page that has the last of them.
+        """
         listed = len(matches)
         if replays is not None:
             watchable = np.array([match in replays for match in matches.tolist()], bool)
             matches, listed = matches[np.argsort(~watchable, kind="stable")], int(watchable.sum())
-        return cls(stem, matches, max(1, -(-listed // PER_PAGE)))
+        return cls(stem, matches, max(1, math.ceil(listed / PER_PAGE)))
 
     @property
     def unlisted(self) -> int:
@@ -54,14 +66,8 @@ class PagedMatches:
         return list(self.matches[(page - 1) * PER_PAGE : page * PER_PAGE].tolist())
 
 
-_FEATURED = 4
-_MOST_LINKED = 60  # Bots. Beyond that, links in the head-to-head table would be most of the page, so a script has them.
-_ADDRESS = re.compile(r"(replays|pairs|ties)/([a-z0-9-]{1,20})(?:_([2-9]|[1-9][0-9]{1,8}))?\.html")
-Page = tuple[str, dict[str, object]]  # A template and its values.
-
-
 class Site:
-    """It never changes, so threads may share it. Without `replays`, every match has one."""
+    """A site never changes, so threads may share it. If `replays` is None, every match has a replay."""
 
     def __init__(self, results: PublicResults, templates: Environment, replays: set[int] | None = None) -> None:
         self.results, self.replays = results, replays
@@ -70,21 +76,21 @@ class Site:
         self._numbers = {str(entrant.number): entrant for entrant in results.entrants.values()}
 
     def render(self, address: str, /, **values: object) -> bytes | None:
-        """None if there is nothing at the address. The templates under extra/ also see `values`."""
+        """Return the file at the address, or None if there is none. The templates under extra/ also see `values`."""
         if address in self._files:
             return self._files[address]()
         page = self._page(address)
         return self.render_template(page[0], address, **(values | page[1])) if page else None
 
     def render_template(self, template: str, address: str, /, **values: object) -> bytes:
-        """The address fixes `root`, with which every link starts."""
+        """Render a template as the page at `address`, which fixes the `root` that every link starts with."""
         results = self.results
         shared = {"site": self, "results": results, "board": results.board, "snapshot": results.snapshot}
         shared |= {"entrants": results.entrants, "summary": summary, "public_url": ""}
         return self._templates.get_template(template).render(shared | values, root="../" * address.count("/")).encode()
 
     def addresses(self) -> Iterator[str]:
-        """All but the download of every match."""
+        """Yield every address but that of the download of every match."""
         yield from ("index.html", *self._files, *self._replay_list().addresses())
         for stem in self._stems:
             yield from (f"bots/{stem}.html", f"badges/{stem}.svg")
@@ -92,7 +98,8 @@ class Site:
             one, other = self.results.entrants[meeting.bot], self.results.entrants[meeting.against]
             if one.number < other.number:
                 yield from self._pair_list(one, other).addresses()
-        yield from ("bracket.html", "presentation.html") if self.knockout.stages else ()
+        if self.knockout.stages:
+            yield from ("bracket.html", "presentation.html")
         for tie in self.knockout.ties:
             yield from self._tie_list(tie.stem, tie.matches).addresses()
         yield from (f"replays/{match}.html" for match in sorted(self.replays or ()))
@@ -143,7 +150,8 @@ class Site:
             return "replays.html", self._replay_list(), {}
         if folder == "ties" and (tie := next((tie for tie in self.knockout.ties if tie.stem == stem), None)):
             return "tie.html", self._tie_list(stem, tie.matches), {"tie": tie}
-        one, other = map(self._numbers.get, stem.partition("-")[::2])
+        first, _, second = stem.partition("-")
+        one, other = self._numbers.get(first), self._numbers.get(second)
         if folder == "pairs" and one and other and one.number < other.number:
             ranks = self.results.between(one, other).sides[["bot", "rank"]]
             lead = np.sign(np.subtract(*(ranks["rank"][ranks["bot"] == bot.id].astype(int) for bot in (other, one))))

@@ -1,4 +1,4 @@
-"""What kind of event it is, how far it has got and who is winning, in plain words."""
+"""These functions say in plain words what kind of competition this is, how far it has got and who is winning."""
 
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ def status(results: PublicResults) -> Status:
 
 
 def is_final(results: PublicResults) -> bool:
-    """Whether a league's standings started over, and have had the same bots and pairing since."""
+    """Return whether a league's standings started over, and have had the same bots and pairing since."""
     rounds = results.counted_rounds
     if not results.snapshot.league or not rounds:
         return False
@@ -60,7 +60,7 @@ def headline(results: PublicResults) -> str:
 
 
 def place(results: PublicResults, entrant: BotPage) -> str:
-    """Where it stands, in a few words."""
+    """Say where the entrant stands, in a few words."""
     standing = entrant.standing
     if entrant.entry.withdrawn:
         return "Withdrawn"
@@ -70,7 +70,7 @@ def place(results: PublicResults, entrant: BotPage) -> str:
 
 
 def uncounted_reasons(results: PublicResults) -> str:
-    """Why the records hold matches that the standings leave out."""
+    """Say why the records hold matches that the standings leave out."""
     snapshot, rounds = results.snapshot, results.counted_rounds
     started = rounds[0].number if rounds else 0
     gone = [
@@ -78,8 +78,9 @@ def uncounted_reasons(results: PublicResults) -> str:
         for bot in results.history.spans.keys() - results.field
         if results.history.spans[bot][1] >= started
     ]
+    started_over = any(round.number < started and not round.cancelled for round in snapshot.rounds)
     reasons = {
-        "before the standings started over": any(p.number < started and not p.cancelled for p in snapshot.rounds),
+        "before the standings started over": started_over,
         "by other versions": not all(gone),
         "by entrants that withdrew": any(gone),
         "in a cancelled round": any(round.cancelled and snapshot.played(round) for round in snapshot.rounds),
@@ -92,4 +93,4 @@ def uncounted_reasons(results: PublicResults) -> str:
 def _listed(names: list[str], word: str, most: int = 2) -> str:
     if len(names) > most:
         names = [*names[: most - 1], counted(len(names) - most + 1, "other")]
-    return f"{', '.join(names[:-1])} {word} {names[-1]}" if names[1:] else names[0]
+    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else names[0]

@@ -1,4 +1,4 @@
-"""Templates and static files. Whatever a template prints is escaped, so users' text stays text."""
+"""The templates and static files are loaded here. All that a template prints is escaped, so text stays text."""
 
 import unicodedata
 from functools import cache
@@ -14,7 +14,7 @@ from arena.web.site.profiles import PER_LIST
 
 
 def environment(extra: BaseLoader | None = None) -> Environment:
-    """`extra` may add pages, and fill in the empty templates under extra/."""
+    """Return the templates. `extra` may add pages, and fill in the empty templates under extra/."""
     own = PackageLoader("arena.web.site")
     templates = Environment(
         loader=ChoiceLoader([extra, own]) if extra else own,
@@ -50,12 +50,12 @@ def assets() -> dict[str, bytes]:
 
 
 def _harmless(value: object) -> object:
-    """Escaping leaves control characters, which break SVG, and the marks that reverse the text around them."""
+    """Spell out what escaping leaves: control characters, which break SVG, and marks that reverse nearby text."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _badge_width(text: str) -> int:
-    """Roughly, in pixels of 11-pixel Verdana. The badge stretches its text to fit."""
+    """Return the text's rough width, in pixels of 11-pixel Verdana. The badge stretches its text to fit."""
     wide = sum(unicodedata.east_asian_width(char) in "WF" or char in "mwMW@%" for char in text)
     narrow = sum(char in " .,:;!|'()-·fijlrtI" for char in text)
     return round(6.9 * len(text) + 4 * wide - 2.8 * narrow)

@@ -1,1 +1,1 @@
-"""The server's routes, by who uses them. Each module has a list, ROUTES, and serve.py puts those together."""
+"""The routes are grouped by who uses them. Each module ends with a list, ROUTES, and serve.py joins those."""

@@ -1,4 +1,4 @@
-"""Joining, and signing in and out."""
+"""These routes let people join a league, and sign in and out."""
 
 import secrets
 import unicodedata
@@ -46,7 +46,7 @@ async def join_page(request: Request) -> Response:
 
 
 async def sign_in_page(request: Request) -> Response:
-    """Only a POST uses the link up, so that a chat program's preview doesn't."""
+    """Sign in with a key or the organiser's link. Only a POST uses the link up, so a chat's preview doesn't."""
     context, contest = context_of(request), contest_of(request)
     if request.method != "POST":
         return await answers.page(request, "signin.html", problem="", link=request.query_params.get("link", ""))
@@ -96,7 +96,7 @@ async def _join(request: Request, joining: Joining) -> tuple[Entrant, str]:
 
 
 def _bare(code: str) -> bytes:
-    """Without the case, spaces and dashes that people get wrong."""
+    """Return the code without the case, spaces and dashes that people get wrong."""
     plain = unicodedata.normalize("NFKC", code).casefold()
     return ("".join(char for char in plain if unicodedata.category(char) not in ("Zs", "Pd", "Cc")) or plain).encode()
 

@@ -1,4 +1,4 @@
-"""An entrant's own page, its matches and its versions."""
+"""These routes give an entrant its own page and matches, and let it download or go back to a version."""
 
 import tarfile
 from functools import partial

@@ -1,4 +1,7 @@
-"""Matches as JSON, and each seat's log and transcript."""
+"""These routes give matches as JSON to anyone, and a seat's log and transcript to its owner and the organiser.
+
+The replay page and an entrant's list of matches share the helpers that find seats and matches.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -23,6 +26,14 @@ from arena.web.server.context import Context, context_of
 from arena.web.server.openapi import MOST_MATCHES, USUAL_MATCHES, MatchList
 from arena.web.server.refusals import Refusal
 from arena.web.site.published import PublicResults
+
+
+class OwnSeat(NamedTuple):
+    number: int
+    log: str
+    why_empty: str
+    fault: str  # The fault includes what it quotes from the log.
+    benched: bool
 
 
 async def list_matches(request: Request) -> Response:
@@ -53,45 +64,6 @@ async def seat_transcript(request: Request) -> Response:
     match, seat = await _own_seat(request)
     sent = await context_of(request).in_thread(transcript, await _exported(request, match), seat)
     return PlainTextResponse(b"".join(sent.lines), headers=attachment(f"match-{match}-seat-{seat}.txt"))
-
-
-def _public_match(request: Request) -> int:
-    match = answers.number_in_path(request, "match")
-    if not context_of(request).pages.site.results.has_match(match):
-        raise Refusal(404, f"There is no match {match}, or its deal is still being played.")
-    return match
-
-
-async def _exported(request: Request, match: int) -> ExportedMatch:
-    results = context_of(request).pages.site.results
-    return await context_of(request).in_thread(lambda: results.exporter.export(results.store.matches.record(match)))
-
-
-async def _own_seat(request: Request) -> tuple[int, int]:
-    match, who = _public_match(request), await visitors.require_holder(request)
-    context = context_of(request)
-    seat = answers.number_in(request.query_params, "seat", most=context.pages.site.results.board.rules.players - 1)
-    if seat is None:
-        raise Refusal(400, "Say which seat, as in ?seat=0.")
-    if seat not in await context.in_thread(seats_held, context, who, match):
-        raise Refusal(403, "That seat belongs to another entrant.")
-    return match, seat
-
-
-ROUTES = [
-    Route("/api/matches", list_matches),
-    Route("/api/matches/{match}", one_match),
-    Route("/api/matches/{match}/log", log),
-    Route("/api/matches/{match}/transcript", seat_transcript),
-]
-
-
-class OwnSeat(NamedTuple):
-    number: int
-    log: str
-    why_empty: str
-    fault: str  # With what it quotes from the log.
-    benched: bool
 
 
 def seats_held(context: Context, who: int, match: int) -> list[int]:
@@ -125,3 +97,34 @@ def find_matches(results: PublicResults, wanted: MatchFilter) -> NDArray[np.int6
         if name is not None and name not in results.entrants:
             raise Refusal(404, f"There is no bot called {name!r}.")
     return wanted.find(results.snapshot.outcomes, [entry.name for entry in results.snapshot.entries])
+
+
+def _public_match(request: Request) -> int:
+    match = answers.number_in_path(request, "match")
+    if not context_of(request).pages.site.results.has_match(match):
+        raise Refusal(404, f"There is no match {match}, or its deal is still being played.")
+    return match
+
+
+async def _exported(request: Request, match: int) -> ExportedMatch:
+    results = context_of(request).pages.site.results
+    return await context_of(request).in_thread(lambda: results.exporter.export(results.store.matches.record(match)))
+
+
+async def _own_seat(request: Request) -> tuple[int, int]:
+    match, who = _public_match(request), await visitors.require_holder(request)
+    context = context_of(request)
+    seat = answers.number_in(request.query_params, "seat", most=context.pages.site.results.board.rules.players - 1)
+    if seat is None:
+        raise Refusal(400, "Say which seat, as in ?seat=0.")
+    if seat not in await context.in_thread(seats_held, context, who, match):
+        raise Refusal(403, "That seat belongs to another entrant.")
+    return match, seat
+
+
+ROUTES = [
+    Route("/api/matches", list_matches),
+    Route("/api/matches/{match}", one_match),
+    Route("/api/matches/{match}/log", log),
+    Route("/api/matches/{match}/transcript", seat_transcript),
+]

@@ -1,4 +1,4 @@
-"""The organiser's pages, and what can be done from them."""
+"""These routes are the organiser's pages, and what can be done from them. `_route` refuses anyone else."""
 
 import shutil
 from collections.abc import Awaitable, Callable

@@ -1,4 +1,4 @@
-"""Playing the bots in the browser."""
+"""These routes let a visitor play the bots in the browser. games.py runs the matches."""
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -77,7 +77,8 @@ async def leave(request: Request) -> Response:
 
 
 async def replay(request: Request) -> Response:
-    if (record := (game := _game(request)).record) is None:
+    game = _game(request)
+    if (record := game.record) is None:
         raise Refusal(404, "A game has a replay only once it has been played to its end.")
     view = await context_of(request).in_thread(view_match, record, game.names)
     data = {**replay_data(view), "advice": []}

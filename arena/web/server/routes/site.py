@@ -1,4 +1,9 @@
-"""What a newcomer needs: the rules, the starters and the protocol."""
+"""These routes serve what anyone may read.
+
+A newcomer gets the rules, the starters and the protocol. `any_file` answers every address that no other route takes,
+from the files that are kept ready or by rendering the site. With ?edition=, the leaderboard and the records are those
+that go with an earlier schedule.json.
+"""
 
 import io
 import re
@@ -25,6 +30,18 @@ from arena.web.server.pages import FRONT_PAGE, Edition, ReadyFile, static_files
 from arena.web.server.refusals import Refusal
 from arena.web.server.routes.matches import read_seat, seats_held
 from arena.web.site.downloads import SOURCE_ARCHIVE, compressed_records
+
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".csv": "text/csv",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+    ".gz": "application/gzip",
+}
+_LEADERBOARDS = {"leaderboard.json": as_json, "leaderboard.csv": as_csv}
+_KEPT_READY = {FRONT_PAGE, SCHEDULE, SOURCE_ARCHIVE, *_LEADERBOARDS}
 
 
 async def start_page(request: Request) -> Response:
@@ -56,37 +73,6 @@ async def protocol(request: Request) -> Response:
     return PlainTextResponse(await context_of(request).in_thread((BOTS_FOLDER.parent / "protocol.md").read_bytes))
 
 
-@cache
-def _starter_zip(language: str) -> bytes:
-    packed = io.BytesIO()
-    with ScratchFolder() as scratch, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        copy_starter(language, scratch / f"{language}-bot")
-        for path in sorted(scratch.rglob("*")):
-            archive.write(path, path.relative_to(scratch))
-    return packed.getvalue()
-
-
-_START_ROUTES = [
-    Route("/start", start_page),
-    Route("/api/league", league_facts),
-    Route("/starters/{language}.zip", starter),
-    Route("/protocol.md", protocol),
-]
-
-
-_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".csv": "text/csv",
-    ".json": "application/json",
-    ".svg": "image/svg+xml",
-    ".gz": "application/gzip",
-}
-_LEADERBOARDS = {"leaderboard.json": as_json, "leaderboard.csv": as_csv}
-_KEPT_READY = {FRONT_PAGE, SCHEDULE, SOURCE_ARCHIVE, *_LEADERBOARDS}
-
-
 async def health(request: Request) -> Response:
     return PlainTextResponse("ok\n")
 
@@ -100,18 +86,6 @@ async def records(request: Request) -> Response:
     edition, store = _chosen_edition(request) or context.pages.edition, context.pages.site.results.store
     pieces = compressed_records(store, edition.exporter, edition.matches, context.pool, context.compressing)
     return Download(RECORDS, pieces, context.limits.record_downloads.holding(visitors.network(request)))
-
-
-async def _replay(request: Request, match: int) -> Response:
-    """A visitor who held a seat sees its log beside the table."""
-    context, who = context_of(request), await visitors.holder(request)
-    seats = []
-    if who is not None and context.pages.site.results.has_match(match):
-        held = await context.in_thread(seats_held, context, who, match)
-        seats = [await context.in_thread(read_seat, context, match, seat) for seat in held]
-    response = await _rendered(request, own_seats=seats)
-    response.headers["Cache-Control"] = "no-store" if seats else "private, no-cache"
-    return response
 
 
 async def any_file(request: Request) -> Response:
@@ -132,9 +106,32 @@ async def any_file(request: Request) -> Response:
     return await _rendered(request)
 
 
+@cache
+def _starter_zip(language: str) -> bytes:
+    packed = io.BytesIO()
+    with ScratchFolder() as scratch, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        copy_starter(language, scratch / f"{language}-bot")
+        for path in sorted(scratch.rglob("*")):
+            archive.write(path, path.relative_to(scratch))
+    return packed.getvalue()
+
+
+async def _replay(request: Request, match: int) -> Response:
+    """Render a replay. A visitor who held a seat sees its log beside the table."""
+    context, who = context_of(request), await visitors.holder(request)
+    seats = []
+    if who is not None and context.pages.site.results.has_match(match):
+        held = await context.in_thread(seats_held, context, who, match)
+        seats = [await context.in_thread(read_seat, context, match, seat) for seat in held]
+    response = await _rendered(request, own_seats=seats)
+    response.headers["Cache-Control"] = "no-store" if seats else "private, no-cache"
+    return response
+
+
 async def _rendered(request: Request, **values: object) -> Response:
     context, address = context_of(request), answers.address_of(request)
-    address += FRONT_PAGE * address.endswith("/")
+    if address.endswith("/"):
+        address += FRONT_PAGE
     if (content := await context.in_thread(context.pages.render, context.pages.site, address, **values)) is None:
         raise Refusal(404, answers.NOT_FOUND)
     return Response(content, headers={"Cache-Control": "no-cache"}, media_type=_type(address))
@@ -162,12 +159,15 @@ def _chosen_edition(request: Request) -> Edition | None:
 
 
 class _SiteAddress(PathConvertor):
-    regex = "(?!api/).*"  # So that a wrong method under api/ is told apart from a wrong address.
+    regex = "(?!api/).*"  # Leaving out api/ lets a wrong method there be told apart from a wrong address.
 
 
 register_url_convertor("site_address", _SiteAddress())
 ROUTES = [
-    *_START_ROUTES,
+    Route("/start", start_page),
+    Route("/api/league", league_facts),
+    Route("/starters/{language}.zip", starter),
+    Route("/protocol.md", protocol),
     Route("/healthz", health),
     Route("/api/openapi.json", openapi),
     Route(f"/{RECORDS}", records),

@@ -1,4 +1,7 @@
-"""Uploading a bot, and following its check."""
+"""These routes take the upload of a bot, and show how its check is going.
+
+An upload is parsed as it streams into a temporary file, so its size and the free disk are checked on the way.
+"""
 
 import re
 import shutil
@@ -24,7 +27,11 @@ from arena.web.server.middleware import SMALL_BODY
 from arena.web.server.openapi import SubmissionStatus
 from arena.web.server.refusals import SPARE_DISK, Refusal
 
-MOST_WAITING = 10  # For each entrant.
+MOST_WAITING = 10  # Each entrant may have this many uploads in the queue.
+MIB = 1024 * 1024
+_COPIES = 3  # The disk must hold the upload, its source and its build.
+_MOST_PARTS = 8
+_NO_FILE = "Send the bot as multipart form data, in one part called file."
 
 
 async def upload_by_api(request: Request) -> Response:
@@ -47,59 +54,13 @@ async def submission_page(request: Request) -> Response:
     return await answers.page(request, "submission.html", submission=submission, ahead=ahead, back=back)
 
 
-async def _upload(request: Request) -> Submission:
-    context, contest, entrant = context_of(request), contest_of(request), await visitors.require_entrant(request)
-    league, check_only = contest.league, bool(answers.number_in(request.query_params, "check", most=1))
-    await context.in_thread(require_may_upload, league, entrant.id, now(), check_only)
-    if sum(one.entrant == entrant.id for one in contest.checks.pending) >= MOST_WAITING:
-        raise Refusal(429, f"You have {MOST_WAITING} uploads waiting, so let one finish first.", 10)
-    context.limits.uploads.spend(entrant.id)
-    with context.limits.uploading.holding(entrant.id), tempfile.TemporaryFile(dir=league.folder) as file:
-        name = await receive_file(request, file, league.folder, league.settings.max_size)
-        # It arrives with its last byte. Once it is stored it must be queued, even if the client has gone.
-        with trio.CancelScope(shield=True):
-            submission = await context.in_thread(enqueue, contest.league, entrant.id, file, name, now(), check_only)
-            contest.checks.add(submission)
-    return submission
-
-
-async def _find(request: Request, who: int) -> Submission:
-    context, contest = context_of(request), contest_of(request)
-    number = answers.number_in_path(request, "id")
-    under_way = next((one for one in contest.checks.pending if one.id == number), None)
-    stored = under_way or await context.in_thread(read_submission, contest.store, number)
-    if stored is None:
-        raise Refusal(404, "There is no such submission.")
-    visitors.require_owner(who, stored.entrant)
-    submission = contest.checks.as_it_stands(stored)
-    return replace(submission, report=context.private_paths.hide(submission.report))
-
-
-def _as_json(request: Request, one: Submission) -> SubmissionStatus:
-    return SubmissionStatus(one.id, one.state, one.version, one.report, contest_of(request).checks.ahead_of(one))
-
-
-ROUTES = [
-    Route("/api/submissions", upload_by_api, methods=["POST"]),
-    Route("/api/submissions/{id}", submission_by_api),
-    Route("/submissions", upload_by_form, methods=["POST"]),
-    Route("/submissions/{id}", submission_page),
-]
-
-
-MIB = 1024 * 1024
-_COPIES = 3  # The upload, its source and its build.
-_MOST_PARTS = 8
-_NO_FILE = "Send the bot as multipart form data, in one part called file."
-
-
 def require_disk_space(folder: Path, needed: int = 0) -> None:
     if shutil.disk_usage(folder).free < SPARE_DISK + needed:
         raise Refusal(507, "The server's disk is nearly full, so try again when the organiser has made room.")
 
 
 async def receive_file(request: Request, file: IO[bytes], folder: Path, max_size: int) -> str:
-    """Writes the part called `file`, and returns the sender's name for it. `max_size` is in MiB."""
+    """Write the part called `file`, and return the sender's name for it. `max_size` is in MiB."""
     too_large = Refusal(413, f"The upload is over this league's limit of {max_size:,} MiB.")
     request.scope["body_limit"] = limit = max_size * MIB + SMALL_BODY
     if int(request.headers.get("content-length", 0)) > limit:
@@ -122,6 +83,38 @@ async def receive_file(request: Request, file: IO[bytes], folder: Path, max_size
         raise Refusal(400, "The file is empty, so choose the bot's file or a zip of its folder.")
     file.seek(0)
     return form.file_name
+
+
+async def _upload(request: Request) -> Submission:
+    context, contest, entrant = context_of(request), contest_of(request), await visitors.require_entrant(request)
+    league, check_only = contest.league, bool(answers.number_in(request.query_params, "check", most=1))
+    await context.in_thread(require_may_upload, league, entrant.id, now(), check_only)
+    if sum(one.entrant == entrant.id for one in contest.checks.pending) >= MOST_WAITING:
+        raise Refusal(429, f"You have {MOST_WAITING} uploads waiting, so let one finish first.", 10)
+    context.limits.uploads.spend(entrant.id)
+    with context.limits.uploading.holding(entrant.id), tempfile.TemporaryFile(dir=league.folder) as file:
+        name = await receive_file(request, file, league.folder, league.settings.max_size)
+        # An upload arrives with its last byte. Once it is stored it must be queued, even if the client has gone.
+        with trio.CancelScope(shield=True):
+            submission = await context.in_thread(enqueue, contest.league, entrant.id, file, name, now(), check_only)
+            contest.checks.add(submission)
+    return submission
+
+
+async def _find(request: Request, who: int) -> Submission:
+    context, contest = context_of(request), contest_of(request)
+    number = answers.number_in_path(request, "id")
+    under_way = next((one for one in contest.checks.pending if one.id == number), None)
+    stored = under_way or await context.in_thread(read_submission, contest.store, number)
+    if stored is None:
+        raise Refusal(404, "There is no such submission.")
+    visitors.require_owner(who, stored.entrant)
+    submission = contest.checks.as_it_stands(stored)
+    return replace(submission, report=context.private_paths.hide(submission.report))
+
+
+def _as_json(request: Request, one: Submission) -> SubmissionStatus:
+    return SubmissionStatus(one.id, one.state, one.version, one.report, contest_of(request).checks.ahead_of(one))
 
 
 class _Form:
@@ -164,3 +157,11 @@ class _Form:
 
     def _on_end(self) -> None:
         self.ended = True
+
+
+ROUTES = [
+    Route("/api/submissions", upload_by_api, methods=["POST"]),
+    Route("/api/submissions/{id}", submission_by_api),
+    Route("/submissions", upload_by_form, methods=["POST"]),
+    Route("/submissions/{id}", submission_page),
+]
