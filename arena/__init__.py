@@ -1,4 +1,5 @@
-"""Tournaments for dominoes bots.
+"""The arena plays tournaments between dominoes bots.
 
-docs/python.md lists the public names. Every module that it doesn't name is internal and may change.
+docs/architecture.md says how the packages fit together, and docs/python.md lists the public names. Every module that
+docs/python.md doesn't name is internal and may change.
 """

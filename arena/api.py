@@ -1,4 +1,8 @@
-"""Tournaments from a script or a notebook. docs/python.md describes the public names, which are those in `__all__`."""
+"""Scripts and notebooks play competitions and read results through this module.
+
+`run` and `compare` read their keywords as a config file's keys, and play in a thread of their own. Without `out`, the
+results go to a temporary folder that lasts as long as the `Results`. docs/python.md describes the names in `__all__`.
+"""
 
 import contextlib
 import dataclasses
@@ -41,12 +45,16 @@ from arena.terminal_progress import TerminalProgress
 
 __all__ = ["ArenaError", "Comparison", "Results", "compare", "compare_async", "load", "run", "run_async"]
 
+BotSource = str | os.PathLike[str] | Callable[[Turn], Any]
+Bots = Iterable[BotSource] | Mapping[str, BotSource]
+R = TypeVar("R", bound="Results")
+
 
 class Results:
-    """The keys of leaderboard.json are attributes, but its `matches` is `match_count`."""
+    """The keys of leaderboard.json are attributes of the results, except that its `matches` is `match_count`."""
 
     def __init__(self, path: Path | str, temporary: bool = False) -> None:
-        """Internal: results come from `run`, `compare` and `load`."""
+        """Read the results at `path`. This is internal: callers get results from `run`, `compare` and `load`."""
         self._path = path
         with open_results(path) as source:
             self._board = board = source.leaderboard()
@@ -66,13 +74,13 @@ class Results:
             weakref.finalize(self, _remove_unless_forked, Path(path), os.getpid())
 
     def matches(self) -> Iterator[dict[str, Any]]:
-        """As `arena export` has them."""
+        """Yield the matches as `arena export` writes them."""
         with as_arena_errors(), open_results(self._path) as source:
             for match in source.matches():
                 yield json.loads(json_line(match))
 
     def decisions(self, bot: str) -> Iterator[tuple[Turn, Move]]:
-        """Each turn on which it was asked, as it saw it, and its answer."""
+        """Yield each turn that the bot was asked for, as the bot saw it, with its answer."""
         with as_arena_errors(), open_results(self._path) as source:
             source.require_bot(bot)
             for match in source.matches_of(bot):
@@ -88,7 +96,7 @@ class Results:
 
 
 class Comparison(Results):
-    """Also has the keys of `compare --format json`."""
+    """A comparison's results also have the keys of `compare --format json` as attributes."""
 
     def __init__(self, path: Path | str, temporary: bool = False) -> None:
         super().__init__(path, temporary)
@@ -106,35 +114,6 @@ class Comparison(Results):
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>{super()._repr_html_()}"
-
-
-def load(path: str | os.PathLike[str]) -> Results:
-    """From a tournament's or a league's folder, a published site, an exported file or a server's URL."""
-    with as_arena_errors():
-        if not isinstance(path, str | os.PathLike):
-            raise InputError(f"Give a path or a URL, not {path!r}.")
-        place = path if isinstance(path, str) and is_url(path) else Path(path).expanduser().absolute()
-        with open_results(place) as source:
-            decided = isinstance(source, FolderSource) and read_result(source.store)
-        return Comparison(place) if decided else Results(place)
-
-
-@contextlib.contextmanager
-def as_arena_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ArenaError(describe(error)) from error
-
-
-def _remove_unless_forked(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:
-        remove_folder(folder)
-
-
-R = TypeVar("R", bound=Results)
-BotSource = str | os.PathLike[str] | Callable[[Turn], Any]
-Bots = Iterable[BotSource] | Mapping[str, BotSource]
 
 
 def run(bots: Bots, *, progress: bool = False, **settings: Any) -> Results:
@@ -155,6 +134,25 @@ async def compare_async(new: BotSource, old: BotSource, *, progress: bool = Fals
     return await _play(comparison.Comparison, Comparison, [new, old], _read(settings, COMPARE, "compare"), progress)
 
 
+def load(path: str | os.PathLike[str]) -> Results:
+    """Read results from a tournament's or a league's folder, a published site, an exported file or a server's URL."""
+    with as_arena_errors():
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"Give a path or a URL, not {path!r}.")
+        place = path if isinstance(path, str) and is_url(path) else Path(path).expanduser().absolute()
+        with open_results(place) as source:
+            decided = isinstance(source, FolderSource) and read_result(source.store)
+        return Comparison(place) if decided else Results(place)
+
+
+@contextlib.contextmanager
+def as_arena_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ArenaError(describe(error)) from error
+
+
 async def _play(kind: type[Competition], results: type[R], bots: Bots, settings: Settings, progress: bool) -> R:
     if settings.dry_run:
         raise InputError("dry_run gives no results, so it is only for the command line.")
@@ -168,7 +166,7 @@ async def _play(kind: type[Competition], results: type[R], bots: Bots, settings:
 
 @contextlib.contextmanager
 def _results_folder(out: Path | None) -> Iterator[Path]:
-    """After an error, it is kept only if it is the caller's and can be resumed."""
+    """Yield a folder for the results. After an error, keep it only if it is the caller's and can be resumed."""
     if out:
         require_unused(out)
     folder = out.resolve() if out else Path(tempfile.mkdtemp(prefix="arena-results-"))
@@ -179,6 +177,11 @@ def _results_folder(out: Path | None) -> Iterator[Path]:
         if made and not (out and (folder / DATABASE).exists()):
             remove_folder(made[0])
         raise
+
+
+def _remove_unless_forked(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:
+        remove_folder(folder)
 
 
 def _name_bots(bots: Bots, functions: Path) -> tuple[str | NamedBot, ...]:

@@ -1,4 +1,4 @@
-"""Waiting for async work from anywhere: a script, a thread, a notebook, or inside another event loop."""
+"""Plain code waits for async work here, whether it is in a script, a thread, a notebook or another event loop."""
 
 import contextlib
 import threading
@@ -13,7 +13,10 @@ _POLL_SECONDS = 0.05
 
 
 def run_in_own_thread(work: Callable[[], Awaitable[T]]) -> T:
-    """Off the main thread, trio touches no signal handler. An interrupt cancels the work and waits for it."""
+    """Run the work under trio in a new thread, and return its result.
+
+    Off the main thread, trio touches no signal handler. An interrupt cancels the work and waits for it to end.
+    """
     outcome: Future[T] = Future()
     stop, ended = threading.Event(), threading.Event()
 
@@ -45,6 +48,6 @@ def run_in_own_thread(work: Callable[[], Awaitable[T]]) -> T:
             pass
     finally:
         stop.set()
-        with contextlib.suppress(KeyboardInterrupt):  # A second one doesn't wait, and the clean-up goes on.
+        with contextlib.suppress(KeyboardInterrupt):  # A second interrupt ends the wait, and the clean-up goes on.
             ended.wait()
     return outcome.result()

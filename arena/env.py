@@ -1,4 +1,4 @@
-"""Dominoes for reinforcement learning. docs/learning.md describes these names."""
+"""This module offers dominoes for reinforcement learning. docs/learning.md describes its names."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,10 @@ __all__ = ["ACTIONS", "env", "observe"]
 
 
 def env(*, preset: str | None = None, render_mode: str | None = None, **rules: Any) -> "MatchEnv":
-    """A PettingZoo AEC environment of one match. Only this needs PettingZoo, so a bot can `observe` without it."""
+    """Return a PettingZoo AEC environment of one match.
+
+    Only this function needs PettingZoo, so a bot can `observe` without it.
+    """
     try:
         from arena.dominoes.environment import MatchEnv
     except ModuleNotFoundError as error:

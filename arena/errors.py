@@ -1,4 +1,4 @@
-"""Errors that come with a message for the user, in place of a traceback."""
+"""These errors come with a message for the user, in place of a traceback."""
 
 import contextlib
 import difflib
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 
 class ArenaError(Exception):
-    """The work couldn't finish. Never a bot's fault."""
+    """The work couldn't finish. This is never a bot's fault."""
 
 
 class InputError(ArenaError):
@@ -14,14 +14,14 @@ class InputError(ArenaError):
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
-    """A sentence that names the nearest valid choice, or all of them if none is near."""
+    """Return a sentence that names the nearest valid choice, or all of them if none is near."""
     choices = list(choices)
     nearest = difflib.get_close_matches(wrong.lower(), choices, n=1)
     return f"Did you mean {nearest[0]}?" if nearest else f"Choose from {', '.join(choices)}."
 
 
 def leaf_errors(error: BaseException) -> list[BaseException]:
-    """The errors inside the groups that trio's nurseries raise."""
+    """Return the errors inside the groups that trio's nurseries raise."""
     if isinstance(error, BaseExceptionGroup):
         return [leaf for inner in error.exceptions for leaf in leaf_errors(inner)]
     return [error]
@@ -29,7 +29,7 @@ def leaf_errors(error: BaseException) -> list[BaseException]:
 
 @contextlib.contextmanager
 def ungrouped_errors() -> Iterator[None]:
-    """Put it round a nursery, so that a caller can catch the first error as itself. Bugs stay in their group."""
+    """Raise a nursery's first error as itself, so that a caller can catch it. Bugs stay in their group."""
     try:
         yield
     except BaseExceptionGroup as group:

@@ -1,4 +1,7 @@
-"""Reading, writing, locking and removing files, so that neither a crash nor a second arena can spoil them."""
+"""These helpers write, lock and remove files so that neither a crash nor a second arena can spoil them.
+
+Some of them can wait a long time, so the last two let async code do such work in a thread and cancel it.
+"""
 
 import contextlib
 import fcntl
@@ -17,6 +20,7 @@ from typing import TypeVar
 from arena.errors import InputError
 
 T = TypeVar("T")
+_PREFIX = "arena-scratch-"
 
 
 class Busy(InputError):
@@ -68,11 +72,8 @@ def locked_in_turn(path: Path) -> Iterator[None]:
         yield
 
 
-_PREFIX = "arena-scratch-"
-
-
 class ScratchFolder:
-    """It is locked while its maker lives, so one with the same prefix that isn't locked is litter."""
+    """A scratch folder is locked while its maker lives, so an unlocked one with the same prefix is litter."""
 
     def __init__(self, parent: Path | None = None, prefix: str = _PREFIX) -> None:
         clear_abandoned(parent or Path(tempfile.gettempdir()), prefix)
@@ -112,11 +113,11 @@ def clear_abandoned(parent: Path, prefix: str = _PREFIX) -> None:
 
 
 def remove_folder(folder: Path) -> None:
-    """Remove it even if a program took away our right to list or change parts of it, or made it very deep."""
+    """Remove the folder, even if a program took away our right to list or change parts of it, or made it very deep."""
     with contextlib.suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
     if os.path.isdir(folder) and not os.path.islink(folder):
-        # Unlike Python's, these reach any depth. Neither follows a link inside.
+        # Unlike shutil.rmtree, these commands reach any depth. Neither follows a link inside the folder.
         for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
             with contextlib.suppress(OSError):
                 subprocess.run([*command, os.path.abspath(folder)], env={"PATH": os.defpath}, capture_output=True)
@@ -131,7 +132,7 @@ def check_cancelled() -> None:
 
 @contextlib.asynccontextmanager
 async def opened_in_thread(open_it: Callable[[], AbstractContextManager[T]]) -> AsyncIterator[T]:
-    """Enter and leave a context in a thread, for one that can block: a store may wait for another arena's lock."""
+    """Enter and leave a context in a thread, because it can block. A store may wait for another arena's lock."""
     import trio  # It is slow to import, and commands that only read never need it.
 
     stack = contextlib.ExitStack()

@@ -1,4 +1,4 @@
-"""Every kind of competition, for a caller that has only a folder of results."""
+"""This module lists every kind of competition, for a caller that has only a folder of results."""
 
 from arena.competitions.comparison import Comparison
 from arena.competitions.competition import Competition

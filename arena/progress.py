@@ -1,4 +1,4 @@
-"""What long work tells its caller as it goes. `str` of an event is a line for a person, or empty."""
+"""Long work reports these events to its caller as it goes. `str` of an event is a line for a person, or empty."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,12 +16,12 @@ OnProgress = Callable[[ProgressEvent], None]
 
 
 def ignore(event: object) -> None:
-    """For a caller that wants no progress."""
+    """Drop the event, for a caller that wants no progress."""
 
 
 @dataclass(frozen=True)
 class Notice(ProgressEvent):
-    """Something that only a person can act on."""
+    """A notice tells of something that only a person can act on."""
 
     text: str
 
@@ -33,10 +33,11 @@ class Notice(ProgressEvent):
 class BuildStarted(ProgressEvent):
     bot: str
     command: str
-    machine: str = ""  # On a cluster.
+    machine: str = ""  # The machine is named only on a cluster.
 
     def __str__(self) -> str:
-        return f"{self.machine}{': ' * bool(self.machine)}Building {self.bot}: {self.command}"
+        prefix = f"{self.machine}: " if self.machine else ""
+        return f"{prefix}Building {self.bot}: {self.command}"
 
 
 @dataclass(frozen=True)
@@ -56,24 +57,24 @@ class FolderOpened(ProgressEvent):
 
 @dataclass(frozen=True)
 class RoundStarted(ProgressEvent):
-    """Comes before play, so that anyone can later see that the seed wasn't changed."""
+    """This event comes before play, so that anyone can later see that the seed wasn't changed."""
 
-    number: int | None  # None if it is the only one.
+    number: int | None  # The number is None if this is the only round.
     size: str
     seed_sha256: str
     commitment: str
 
     def __str__(self) -> str:
         title = "" if self.number is None else f"Round {self.number}: "
-        commitment = self.commitment and f"\nCommitment: {self.commitment}"
+        commitment = f"\nCommitment: {self.commitment}" if self.commitment else ""
         return f"{title}{self.size}\nSHA-256 of the seed: {self.seed_sha256}{commitment}"
 
 
 @dataclass(frozen=True)
 class MatchesPlayed(ProgressEvent):
     done: int
-    total: int | None  # It may be an estimate.
-    status: str = ""  # Follows the count.
+    total: int | None  # The total may be an estimate.
+    status: str = ""  # This text follows the count.
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class PlayEnded(ProgressEvent):
 
 @dataclass(frozen=True)
 class FirstForfeit(ProgressEvent):
-    """A bot's first of this kind."""
+    """A bot has forfeited by this kind of fault for the first time."""
 
     bot: str
     match: int

@@ -1,4 +1,4 @@
-"""Every setting, in one table.
+"""Every setting is defined here, in one table.
 
 A field of `Settings` gives its key's default, its reader and its help. The flags of the command line, config files,
 league.toml and the Python API's keywords are all made from those fields, and all go through `load_settings`.
@@ -21,6 +21,10 @@ from arena.errors import InputError
 
 PAIRINGS = ("round-robin", "adaptive", "knockout")
 _MOST_RATING = 100_000
+_DEALS = values.whole(1, 1_000_000_000)
+_COUNT = values.whole(1, 1_000_000)
+_TIME = values.milliseconds(1)
+_LIMITS = Limits()
 
 RULE_READERS: dict[str, values.Reader] = {
     "players": values.whole(2, 4),
@@ -31,9 +35,18 @@ RULE_READERS: dict[str, values.Reader] = {
     **{key: values.choice(choices) for key, choices in CHOICES.items()},
 }
 
+# The usages share these groups of keys.
+GAME = ("preset", "rules")
+LIMITS = ("move_time", "bank", "start_time", "build_time", "memory")
+WORKERS = ("jobs", "cluster")
+PAIRING = ("pairing", "duration", "matches", "top", "anchor")
+_ANY_RUN = ("out", "name", *GAME, "seed", *LIMITS, *WORKERS, "sandbox", "set", "dry_run", "format")
+_LEAGUE_ONLY = ("deadline", "max_size", "max_files", "build_network", "build_hosts", "join", "join_code")
+_LEAGUE_ONLY_ON_A_SERVER = ("submissions_per_day", "browser_play")
+
 
 class NamedBot(NamedTuple):
-    """A bot as NAME=SOURCE gives it, for a name that may hold any character."""
+    """This is a bot as NAME=SOURCE gives it. The two are kept apart, so the name may hold any character."""
 
     name: str
     source: str
@@ -41,14 +54,27 @@ class NamedBot(NamedTuple):
 
 @dataclass(frozen=True)
 class Anchor:
-    """Ratings are shifted so that this bot has this one."""
+    """Ratings are shifted so that this bot has this rating."""
 
     bot: str
     rating: float
 
 
+@dataclass(frozen=True)
+class Key:
+    """A key says how one setting is read and described."""
+
+    read: values.Reader
+    placeholder: str = ""  # The placeholder stands for the value in --help. A key without one is a switch.
+    help: str = ""
+    flag: str = ""  # The flag is given only where it isn't the key's own name.
+    read_repeated: Callable[[Sequence[str]], object] | None = None  # This reads a flag that may be given many times.
+    in_files: bool = True
+
+
+# The table in `Settings` is built from these helpers, so they have to come before it.
 def _anchor(value: object) -> Anchor:
-    if isinstance(value, dict) and len(value) == 1:  # anchor = { heavy = 1500 }
+    if isinstance(value, dict) and len(value) == 1:  # TOML may give it as anchor = { heavy = 1500 }.
         value = "{}={}".format(*next(iter(value.items())))
     name, _, number = values.text(value).rpartition("=")
     try:
@@ -91,26 +117,8 @@ def _gauntlet_from_flags(names: Sequence[str]) -> str:
     return str(values.read_value(names[0], values.name, "--gauntlet"))
 
 
-@dataclass(frozen=True)
-class Key:
-    """How one setting is read and described."""
-
-    read: values.Reader
-    placeholder: str = ""  # It stands for the value in --help. A key without one is a switch.
-    help: str = ""
-    flag: str = ""  # It is given only where the flag isn't the key's own name.
-    read_repeated: Callable[[Sequence[str]], object] | None = None  # It reads a flag that may be given many times.
-    in_files: bool = True
-
-
 def _key(default: Any, *description: Any, **more: Any) -> Any:
     return field(default_factory=lambda: copy.copy(default), metadata={"key": Key(*description, **more)})
-
-
-_DEALS = values.whole(1, 1_000_000_000)
-_COUNT = values.whole(1, 1_000_000)
-_TIME = values.milliseconds(1)
-_LIMITS = Limits()
 
 
 @dataclass(frozen=True)
@@ -210,18 +218,10 @@ class Settings:
 
 KEYS: dict[str, Key] = {each.name: each.metadata["key"] for each in fields(Settings) if each.metadata}
 
-GAME = ("preset", "rules")
-LIMITS = ("move_time", "bank", "start_time", "build_time", "memory")
-WORKERS = ("jobs", "cluster")
-PAIRING = ("pairing", "duration", "matches", "top", "anchor")
-_ANY_RUN = ("out", "name", *GAME, "seed", *LIMITS, *WORKERS, "sandbox", "set", "dry_run", "format")
-_LEAGUE_ONLY = ("deadline", "max_size", "max_files", "build_network", "build_hosts", "join", "join_code")
-_LEAGUE_ONLY_ON_A_SERVER = ("submissions_per_day", "browser_play")
-
 
 @dataclass(frozen=True)
 class Usage:
-    """The keys that one kind of command takes."""
+    """A usage lists the keys that one kind of command takes."""
 
     keys: tuple[str, ...]
     formats: tuple[str, ...] = ("table", "md", "json", "csv")
@@ -275,7 +275,8 @@ def _read_flags(flags: Mapping[str, Any], usage: Usage) -> dict[str, Any]:
     layer: dict[str, Any] = {}
     for key, typed in flags.items():
         if read_repeated := KEYS[key].read_repeated:
-            layer |= {key: read_repeated(typed)} if typed else {}
+            if typed:
+                layer[key] = read_repeated(typed)
         elif typed is not None:
             read = values.choice(usage.formats) if key == "format" else KEYS[key].read
             layer[key] = values.read_value(typed, read, flags_of(key)[0])
@@ -292,7 +293,7 @@ def _locate(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _merge(layers: Iterable[Mapping[str, Any]]) -> Settings:
-    """Later layers override earlier ones, and within a layer a rule overrides the preset."""
+    """Merge the layers. Later ones override earlier ones, and within a layer a rule overrides the preset."""
     merged: dict[str, Any] = {}
     rules: dict[str, Any] = {}
     variables: dict[str, dict[str, str]] = {}

@@ -1,4 +1,4 @@
-"""Progress events on standard error: a bar on a terminal, and an occasional line elsewhere."""
+"""Progress events are shown on standard error, as a bar on a terminal and as an occasional line elsewhere."""
 
 import contextlib
 import sys
@@ -19,7 +19,7 @@ _BAR_SECONDS = 0.1
 
 class TerminalProgress:
     def __init__(self) -> None:
-        self.folder: Path | None = None  # Where the results are going, once there are any.
+        self.folder: Path | None = None  # The results are going here, once there are any.
         self._bar: rich.progress.Progress | None = None
         self._first: MatchesPlayed | None = None
         self._started = self._shown = 0.0
@@ -48,7 +48,8 @@ class TerminalProgress:
         if self._first is None or now.done < self._first.done:
             self._first = now
             self._started = self._shown = time.monotonic()
-            self._bar = self._bar or (_new_bar() if sys.stderr.isatty() else None)
+            if not self._bar and sys.stderr.isatty():
+                self._bar = _new_bar()
         else:
             # Lines thin out as the run goes on, so that a night's log stays short.
             pause = _BAR_SECONDS if self._bar else min(600, max(_LINE_SECONDS, (self._shown - self._started) / 4))

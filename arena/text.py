@@ -1,15 +1,15 @@
-"""Other people's text, made safe to show."""
+"""These helpers make other people's text safe to show, and put numbers, times and dates into words."""
 
 import re
 import unicodedata
 from datetime import datetime
 
-# Control characters, line breaks, lone surrogates and the marks that reverse the text after them.
+# These are the control characters, line breaks, lone surrogates and marks that reverse the text after them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
-    """The text on one line, with whatever a terminal would obey spelled out as an escape."""
+    """Return the text on one line, with whatever a terminal would obey spelled out as an escape."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -18,19 +18,19 @@ def printable_lines(text: str) -> str:
 
 
 def quote(output: bytes, limit: int = 80) -> str:
-    """The start of a program's output, in quotes."""
+    """Return the start of a program's output, in quotes."""
     text = output[: limit * 4].decode(errors="backslashreplace").strip()
     return f'"{printable(text[:limit])}{"..." if len(text) > limit else ""}"'
 
 
 def slug(name: str) -> str:
-    """A file name that resembles the name, and is harmless on any system."""
+    """Return a file name that resembles the name, and is harmless on any system."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return re.sub(r"[^a-z0-9_]+", "-", plain.lower()).strip("-")[:64] or "bot"
 
 
 def unique(names: list[str], longest: int = 64) -> list[str]:
-    """The names, with repeats numbered: heavy, heavy-2."""
+    """Return the names with any repeats numbered, as in heavy, heavy-2."""
     taken = set(names)
     result: list[str] = []
     for name in names:
@@ -44,7 +44,8 @@ def unique(names: list[str], longest: int = 64) -> list[str]:
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    plural = plural or f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def duration(ms: float) -> str:

@@ -1,6 +1,7 @@
-"""Reading what people type: single values from a flag or a file, and TOML as editors really save it.
+"""This module reads what people type: single values from a flag or a file, and TOML as editors really save it.
 
-Each reader takes a value and returns it in its proper type, or raises ValueError with what was wanted.
+Each reader takes a value and returns it in its proper type, or raises ValueError with what was wanted. `read_value` and
+`read_table` turn that into an InputError that says where the value was. `editing_toml` changes a file in place.
 """
 
 import contextlib
@@ -35,13 +36,18 @@ _SIZE_UNITS = {"": 1, "b": 1} | {
 }
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
+_MAX_BYTES = 1024 * 1024
+_MOST_KEY_PARTS = 32  # tomllib's memory grows with the square of this.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{_MOST_KEY_PARTS}}}", re.MULTILINE)
+
 
 def read_table(table: Mapping[str, object], readers: Mapping[str, Reader], where: str) -> dict[str, Any]:
     """Read each value with its key's reader. `where` names the file or the flag in errors."""
     values: dict[str, Any] = {}
     for typed, value in table.items():
         key = re.sub(r"[-\s]+", "_", typed.strip().lower())
-        key = next((known for known in readers if known.replace("_", "") == key), key)  # moveTime
+        key = next((known for known in readers if known.replace("_", "") == key), key)  # This accepts moveTime.
         if key not in readers:
             raise InputError(f"{where}: unknown key {typed!r}. {suggest(key, readers)}")
         if key in values:
@@ -75,7 +81,7 @@ def name(value: object) -> str:
 
 
 def plain_name(typed: str) -> str:
-    """Names that look the same are the same, whichever system or word processor they came through."""
+    """Normalise a name, so that names that look the same are the same, whichever system or editor they came through."""
     return re.sub("[\u00a0\u202f]", " ", unicodedata.normalize("NFC", typed)).strip()
 
 
@@ -135,13 +141,6 @@ def megabytes(value: object) -> int:
     return int(size)
 
 
-def _quantity(value: object, units: Mapping[str, int], advice: str) -> Decimal:
-    found = re.fullmatch(r"(\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})\s*([a-z]*)", str(value).strip().lower())
-    if not found or found[2] not in units:
-        raise ValueError(advice)
-    return Decimal(found[1]) * units[found[2]]
-
-
 def command(value: object) -> tuple[str, ...]:
     if isinstance(value, str):
         try:
@@ -167,7 +166,7 @@ def table(value: object) -> dict[str, object]:
 
 
 def variables(value: object) -> dict[str, str]:
-    """For a bot's environment."""
+    """Read a table of variables for a bot's environment."""
     found = {}
     for key, item in table(value).items():
         if "=" in text(key):
@@ -177,7 +176,7 @@ def variables(value: object) -> dict[str, str]:
 
 
 def ranges(value: object) -> dict[str, tuple[float, float]]:
-    """The ends stay integers only if both are."""
+    """Read a table of ranges. A range's ends stay integers only if both are integers."""
     found = {}
     for key, ends in table(value).items():
         numbers = isinstance(ends, list) and all(type(end) in (int, float) and abs(end) < 1e15 for end in ends)
@@ -210,7 +209,7 @@ def hosts(value: object) -> tuple[tuple[str, int], ...]:
 
 
 def host_and_port(text: str) -> tuple[str, int]:
-    """From HOST, HOST:PORT or a URL, with each host spelled one way. Raises ValueError."""
+    """Read HOST, HOST:PORT or a URL, and spell each host one way. Raise ValueError for anything else."""
     parts = urlsplit(text if "://" in text else f"//{text}")
     host = (parts.hostname or "").removesuffix(".").encode("idna").decode()
     if ":" in host:
@@ -227,12 +226,6 @@ def elo(value: object) -> float:
         if abs(gain := float(str(value))) <= _MOST_ELO:
             return gain
     raise ValueError(f"it must be a number from -{_MOST_ELO} to {_MOST_ELO}, such as 10 or -2.5.")
-
-
-_MAX_BYTES = 1024 * 1024
-_MOST_KEY_PARTS = 32  # tomllib's memory grows with the square of this.
-_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
-_LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{_MOST_KEY_PARTS}}}", re.MULTILINE)
 
 
 def decode_text(content: bytes) -> str:
@@ -264,6 +257,31 @@ def parse_toml(content: bytes, where: str) -> dict[str, Any]:
     return table
 
 
+@contextlib.contextmanager
+def editing_toml(path: Path) -> Iterator[Any]:
+    """Yield the file's document to be changed, and then save it with its comments, its layout and its encoding."""
+    import tomlkit  # It is slow to import, and seldom needed.
+
+    from arena.files import write_atomically  # Windows can't import it, and must get as far as being told so.
+
+    content, mode = path.read_bytes(), path.stat().st_mode
+    encoding = json.detect_encoding(content)
+    try:
+        document = tomlkit.parse(content.decode(encoding, "surrogateescape"))
+    except ValueError as error:
+        raise InputError(f"Can't write to {path}: {error}.") from None
+    yield document
+    write_atomically(path, tomlkit.dumps(document).encode(encoding, "surrogateescape"))
+    path.chmod(mode)
+
+
+def _quantity(value: object, units: Mapping[str, int], advice: str) -> Decimal:
+    found = re.fullmatch(r"(\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})\s*([a-z]*)", str(value).strip().lower())
+    if not found or found[2] not in units:
+        raise ValueError(advice)
+    return Decimal(found[1]) * units[found[2]]
+
+
 def _advice(text: str, error: str) -> str:
     found = re.search(r"at line (\d+), column \d+\)$", error)
     line = text.split("\n")[int(found[1]) - 1] if found else text.rstrip().rpartition("\n")[2]
@@ -280,21 +298,3 @@ def _advice(text: str, error: str) -> str:
     else:
         mend = ""
     return f" The line is: {printable(line.strip()[:100])}" + (f"\n{mend.strip()}" if mend else "")
-
-
-@contextlib.contextmanager
-def editing_toml(path: Path) -> Iterator[Any]:
-    """Give the file's document to be changed, and then save it with its comments, its layout and its encoding."""
-    import tomlkit  # It is slow to import, and seldom needed.
-
-    from arena.files import write_atomically  # Windows can't import it, and must get as far as being told so.
-
-    content, mode = path.read_bytes(), path.stat().st_mode
-    encoding = json.detect_encoding(content)
-    try:
-        document = tomlkit.parse(content.decode(encoding, "surrogateescape"))
-    except ValueError as error:
-        raise InputError(f"Can't write to {path}: {error}.") from None
-    yield document
-    write_atomically(path, tomlkit.dumps(document).encode(encoding, "surrogateescape"))
-    path.chmod(mode)

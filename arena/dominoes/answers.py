@@ -1,4 +1,8 @@
-"""A bot's output, turned into its answers. Any bytes at all cost bounded time and memory."""
+"""This module turns a bot's output into its answers. Any bytes at all cost bounded time and memory.
+
+An `AnswerReader` splits the output into lines and decodes them. `check_ready` and `read_move` judge an answer, and
+raise FaultError for a bad one. When no answer comes, `name_mistake` looks for a common slip in what the bot did write.
+"""
 
 import re
 from binascii import a2b_base64
@@ -16,15 +20,22 @@ from arena.text import quote
 
 MAX_LINE = 64 * 1024
 MAX_TURN_OUTPUT = 1024 * 1024
+MAX_NOTE = 200
 _TOO_SHORT_TO_HURT = 256
 _STRAYS_KEPT = 32
+_LONGEST_PREFIX = 2048
+_NUMBERS = (int, float)  # These are compared by exact type, because Python counts True as 1.
+
+_BYTE_LIST = re.compile(rb"\b1[23]\d[, ]+1[6-9]\d(?:[, ]+\d{1,3}){6}")
+_RAW_MESSAGE = re.compile(rb"type(?:\xa4play|\xa5ready)")
+_JSON = re.compile(rb"""["']type["']\s*:\s*["'](?:play|ready)""")
 
 # Keys and strings stay bytes, so text and binary read alike and bad UTF-8 is no error.
 Message = dict[bytes, Any]
 
 
 def decode_line(line: bytes) -> Message | None:
-    """The map that a line holds, if it holds one and nothing else."""
+    """Return the map that a line holds, if it holds one and nothing else."""
     try:
         packed = a2b_base64(line, strict_mode=True)
     except ValueError:
@@ -33,7 +44,7 @@ def decode_line(line: bytes) -> Message | None:
 
 
 def loose_base64(line: bytes) -> bytes:
-    """Decode despite a byte-order mark, spaces around it or missing padding. Empty if it isn't base64."""
+    """Decode despite a byte-order mark, outer spaces or missing padding. Return no bytes if the line isn't base64."""
     text = line.removeprefix(BOM_UTF8).strip().rstrip(b"=")
     try:
         return a2b_base64(text + b"=" * (-len(text) % 4), strict_mode=True)
@@ -53,7 +64,7 @@ def unpack_map(packed: bytes) -> Message | None:
 
 
 def packed_length(packed: bytes) -> int:
-    """The length of the first msgpack value, found without building it."""
+    """Return the length of the first msgpack value, without building the value."""
     unpacker = msgpack.Unpacker(max_buffer_size=len(packed))
     unpacker.feed(packed)
     unpacker.skip()
@@ -61,14 +72,14 @@ def packed_length(packed: bytes) -> int:
 
 
 class AnswerReader:
-    """Collects messages of the `wanted` type in `answers`, and hands other lines to `on_stray`."""
+    """The reader collects messages of the `wanted` type in `answers`, and hands stray text to `on_stray`."""
 
     def __init__(self, on_stray: Callable[[bytes], None]) -> None:
         self.wanted = b"ready"
         self.answers: deque[Message] = deque()
         self.partial = b""
-        self.received = 0  # Bytes in this turn.
-        self.ignored: deque[bytes] = deque(maxlen=_STRAYS_KEPT)  # This turn's other lines, for diagnosis.
+        self.received = 0  # The bot has written this many bytes in this turn.
+        self.ignored: deque[bytes] = deque(maxlen=_STRAYS_KEPT)  # This turn's other lines help diagnosis.
         self._on_stray = on_stray
 
     def feed(self, data: bytes) -> None:
@@ -87,7 +98,7 @@ class AnswerReader:
                     self._on_stray(line)
 
     def take(self) -> Message:
-        """The oldest answer, which ends the turn."""
+        """Return the oldest answer, which ends the turn."""
         self.received = len(self.partial)
         self.ignored.clear()
         return self.answers.popleft()
@@ -98,10 +109,6 @@ class AnswerReader:
         if self.received > MAX_TURN_OUTPUT:
             cause = "It wrote over 1 MiB to standard output in one turn, so move debug text to standard error"
             raise FaultError.quoting("protocol", cause, self.ignored[-1] if self.ignored else longest)
-
-
-MAX_NOTE = 200
-_NUMBERS = (int, float)  # Compared by exact type, because Python counts True as 1.
 
 
 def check_ready(message: Message) -> None:
@@ -129,25 +136,15 @@ def read_note(message: Message) -> str:
     return note.decode(errors="replace")[:MAX_NOTE] if type(note) is bytes else ""
 
 
-def _likely_slip(tile: object, moves: tuple[Move, ...]) -> str:
-    if tile is None:
-        return ': the answer has no "tile"'
-    if type(tile) is bytes or (type(tile) is tuple and bytes in map(type, tile)):
-        return ": the tile was sent as strings or bytes, and must be an array of two integers"
-    if type(tile) is not tuple or len(tile) != 2 or not all(type(half) in _NUMBERS for half in tile):
-        return ": the tile must be an array of two integers"
-    if tile[::-1] in moves:
-        return ': the tile is reversed, so send it as it stands in "moves", not as in "hand"'
-    return ""
-
-
 def shown(value: object, depth: int = 2, width: int = 20) -> str:
-    """A short picture of a value of any size or depth."""
+    """Return a short picture of a value of any size or depth."""
     if type(value) is bytes:
         return quote(value, width)
     if type(value) is tuple:
         items = [shown(item, depth - 1) for item in value[:4]] if depth else []
-        return f"[{', '.join(items + ['...'] * (len(items) < len(value)))}]"
+        if len(items) < len(value):
+            items.append("...")
+        return f"[{', '.join(items)}]"
     if value is None:
         return "nil"
     if isinstance(value, int | float):
@@ -155,14 +152,11 @@ def shown(value: object, depth: int = 2, width: int = 20) -> str:
     return "a map" if type(value) is dict else "an extension value"
 
 
-_BYTE_LIST = re.compile(rb"\b1[23]\d[, ]+1[6-9]\d(?:[, ]+\d{1,3}){6}")
-_RAW_MESSAGE = re.compile(rb"type(?:\xa4play|\xa5ready)")
-_JSON = re.compile(rb"""["']type["']\s*:\s*["'](?:play|ready)""")
-_LONGEST_PREFIX = 2048
-
-
 def name_mistake(lines: Sequence[bytes], partial: bytes, wanted: bytes) -> str | None:
-    """`lines` are the ones that the arena ignored in this turn, and `partial` has no newline yet."""
+    """Name the slip that kept an answer from being read, if it is a known one.
+
+    `lines` are those that the arena ignored in this turn, and `partial` has no newline yet.
+    """
     if _is_answer(partial, wanted):
         return "its answer has no newline after it"
     for start, line in enumerate(lines):
@@ -177,6 +171,22 @@ def name_mistake(lines: Sequence[bytes], partial: bytes, wanted: bytes) -> str |
         if mistake := _mistake_in(line, wanted):
             return mistake
     return None
+
+
+def answer_as_text(answer: Message) -> str:
+    return "{" + ", ".join(f"{shown(key)}: {shown(value, width=200)}" for key, value in answer.items()) + "}"
+
+
+def _likely_slip(tile: object, moves: tuple[Move, ...]) -> str:
+    if tile is None:
+        return ': the answer has no "tile"'
+    if type(tile) is bytes or (type(tile) is tuple and bytes in map(type, tile)):
+        return ": the tile was sent as strings or bytes, and must be an array of two integers"
+    if type(tile) is not tuple or len(tile) != 2 or not all(type(half) in _NUMBERS for half in tile):
+        return ": the tile must be an array of two integers"
+    if tile[::-1] in moves:
+        return ': the tile is reversed, so send it as it stands in "moves", not as in "hand"'
+    return ""
 
 
 def _mistake_in(line: bytes, wanted: bytes) -> str | None:
@@ -210,7 +220,3 @@ def _has_trailing_bytes(packed: bytes) -> bool:
         return b"type" in (unpack_map(packed[: packed_length(packed)]) or {})
     except (ValueError, msgpack.UnpackException):
         return False
-
-
-def answer_as_text(answer: Message) -> str:
-    return "{" + ", ".join(f"{shown(key)}: {shown(value, width=200)}" for key, value in answer.items()) + "}"

@@ -1,4 +1,4 @@
-"""One match as a PettingZoo environment. As under the referee, a seat is asked only when it has a choice."""
+"""A `MatchEnv` is one match as a PettingZoo environment. As under the referee, only a seat with a choice is asked."""
 
 from typing import Any, ClassVar
 
@@ -41,7 +41,7 @@ class MatchEnv(AECEnv):  # type: ignore[misc]
         return self._actions[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """A seed gives the deals of the first table of `arena run --seed`, one for each reset."""
+        """Start a match. A seed gives the deals of the first table of `arena run --seed`, one for each reset."""
         self._seed, self._deal = (self._seed, self._deal + 1) if seed is None else (str(seed), 0)
         table = ",".join(map(str, range(self.rules.sides)))
         self._match = Match(self.rules, Deal.from_seed(self._seed, f"{table}/{self._deal}"))
@@ -67,15 +67,13 @@ class MatchEnv(AECEnv):  # type: ignore[misc]
         self._play_to_a_choice()
 
     def render(self) -> str | None:
-        """Only what every seat can see."""
-        return (
-            f"{draw_line(view_hand(self._hand.events).line)}\nScores: {self._match.scores}"
-            if self.render_mode
-            else None
-        )
+        """Draw only what every seat can see."""
+        if not self.render_mode:
+            return None
+        return f"{draw_line(view_hand(self._hand.events).line)}\nScores: {self._match.scores}"
 
     def close(self) -> None:
-        """It holds nothing open."""
+        """Do nothing, because the environment holds nothing open."""
 
     def _play_to_a_choice(self) -> None:
         match = self._match
@@ -84,13 +82,15 @@ class MatchEnv(AECEnv):  # type: ignore[misc]
                 self._hand.play(moves[0])
             else:
                 match.score_hand()
-                self._hand = self._hand if match.over else match.next_hand()
+                if not match.over:
+                    self._hand = match.next_hand()
         self.agent_selection = self.possible_agents[self._hand.seat]
         if match.over:
             ranks = match.ranks()
             for agent, seat in self._seats.items():
                 own = ranks[self.rules.side_of(seat)]
-                self.rewards[agent] = sum((rank > own) - (rank < own) for rank in ranks) / (len(ranks) - 1)
+                below, above = sum(rank > own for rank in ranks), sum(rank < own for rank in ranks)
+                self.rewards[agent] = (below - above) / (len(ranks) - 1)
                 self.terminations[agent] = True
                 self.infos[agent] = {"scores": match.scores.copy(), "ranks": ranks}
             self._accumulate_rewards()

@@ -1,4 +1,7 @@
-"""A match in the public JSON format. Its shape is checked here, and its play in replay.py."""
+"""These types are a match in the public JSON format. Its shape is checked here, and its play in replay.py.
+
+`export_hand` and `packed_sides` convert between this format and the stored one of records.py.
+"""
 
 import json
 from collections.abc import Sequence
@@ -14,14 +17,14 @@ from arena.dominoes.records import ENDS, StoredHand, pack_side
 from arena.dominoes.tiles import TILES, split_event
 from arena.errors import ArenaError, InputError
 
-FORMAT = 1  # Of all public JSON. The database has a version of its own.
+FORMAT = 1  # This is the version of all public JSON. The database has a version of its own.
 Count = Annotated[int, Meta(ge=0, lt=2**53)]
 Shape = TypeVar("Shape")
 _UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
 
 
 class Mismatch(ArenaError):
-    """Well-formed records that can't be true."""
+    """Some records are well-formed, but can't be true."""
 
 
 class ExportedEvent(Struct, omit_defaults=True, frozen=True, gc=False):
@@ -52,7 +55,7 @@ class ExportedFault(Struct):
 
 
 class MatchSummary(Struct, omit_defaults=True, kw_only=True):
-    """A match without its hands."""
+    """A summary is a match without its hands."""
 
     format: Annotated[int, Meta(ge=1, le=FORMAT)]
     match: Count
@@ -64,7 +67,7 @@ class MatchSummary(Struct, omit_defaults=True, kw_only=True):
     scores: list[int]
     ranks: list[int]
     faults: list[ExportedFault]
-    limits: Limits | None = None  # This and the seeds are absent from older exports.
+    limits: Limits | None = None  # The limits and the seeds are absent from older exports.
     seeds: list[Count] | None = None
 
     def forfeited(self, side: int) -> bool:
@@ -78,21 +81,17 @@ class ExportedMatch(MatchSummary, kw_only=True):
         return MatchSummary(**{name: getattr(self, name) for name in MatchSummary.__struct_fields__})
 
 
-class _Heading(Struct):
-    """What can be told of an object that has the wrong shape, without building the rest of it."""
-
-    format: msgspec.Raw = msgspec.Raw()
-    match: msgspec.Raw = msgspec.Raw()
-
-
 def json_line(match: MatchSummary) -> bytes:
-    """In ASCII, with its newline."""
+    """Return the match as one line of ASCII, with its newline."""
     line = msgspec.json.encode(match)
     return (line if line.isascii() else json.dumps(msgspec.to_builtins(match), separators=(",", ":")).encode()) + b"\n"
 
 
 def read_match(line: bytes | str, source: str = "The record") -> ExportedMatch:
-    """`source` says where the line is from. A line that names its match but has the wrong shape is a Mismatch."""
+    """Read one match. `source` says where the line is from.
+
+    Raise Mismatch for a line that names its match but has the wrong shape.
+    """
     try:
         match = msgspec.json.decode(line, type=ExportedMatch)
     except _UNREADABLE as error:
@@ -117,7 +116,7 @@ def is_possible(limits: Limits) -> bool:
 
 
 def read_as(shape: type[Shape], text: bytes, source: str) -> Shape:
-    """A JSON object in a format that this arena knows."""
+    """Read a JSON object, which must be in a format that this arena knows."""
     _read_heading(text, source)
     try:
         return msgspec.json.decode(text, type=shape)
@@ -125,22 +124,8 @@ def read_as(shape: type[Shape], text: bytes, source: str) -> Shape:
         raise InputError(f"{source} is malformed: {error!s:.200}.") from None
 
 
-def _read_heading(text: bytes | str, source: str) -> _Heading:
-    try:
-        heading = msgspec.json.decode(text, type=_Heading)
-    except _UNREADABLE as error:
-        raise InputError(f"{source} isn't a JSON object: {error}.") from None
-    if (version := _whole_number(heading.format) or 0) > FORMAT:
-        raise InputError(f"{source} has format {version}, and this arena reads up to {FORMAT}. Upgrade domino-arena.")
-    return heading
-
-
-def _whole_number(value: msgspec.Raw) -> int | None:
-    return int(bytes(value)) if len(value) < 20 and bytes(value).isdigit() else None
-
-
 def packed_sides(match: ExportedMatch, bots: Sequence[int]) -> bytes:
-    """Its summary as it would be stored. `bots` holds their ids by side."""
+    """Return the match's sides as they would be stored. `bots` holds the bots' ids by side."""
     sides, packed = len(bots), b""
     for side, bot in enumerate(bots):
         events = (event for hand in match.hands for event in hand.events if event.seat % sides == side)
@@ -169,6 +154,27 @@ def export_hand(rules: Rules, hand: StoredHand) -> ExportedHand:
         events[at] = ExportedEvent(event.seat, event.act, event.ends, event.tile, micros / 1000, hand.notes.get(at, ""))
     dealt = [sorted(tiles[at : at + size], reverse=True) for at in range(0, size * players, size)]
     return ExportedHand(dealt, boneyard, hand.leader, events, ENDS[hand.end], hand.winner, hand.points)
+
+
+class _Heading(Struct):
+    """A heading can be read from an object that has the wrong shape, without building the rest of the object."""
+
+    format: msgspec.Raw = msgspec.Raw()
+    match: msgspec.Raw = msgspec.Raw()
+
+
+def _read_heading(text: bytes | str, source: str) -> _Heading:
+    try:
+        heading = msgspec.json.decode(text, type=_Heading)
+    except _UNREADABLE as error:
+        raise InputError(f"{source} isn't a JSON object: {error}.") from None
+    if (version := _whole_number(heading.format) or 0) > FORMAT:
+        raise InputError(f"{source} has format {version}, and this arena reads up to {FORMAT}. Upgrade domino-arena.")
+    return heading
+
+
+def _whole_number(value: msgspec.Raw) -> int | None:
+    return int(bytes(value)) if len(value) < 20 and bytes(value).isdigit() else None
 
 
 @cache

@@ -1,4 +1,4 @@
-"""What a bot can do wrong."""
+"""A fault is something that a bot did wrong, for which it forfeits the match."""
 
 from typing import NamedTuple
 
@@ -30,10 +30,10 @@ class FaultError(Exception):
 class Fault(NamedTuple):
     seat: int
     kind: str
-    cause: str  # Fit to publish.
-    evidence: str  # Quotes the bot's log, output or command, so it is never published.
-    hand: int  # How many hands had been finished.
-    event: int  # How many events the hand under way had.
+    cause: str  # The cause is fit to publish.
+    evidence: str  # The evidence quotes the bot's log, output or command, so it is never published.
+    hand: int  # This many hands had been finished.
+    event: int  # The hand under way had this many events.
 
     def detail(self, public: bool = False) -> str:
         return _sentence(self.cause, "" if public else self.evidence)

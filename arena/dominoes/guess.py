@@ -1,4 +1,4 @@
-"""Dealing the tiles that a seat can't see, so that they fit all that it has seen."""
+"""`guess_hand` deals the tiles that a seat can't see, so that they fit all that it has seen."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -15,19 +15,13 @@ _ANY_TILE = sum(BITS)
 
 
 class Dice(Protocol):
-    """A random.Random, or numpy's Generator."""
+    """The dice are a random.Random, or numpy's Generator."""
 
     def random(self) -> float: ...
 
 
-@dataclass(slots=True)
-class _HiddenTile:
-    place: int  # In the deck.
-    could_be: int = _ANY_TILE
-
-
 def guess_hand(turn: Turn, rng: Dice) -> Hand:
-    """The hand at this turn, as it might be. In the block game, every layout that fits is equally likely."""
+    """Return the hand as it might be at this turn. In the block game, every layout that fits is equally likely."""
     try:
         deck = _guess_deck(turn, _dealt_before_a_forced_lead(turn), rng)
     except ValueError:  # A turn doesn't say which hand it is, and a tied hand also leaves no score.
@@ -38,6 +32,12 @@ def guess_hand(turn: Turn, rng: Dice) -> Hand:
             hand.play(event.tile)
     hand.moves = tuple(turn.moves)  # The first lead may be forced.
     return hand
+
+
+@dataclass(slots=True)
+class _HiddenTile:
+    place: int  # This is the tile's place in the deck.
+    could_be: int = _ANY_TILE
 
 
 def _guess_deck(turn: Turn, could_be_dealt: int, rng: Dice) -> bytes:
@@ -58,14 +58,14 @@ def _guess_deck(turn: Turn, could_be_dealt: int, rng: Dice) -> bytes:
 
 
 def _read_events(turn: Turn, could_be_dealt: int) -> tuple[dict[int, int], list[_HiddenTile]]:
-    """The numbers of the tiles that have been seen, by place in the deck, and what each of the others could be."""
+    """Return the numbers of the tiles that have been seen, by place in the deck, and what each other tile could be."""
     size, players = turn.rules.hand_size, turn.rules.players
     held = [[_HiddenTile(seat * size + at, could_be_dealt) for at in range(size)] for seat in range(players)]
     boneyard = [_HiddenTile(place) for place in range(size * players, len(TILES))]
     known: dict[int, int] = {}
 
     def reveal(seat: int, number: int) -> None:
-        # The oldest that fits has the most ruled out, so this leaves every possible layout possible.
+        # The oldest tile that fits has the most ruled out, so this leaves every possible layout possible.
         tile = next((tile for tile in held[seat] if tile.could_be & BITS[number]), None)
         if tile is None:
             raise ValueError("no layout of the hidden tiles fits this turn")
@@ -89,7 +89,7 @@ def _read_events(turn: Turn, could_be_dealt: int) -> tuple[dict[int, int], list[
 
 
 def _dealt_before_a_forced_lead(turn: Turn) -> int:
-    """The tiles that don't outrank it, or all of them if the lead was free."""
+    """Return the mask of the tiles that don't outrank the lead, or of all tiles if the lead was free."""
     lead = turn.events[0].tile if turn.events else turn.moves[0]
     if turn.rules.first_lead != "double-six" or any(turn.scores) or not lead or (not turn.events and turn.moves[1:]):
         return _ANY_TILE
@@ -100,11 +100,11 @@ def _dealt_before_a_forced_lead(turn: Turn) -> int:
 def _layout_counter(
     unseen: tuple[int, ...], groups: tuple[int, ...]
 ) -> Callable[[int, tuple[int, ...]], dict[int, int]]:
-    """`groups` are masks of the tiles that their places could hold."""
+    """Return a function that counts layouts. Each of `groups` is a mask of the tiles that its places could hold."""
 
     @cache
     def options(at: int, room: tuple[int, ...]) -> dict[int, int]:
-        """By each group that tile `at` can join: how many ways then remain to share out the later tiles."""
+        """Count the ways that remain to share out the later tiles, for each group that tile `at` can join."""
         counts = {}
         for group, could_be in enumerate(groups):
             if room[group] and could_be & BITS[unseen[at]]:

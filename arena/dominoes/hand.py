@@ -1,4 +1,4 @@
-"""One hand, from the lead until a seat goes out or play is blocked."""
+"""A hand runs from the lead until a seat goes out or play is blocked."""
 
 import copy
 from collections.abc import Iterable, Sequence
@@ -24,15 +24,14 @@ from arena.dominoes.tiles import (
     tiles_in,
 )
 
-
-class IllegalMove(ValueError):
-    pass
-
-
 _PLAYS = [{move: (event_code(seat, "play", move), BITS[NUMBER[move]]) for move in NUMBER} for seat in range(4)]
 _PASSES: list[dict[tuple[int, ...], int]] = [
     {ends: event_code(seat, "pass", ends) for ends in TILES} for seat in range(4)
 ]
+
+
+class IllegalMove(ValueError):
+    pass
 
 
 class Hand:
@@ -54,7 +53,7 @@ class Hand:
     )
 
     def __init__(self, rules: Rules, deck: bytes, leader: int) -> None:
-        """Internal: hands come from `Match.next_hand` and `Hand.from_position`."""
+        """Deal a hand. This is internal: callers get hands from `Match.next_hand` and `Hand.from_position`."""
         size = rules.hand_size
         dealt = size * rules.players
         self.rules = rules
@@ -80,7 +79,7 @@ class Hand:
         seat: int = 0,
         leader: int | None = None,
     ) -> "Hand":
-        """A hand under way with `seat` next to act, such as a search's guess at the hidden tiles."""
+        """Return a hand under way with `seat` next to act, such as a search's guess at the hidden tiles."""
         numbers = [NUMBER.get((a, b)) for tiles in (*hands, boneyard) for a, b in tiles]
         if None in numbers or len(set(numbers)) < len(numbers):
             raise ValueError("each tile must be from the double-six set, and appear only once")
@@ -121,7 +120,7 @@ class Hand:
         return twin
 
     def play(self, move: Move | Iterable[int]) -> None:
-        if type(move) is not tuple and isinstance(move, Iterable):  # A list from JSON, or numpy's array.
+        if type(move) is not tuple and isinstance(move, Iterable):  # It may be a list from JSON, or numpy's array.
             move = tuple(move)
         if move not in self.moves:
             raise IllegalMove(f"{move!r} isn't one of the legal moves {self.moves}")
@@ -144,11 +143,11 @@ class Hand:
             self._find_mover(seat)
 
     def pips(self) -> list[int]:
-        """The pips still held, by seat."""
+        """Return the pips still held, by seat."""
         return [LOWER_PIPS[mask & LOWER_HALF] + UPPER_PIPS[mask >> HALF] for mask in self.masks]
 
     def _find_mover(self, seat: int) -> None:
-        """Draw and pass from `seat` on, until one has a move. `self.seat` laid the last tile."""
+        """Draw and pass from `seat` on, until a seat has a move. `self.seat` laid the last tile."""
         masks, line = self.masks, self._line
         while not (fitting := masks[seat] & line.fitting):
             if self.stock and self.rules.game == "draw":

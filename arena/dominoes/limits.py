@@ -1,11 +1,11 @@
-"""What a bot may use."""
+"""These limits say how much time, memory and other room a bot may use."""
 
 from dataclasses import dataclass
 
 DEFAULT_MOVE_MS, DEFAULT_BANK_MS = 1000, 2000
 
 NO_LIMIT_MS = 2**31 - 1
-MAX_TASKS = 256  # Processes and threads together.
+MAX_TASKS = 256  # This counts processes and threads together.
 
 STACK_BYTES = 8 << 20  # This is the usual default, so whatever starts the arena leaves it within reach.
 EXIT_SECONDS = 1.0

@@ -1,4 +1,8 @@
-"""The luck of one match. docs/formats.md gives the method, which is part of the stored format."""
+"""A `Match` plays hands until a side reaches the target, and a `Deal` gives it all of its luck.
+
+docs/formats.md gives the method of dealing, which is part of the stored format. The `view_` functions show a hand as
+one seat may see it.
+"""
 
 import hmac
 import secrets
@@ -21,7 +25,7 @@ _NUMBERS = range(len(TILES))
 
 
 class Deal:
-    """The shuffles and first lead of one match, all derived from a key that reveals no other deal."""
+    """A deal is the shuffles and first lead of one match. They all derive from a key that reveals no other deal."""
 
     def __init__(self, key: bytes) -> None:
         self.key = key
@@ -31,7 +35,7 @@ class Deal:
         return cls(hmac.digest(str(seed).encode(), str(label).encode(), "sha256"))
 
     def deck(self, hand_number: int) -> bytes:
-        """The tile numbers in dealing order: seat 0's tiles, seat 1's, and so on, then the boneyard."""
+        """Return the tile numbers in dealing order: seat 0's tiles, seat 1's, and so on, and then the boneyard."""
         return self._shuffle(b"hand %d" % hand_number)
 
     def drawn_leader(self, players: int) -> int:
@@ -51,58 +55,8 @@ class Deal:
         return bytes(sorted(_NUMBERS, key=list(keys).__getitem__))
 
 
-class HandEnd(NamedTuple):
-    end: str
-    winner: int | None
-    points: int
-    left: tuple[tuple[Tile, ...], ...]  # By seat.
-    events: tuple[sdk.Event, ...]
-    scores: tuple[int, ...]
-
-
-def view_turn(hand: Hand, scores: Sequence[int], move_ms: int, bank_ms: int, seat: int | None = None) -> sdk.Turn:
-    """For the seat to move, or for another, which has no moves."""
-    seat = hand.seat if seat is None else seat
-    return sdk.Turn(
-        seat=seat,
-        hand=hand.tiles(seat),
-        ends=hand.ends,
-        moves=hand.moves if seat == hand.seat else (),
-        events=_view_events(hand, seat),
-        counts=tuple(hand.counts),
-        boneyard=len(hand.stock),
-        scores=tuple(scores),
-        move_ms=move_ms,
-        bank_ms=bank_ms,
-        rules=_view_rules(hand.rules),
-    )
-
-
-def view_hand_end(hand: Hand, scores: Sequence[int], seat: int) -> HandEnd:
-    assert hand.result is not None
-    left = tuple(map(hand.tiles, range(hand.rules.players)))
-    return HandEnd(*hand.result, left, _view_events(hand, seat), tuple(scores))
-
-
-@cache
-def view_event(code: int, seat: int) -> sdk.Event:
-    """Another seat's drawn tile stays face down."""
-    event = event_of(code)
-    hidden = event.act == "draw" and event.seat != seat
-    return sdk.Event(event.seat, event.act, None if hidden else event.tile, event.ends)
-
-
-def _view_events(hand: Hand, seat: int) -> tuple[sdk.Event, ...]:
-    return tuple([view_event(code, seat) for code in hand.codes])
-
-
-@cache
-def _view_rules(rules: Rules) -> sdk.Rules:
-    return sdk.Rules._make(getattr(rules, key) for key in sdk.Rules._fields)
-
-
 class Dealer(Protocol):
-    """A Deal, or a stand-in that deals what a record says was dealt."""
+    """A dealer is a Deal, or a stand-in that deals what a record says was dealt."""
 
     def deck(self, hand_number: int) -> bytes: ...
     def drawn_leader(self, players: int) -> int: ...
@@ -130,7 +84,7 @@ class Match:
         return hand
 
     def turn(self, move_ms: int = DEFAULT_MOVE_MS, bank_ms: int = DEFAULT_BANK_MS) -> Turn:
-        """What the seat to move can see."""
+        """Return what the seat to move can see."""
         if not self.hands or not self.hands[-1].moves:
             raise ValueError("no seat is to move, so start the next hand first")
         return view_turn(self.hands[-1], self.scores, move_ms, bank_ms)
@@ -171,3 +125,53 @@ class Match:
 
 def new_seed() -> str:
     return secrets.token_hex(16)
+
+
+class HandEnd(NamedTuple):
+    end: str
+    winner: int | None
+    points: int
+    left: tuple[tuple[Tile, ...], ...]  # Each seat still holds these tiles.
+    events: tuple[sdk.Event, ...]
+    scores: tuple[int, ...]
+
+
+def view_turn(hand: Hand, scores: Sequence[int], move_ms: int, bank_ms: int, seat: int | None = None) -> sdk.Turn:
+    """Return what a seat can see, by default the seat to move. Any other seat has no moves."""
+    seat = hand.seat if seat is None else seat
+    return sdk.Turn(
+        seat=seat,
+        hand=hand.tiles(seat),
+        ends=hand.ends,
+        moves=hand.moves if seat == hand.seat else (),
+        events=_view_events(hand, seat),
+        counts=tuple(hand.counts),
+        boneyard=len(hand.stock),
+        scores=tuple(scores),
+        move_ms=move_ms,
+        bank_ms=bank_ms,
+        rules=_view_rules(hand.rules),
+    )
+
+
+def view_hand_end(hand: Hand, scores: Sequence[int], seat: int) -> HandEnd:
+    assert hand.result is not None
+    left = tuple(map(hand.tiles, range(hand.rules.players)))
+    return HandEnd(*hand.result, left, _view_events(hand, seat), tuple(scores))
+
+
+@cache
+def view_event(code: int, seat: int) -> sdk.Event:
+    """Return the event as the seat sees it. Another seat's drawn tile stays face down."""
+    event = event_of(code)
+    hidden = event.act == "draw" and event.seat != seat
+    return sdk.Event(event.seat, event.act, None if hidden else event.tile, event.ends)
+
+
+def _view_events(hand: Hand, seat: int) -> tuple[sdk.Event, ...]:
+    return tuple([view_event(code, seat) for code in hand.codes])
+
+
+@cache
+def _view_rules(rules: Rules) -> sdk.Rules:
+    return sdk.Rules._make(getattr(rules, key) for key in sdk.Rules._fields)

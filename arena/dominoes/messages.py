@@ -1,4 +1,8 @@
-"""Internal. The wire protocol of protocol.md: bytes in and values out, with no I/O."""
+"""This module writes the lines that the arena sends to a bot, as docs/protocol.md describes them.
+
+A line is a msgpack map in base64. Turns and ends of hands are sent most often, so they are filled into templates from
+parts that are already packed. Those templates and tables come last, after the helpers that build them.
+"""
 
 import json
 from binascii import a2b_base64, b2a_base64
@@ -16,7 +20,6 @@ from arena.dominoes.tiles import HALF, LOWER_HALF
 
 VERSION = 1
 
-
 _packer = msgpack.Packer()
 _pack = _packer.pack
 _ARRAY_OF = [_packer.pack_array_header(length) for length in range(256)]
@@ -27,7 +30,7 @@ def encode_line(message: Mapping[str, object]) -> bytes:
 
 
 def decode_own_line(line: bytes) -> dict[str, Any]:
-    """A bot's lines can't be trusted, and go through reader.py."""
+    """Decode a line that the arena wrote. A bot's lines can't be trusted, so they go through answers.py."""
     message: dict[str, Any] = msgpack.unpackb(a2b_base64(line), use_list=False)
     return message
 
@@ -74,6 +77,11 @@ def hand_end_line(hand: Hand, scores: Sequence[int], seat: int) -> bytes:
     return _hand_end_line(hand, tuple(scores), seat if hand.rules.game == "draw" else 0)
 
 
+def line_as_json(line: bytes) -> str:
+    """Return a line that the arena wrote as JSON."""
+    return json.dumps(decode_own_line(line), default=repr)
+
+
 @lru_cache(maxsize=1)  # In the block game, every seat gets the same line.
 def _hand_end_line(hand: Hand, scores: tuple[int, ...], seat: int) -> bytes:
     assert hand.result is not None
@@ -98,7 +106,7 @@ def _hand_end_line(hand: Hand, scores: tuple[int, ...], seat: int) -> bytes:
 
 
 def _template(kind: str, **blanks: bytes) -> bytes:
-    """A packed message with blanks in place of its values."""
+    """Return a packed message with blanks in place of its values."""
     start = _packer.pack_map_header(len(blanks) + 1) + _pack("type") + _pack(kind)
     return start + b"".join(_pack(key) + blank for key, blank in blanks.items())
 
@@ -131,7 +139,7 @@ _LOWER_TILES, _UPPER_TILES = _tile_table(TILES[:HALF]), _tile_table(TILES[HALF:]
 
 
 class _EventsSeenBy(dict[int, bytes]):
-    """Events packed as one seat sees them."""
+    """This cache holds events by their codes, packed as one seat sees them."""
 
     def __init__(self, viewer: int) -> None:
         self.viewer = viewer
@@ -144,8 +152,3 @@ class _EventsSeenBy(dict[int, bytes]):
 
 
 _SEEN_BY = [_EventsSeenBy(seat).__getitem__ for seat in range(4)]
-
-
-def line_as_json(line: bytes) -> str:
-    """For a line of the arena's own."""
-    return json.dumps(decode_own_line(line), default=repr)

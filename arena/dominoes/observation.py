@@ -1,4 +1,4 @@
-"""A turn as numbers. Trained models depend on this layout, so it never changes."""
+"""An observation is a turn as numbers. Trained models depend on this layout, so it never changes."""
 
 from typing import Any
 
@@ -10,14 +10,14 @@ from arena.dominoes.tiles import NUMBER
 from arena.sdk import Turn
 
 ACTIONS: tuple[Move, ...] = tuple((against, opened) for against in range(7) for opened in range(7))
-# Where each part starts. Those by seat have room for four, counted from the observer.
+# Each part starts at one of these places. The parts that go by seat have room for four, counted from the observer.
 _HAND, _PLAYED, _ENDS, _LACKS, _COUNTS, _SCORES = 0, 28, 140, 154, 182, 186
 _BONEYARD, _PLAYERS, _TEAMS, _DRAW = 190, 191, 194, 195
 SIZE = 196
 
 
 def observe(turn: Turn) -> dict[str, NDArray[Any]]:
-    """`observation` holds numbers from 0 to 1, and `action_mask` has a 1 for each legal action."""
+    """Return the turn as `observation`, of numbers from 0 to 1, and `action_mask`, with a 1 for each legal action."""
     rules, own = turn.rules, turn.seat
     players = rules.players
     # Filling bytes is several times quicker than indexing an array.

@@ -1,4 +1,4 @@
-"""A finished match, packed as it is stored. docs/formats.md describes the bytes."""
+"""A record is a finished match, packed as it is stored. docs/formats.md describes the bytes."""
 
 from collections.abc import Sequence
 from struct import Struct
@@ -9,7 +9,7 @@ import msgpack
 from arena.dominoes import Hand
 from arena.dominoes.faults import FAULT_KINDS, Fault
 
-# Bot id, score, rank, fault (0, or 1 + its place in FAULT_KINDS), moves asked, total ms and worst ms.
+# A side packs its bot's id, score, rank, fault (0, or 1 + its place in FAULT_KINDS), moves asked, total and worst ms.
 SIDE = Struct("<IIBBIff")
 BENCHED = 1 + FAULT_KINDS.index("benched")
 ENDS = ("domino", "block", "forfeit")
@@ -23,7 +23,7 @@ class Record(NamedTuple):
 
 
 class Side(NamedTuple):
-    """The fields of SIDE."""
+    """A side has the fields of SIDE, unpacked."""
 
     bot: int
     score: int
@@ -37,16 +37,16 @@ class Side(NamedTuple):
 class StoredHand(NamedTuple):
     deck: bytes
     leader: int
-    events: bytes  # One byte each; see dominoes/events.py. Seats follow from the order of play.
-    micros: dict[int, int]  # The time of each move that a bot was asked for, by its place in `events`.
+    events: bytes  # Each is the low byte of its `event_code` in tiles.py. Seats follow from the order of play.
+    micros: dict[int, int]  # These time the moves that a bot was asked for, by their places in `events`.
     notes: dict[int, str]
-    end: int  # A place in ENDS.
+    end: int  # This is a place in ENDS.
     winner: int | None
     points: int
 
 
 def store_hand(hand: Hand, micros: dict[int, int], notes: dict[int, str]) -> tuple[object, ...]:
-    """The fields of a StoredHand."""
+    """Return the fields of a StoredHand."""
     end, winner, points = hand.result or ("forfeit", None, 0)
     events = bytes([code & 255 for code in hand.codes])
     return hand.deck, hand.leader, events, micros, notes, ENDS.index(end), winner, points

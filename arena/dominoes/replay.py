@@ -1,6 +1,7 @@
-"""A recorded match, played again on the engine. Whatever the engine wouldn't have done is a Mismatch.
+"""This module plays a recorded match again on the engine. Whatever the engine wouldn't have done is a Mismatch.
 
-`replay` is the one way to walk through a record. Verifying, replays, reviews and transcripts all use it.
+`replay` is the one way to walk through a record. Verifying, replays, reviews and transcripts all use it. A
+`SequenceCheck` also checks the times of moves, and that the matches of one deal agree with each other.
 """
 
 from collections import deque
@@ -18,22 +19,22 @@ _EVERY_TILE = list(TILES)
 
 
 class Position(NamedTuple):
-    """A moment of a recorded match: a seat is to move, or else the hand has ended and been scored.
+    """A position is a moment of a recorded match: a seat is to move, or else the hand has ended and been scored.
 
     `match` and `hand` are the engine's own objects, so they change as the replay goes on.
     """
 
     match: Match
     hand: Hand
-    hand_number: int  # It counts from 0, as `event_number` does.
+    hand_number: int  # Hands and events both count from 0.
     event_number: int
-    played: ExportedEvent | None  # It is None if the hand is over, or a fault ends it here.
+    played: ExportedEvent | None  # This is None if the hand is over, or a fault ends it here.
     move_ms: int
     bank_ms: int  # This is what the seat to move has left.
 
     @property
     def asked(self) -> bool:
-        """Whether a bot chose the move that was played here."""
+        """Say whether a bot chose the move that was played here."""
         return self.played is not None and self.played.ms is not None
 
     def turn(self) -> Turn:
@@ -55,7 +56,7 @@ def check_play(record: ExportedMatch, deal: Deal | None = None) -> None:
 
 
 class RecordedDeal:
-    """Deals what a record says was dealt."""
+    """This dealer deals what a record says was dealt."""
 
     def __init__(self, record: ExportedMatch) -> None:
         self._hands = record.hands
@@ -72,6 +73,54 @@ class RecordedDeal:
         return self._seeds[seat] if self._seeds else 0
 
 
+class SequenceCheck:
+    """This check covers all that can be checked with no schedule. It must be given the matches in order."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._last: ExportedMatch | None = None
+        self._longest: ExportedMatch | None = None  # This match has the most hands in the deal under way.
+
+    @property
+    def gaps(self) -> int:
+        """Count the numbers below the last that have no match."""
+        return self._last.match + 1 - self.count if self._last else 0
+
+    def check_order(self, record: ExportedMatch) -> None:
+        if self._last and record.match <= self._last.match:
+            problem = "appears twice" if record.match == self._last.match else "is repeated or out of order"
+            raise Mismatch(f"Match {record.match} {problem}.")
+
+    def add(self, record: ExportedMatch, deal: Deal | None = None) -> None:
+        self.check_order(record)
+        check_play(record, deal)
+        check_times(record, record.limits)
+        if self._last and record.rules != self._last.rules:
+            raise Mismatch(f"Match {record.match} has other rules than match {self._last.match}.")
+        if self._longest and self._longest.deal == record.deal:
+            _check_same_deal(record, self._longest)
+            self._longest = max(self._longest, record, key=lambda match: len(match.hands))
+        else:
+            self._longest = record
+        self._last = record
+        self.count += 1
+
+
+def check_times(record: ExportedMatch, limits: Limits | None) -> None:
+    """Raise Mismatch if a move overdraws the bank. Such a move is a timeout, so no true record has one."""
+    if limits is None:
+        return
+    banks = [limits.bank_ms] * record.rules.players
+    for number, hand in enumerate(record.hands, 1):
+        for event in hand.events:
+            if event.ms and event.ms > limits.move_ms:
+                banks[event.seat] -= int(event.ms) - limits.move_ms  # This rounds in the bot's favour.
+                if banks[event.seat] < 0:
+                    raise Mismatch(
+                        f"Match {record.match}, hand {number}: seat {event.seat} ran out of time unpunished."
+                    )
+
+
 class _Replay:
     def __init__(self, record: ExportedMatch, deal: Deal | None) -> None:
         self._record = record
@@ -80,7 +129,7 @@ class _Replay:
         self._faults = deque(record.faults)
         self._limits = record.limits or Limits()
         self._banks = [float(self._limits.bank_ms)] * record.rules.players
-        self._out: set[int] = set()  # Seats that have forfeited.
+        self._out: set[int] = set()  # These seats have forfeited.
 
     def positions(self) -> Iterator[Position]:
         record, match, rules = self._record, self._match, self._rules
@@ -105,7 +154,10 @@ class _Replay:
             self._fail(f"the ranks are {ranks}, not {record.ranks}")
 
     def _take_opening_faults(self) -> None:
-        """A fault at the first lead has the same position as those before play. It matters only if it ends play."""
+        """Take the faults that came before play.
+
+        A fault at the first lead has the same position as those. The difference matters only if the fault ends play.
+        """
         while fault := self._fault_at(0, 0):
             sides_left = self._rules.sides - len(self._sides_out() | {self._rules.side_of(fault.seat)})
             if self._record.hands and sides_left < 2:
@@ -197,7 +249,7 @@ class _Replay:
         return self._rules.sides - len(self._sides_out()) >= 2
 
     def _fail(self, problem: str, hand: int | None = None, event: int | None = None) -> NoReturn:
-        """Hands and moves count from 1 here, as in the replays."""
+        """Raise Mismatch. Its message counts hands and moves from 1, as the replays do."""
         place = "".join(f", {noun} {at + 1}" for noun, at in (("hand", hand), ("move", event)) if at is not None)
         raise Mismatch(f"Match {self._record.match}{place}: {problem}.")
 
@@ -216,54 +268,6 @@ def _happening(event: Event | ExportedEvent | None) -> str:
 
 def _ending(end: object, winner: object, points: object) -> str:
     return f"a {end} with {points} points to {'nobody' if winner is None else f'side {winner}'}"
-
-
-class SequenceCheck:
-    """All that can be checked with no schedule. Give it the matches in order."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._last: ExportedMatch | None = None
-        self._longest: ExportedMatch | None = None  # Of the deal under way.
-
-    @property
-    def gaps(self) -> int:
-        """How many numbers below the last have no match."""
-        return self._last.match + 1 - self.count if self._last else 0
-
-    def check_order(self, record: ExportedMatch) -> None:
-        if self._last and record.match <= self._last.match:
-            problem = "appears twice" if record.match == self._last.match else "is repeated or out of order"
-            raise Mismatch(f"Match {record.match} {problem}.")
-
-    def add(self, record: ExportedMatch, deal: Deal | None = None) -> None:
-        self.check_order(record)
-        check_play(record, deal)
-        check_times(record, record.limits)
-        if self._last and record.rules != self._last.rules:
-            raise Mismatch(f"Match {record.match} has other rules than match {self._last.match}.")
-        if self._longest and self._longest.deal == record.deal:
-            _check_same_deal(record, self._longest)
-            self._longest = max(self._longest, record, key=lambda match: len(match.hands))
-        else:
-            self._longest = record
-        self._last = record
-        self.count += 1
-
-
-def check_times(record: ExportedMatch, limits: Limits | None) -> None:
-    """A move that overdraws the bank is a timeout, so no record has one."""
-    if limits is None:
-        return
-    banks = [limits.bank_ms] * record.rules.players
-    for number, hand in enumerate(record.hands, 1):
-        for event in hand.events:
-            if event.ms and event.ms > limits.move_ms:
-                banks[event.seat] -= int(event.ms) - limits.move_ms  # Rounded in the bot's favour.
-                if banks[event.seat] < 0:
-                    raise Mismatch(
-                        f"Match {record.match}, hand {number}: seat {event.seat} ran out of time unpunished."
-                    )
 
 
 def _check_same_deal(record: ExportedMatch, earlier: ExportedMatch) -> None:

@@ -1,4 +1,4 @@
-"""The options of the game."""
+"""`Rules` holds the options of the game, and the functions score a hand and rank the sides under them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ CHOICES = {
     "tie": ("none", "leader", "blocker"),
 }
 PRESETS = {"duel": (2, False), "three": (3, False), "four": (4, False), "teams": (4, True)}
-USUAL = -1  # Stands for the default that suits the number of sides.
+USUAL = -1  # This stands for the default that suits the number of sides.
 
 
 @dataclass(frozen=True)
 class Rules:
-    """Raises ValueError for a game that can't be played."""
+    """The rules are checked as they are made. A game that can't be played raises ValueError."""
 
     players: int = 2
     teams: bool = False
@@ -53,33 +53,28 @@ class Rules:
 
     @property
     def undealt(self) -> int:
-        """The number of tiles that lie face down after the deal."""
+        """Count the tiles that lie face down after the deal."""
         return len(TILES) - self.players * self.hand_size
 
     def side_of(self, seat: int) -> int:
         return seat % self.sides
 
 
-def _require_range(what: str, value: object, least: int, most: int) -> None:
-    if type(value) is not int or not least <= value <= most:
-        raise ValueError(f"{what} must be from {least} to {most:,}, not {value!r}")
-
-
 class Result(NamedTuple):
-    end: str  # "domino" or "block"
-    winner: int | None  # A side.
+    end: str  # A hand ends in a "domino" or a "block".
+    winner: int | None  # The winner is a side.
     points: int
 
 
 def score_domino(rules: Rules, pips: Sequence[int], seat: int) -> Result:
-    """`pips` is by seat, and `seat` went out."""
+    """Score a hand in which `seat` went out. `pips` is by seat."""
     sides = rules.sides
     winner = seat % sides
     return Result("domino", winner, sum(pips) - sum(pips[winner::sides]))
 
 
 def score_block(rules: Rules, pips: Sequence[int], leader: int, blocker: int) -> Result:
-    """`pips` is by seat, and `blocker` laid the last tile."""
+    """Score a blocked hand, in which `blocker` laid the last tile. `pips` is by seat."""
     totals = [pips[0] + pips[2], pips[1] + pips[3]] if rules.teams else pips
     fewest = min(totals)
     winner = totals.index(fewest)
@@ -93,7 +88,7 @@ def score_block(rules: Rules, pips: Sequence[int], leader: int, blocker: int) ->
 
 
 def rank_sides(scores: Sequence[int], forfeited: Collection[int] = ()) -> list[int]:
-    """Level sides share a rank, and those that forfeited are level below all the others."""
+    """Return each side's rank. Level sides share one, and those that forfeited are level below all the others."""
     merits = [-1 if side in forfeited else score for side, score in enumerate(scores)]
     best_first = sorted(merits, reverse=True)
     return [best_first.index(merit) + 1 for merit in merits]
@@ -101,3 +96,8 @@ def rank_sides(scores: Sequence[int], forfeited: Collection[int] = ()) -> list[i
 
 def seats_from(first: int, players: int) -> list[int]:
     return [(first + step) % players for step in range(players)]
+
+
+def _require_range(what: str, value: object, least: int, most: int) -> None:
+    if type(value) is not int or not least <= value <= most:
+        raise ValueError(f"{what} must be from {least} to {most:,}, not {value!r}")

@@ -1,4 +1,4 @@
-"""What a visitor's page draws. It is made from their seat's views alone, so it can give nothing away."""
+"""A screen is what a visitor's page draws. It is made from their seat's views alone, so it can give nothing away."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -16,7 +16,7 @@ Status = Literal["waiting", "turn", "hand over", "over", "ended"]
 
 
 class Rack(Struct):
-    tiles: Sequence[Tile | None]  # None lies face down.
+    tiles: Sequence[Tile | None]  # None stands for a tile that lies face down.
     remark: str = ""
     acting: bool = False
 
@@ -27,7 +27,7 @@ class Play(Struct):
 
 
 class TableView(Struct):
-    """As table.js takes it."""
+    """This is the table in the form that table.js draws."""
 
     racks: list[Rack]
     plays: list[Play]
@@ -37,8 +37,8 @@ class TableView(Struct):
 
 class Choice(Struct):
     tile: Tile
-    move: str  # To send back.
-    end: str  # What to call it, beside the tile's other move.
+    move: str  # The page sends this back.
+    end: str  # This label tells the move from the tile's other move.
 
 
 class Screen(Struct):
@@ -46,8 +46,8 @@ class Screen(Struct):
     text: str
     table: TableView | None = None
     choices: list[Choice] = []
-    log: list[str] = []  # This hand so far.
-    sheet: list[tuple[int, ...]] = []  # The scores after each hand.
+    log: list[str] = []  # The log tells this hand so far.
+    sheet: list[tuple[int, ...]] = []  # The sheet has the scores after each hand.
     notices: list[str] = []
     step: int = 0  # An action must name the step that it answers.
 
@@ -70,7 +70,7 @@ def turn_screen(turn: Turn, names: Sequence[str]) -> Screen:
 
 
 def hand_end_screen(view: HandEnd, names: Sequence[str], sides: Sequence[str], boneyard: int) -> Screen:
-    """`boneyard` is how many tiles were face down at the deal."""
+    """Return the screen for the end of a hand. `boneyard` is how many tiles were face down at the deal."""
     racks = [Rack(tiles, counted(sum(map(sum, tiles)), "pip")) for tiles in view.left]
     last = view.events[-1].seat
     ending = "Play is blocked." if view.end == "block" else tell(_name(names, last), "goes out")

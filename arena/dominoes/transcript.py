@@ -11,10 +11,10 @@ from arena.sdk import Turn
 
 
 class Decision(NamedTuple):
-    hand: int  # It counts from 0, as does the place in the hand's events.
+    hand: int  # Hands and their events both count from 0.
     event: int
     turn: Turn
-    move: Move | None  # It is None if the bot faulted here.
+    move: Move | None  # The move is None if the bot faulted here.
 
     @classmethod
     def at(cls, position: Position, faulted: bool = False) -> "Decision":
@@ -24,7 +24,7 @@ class Decision(NamedTuple):
 
 class Transcript(NamedTuple):
     lines: list[bytes]
-    decisions: dict[int, Decision]  # They are keyed by the place of each one's turn in `lines`.
+    decisions: dict[int, Decision]  # Each decision is keyed by the place of its turn in `lines`.
 
 
 def decisions(record: ExportedMatch) -> list[Decision]:

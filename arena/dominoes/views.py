@@ -1,4 +1,4 @@
-"""A hand and a match as people see them.
+"""These views show a hand and a match as people see them.
 
 `view_hand` is the one view of a hand: the terminal, the browser's games, replays and reviews all draw from it.
 All that needs the rules is worked out here, so that a viewer only draws.
@@ -22,23 +22,23 @@ _AS_YOU = {"leads": "lead", "plays": "play", "has": "have", "passes": "pass", "d
 
 @dataclass(frozen=True)
 class Step:
-    """One event, and what it shows of its seat."""
+    """A step is one event, with what it shows of its seat."""
 
     seat: int
     act: str
     tile: Tile | None
     arm: int | None  # A play joins arm 0, which grows from the lead's first half, or arm 1, from its second.
-    text: str  # It follows the seat's name, as in "plays 5-3 on the 5".
+    text: str  # The text follows the seat's name, as in "plays 5-3 on the 5".
     seen: str  # This is the text as the other seats saw it.
     lacks: list[int]  # Everyone can tell that the seat holds none of these numbers.
 
 
 class HandView:
-    """A hand so far, built from events that the engine has approved. A drawn tile may be hidden from them."""
+    """This view shows a hand so far, from events that the engine has approved. An event may hide a drawn tile."""
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
-        self.line: deque[Tile] = deque()  # It runs from left to right, with each tile turned to match its neighbours.
+        self.line: deque[Tile] = deque()  # The line runs left to right, each tile turned to match its neighbours.
         # Each seat has the numbers ruled out for its dealt tiles, and then for each tile that it drew and kept.
         self._ruled_out: dict[int, list[set[int]]] = defaultdict(lambda: [set()])
 
@@ -100,7 +100,7 @@ def tell(name: str, text: str) -> str:
 
 @dataclass(frozen=True)
 class RecordedStep(Step):
-    """A step with what only the record, or its own seat, knows."""
+    """A recorded step adds what only the record, or the step's own seat, knows."""
 
     choices: list[str]  # These are the legal moves, if there were several.
     time: str
@@ -110,7 +110,7 @@ class RecordedStep(Step):
 
 @dataclass(frozen=True)
 class FaultView:
-    """A fault, which came after `move` steps of hand `hand`."""
+    """This view shows a fault, which came after `move` steps of hand `hand`."""
 
     seat: int
     kind: str
@@ -128,7 +128,7 @@ class RecordedHand:
     end: str
     winner: int | None
     points: int
-    pips: list[int]  # Left at the end, by seat.
+    pips: list[int]  # Each seat had this many pips left at the end.
     scores: list[int]
     text: str
 
@@ -136,16 +136,16 @@ class RecordedHand:
 @dataclass(frozen=True)
 class MatchView:
     record: ExportedMatch
-    bots: list[str]  # By seat.
+    bots: list[str]  # The bots are listed by seat.
     sides: list[str]
-    seats: list[str]  # What to call each.
+    seats: list[str]  # These are what to call the seats.
     hands: list[RecordedHand]
     faults: list[FaultView]
     verdict: str
 
 
 def view_match(record: ExportedMatch, names: list[str] | None = None) -> MatchView:
-    """`names` are what to call the bots, by seat."""
+    """Replay the record into a view. `names` are what to call the bots, by seat."""
     names = list(map(printable, names or record.bots))
     sides = names[: record.rules.sides]
     seats = [f"{name} (seat {seat})" for seat, name in enumerate(names)] if record.rules.teams else names

@@ -1,4 +1,4 @@
-"""Rules and limits in plain words."""
+"""This module puts rules and limits into plain words."""
 
 from arena.dominoes import Rules
 from arena.dominoes.faults import BENCH_AFTER
@@ -28,7 +28,7 @@ def describe_rules(rules: Rules) -> str:
 
 
 def explain_rules(rules: Rules) -> list[str]:
-    """Every option, for a reader who hasn't played."""
+    """Explain every option, for a reader who hasn't played."""
     who = (
         "Two teams of two play, and a bot holds both seats of its team"
         if rules.teams

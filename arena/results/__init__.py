@@ -1,9 +1,9 @@
-"""What has been played: how it is stored, read back, rated and checked.
+"""This package stores what has been played, and reads it back, rates it and checks it.
 
 A `Store` is one folder's results.db. It holds rounds, which say what was to be played, and matches. `Store.snapshot`
-gives all of that at one moment, with each match's outcome in arrays, and the standings come from a snapshot's totals by
-way of ratings.py. readers.py reads the same results from a site, an export or a server, and verify.py checks any of
-them.
+gives all of that at one moment, with each match's outcome in arrays. The standings come from a snapshot's totals by way
+of ratings.py, and formatting.py writes them. readers.py reads the same results from a site, an export or a server, and
+verify.py checks any of them.
 
 rounds.py, bracket.py, outcomes.py, totals.py, ratings.py and standings.py do no I/O.
 """

@@ -1,4 +1,4 @@
-"""A knockout's ties, worked out from its rounds and their outcomes.
+"""A knockout's ties are worked out from its rounds and their outcomes.
 
 Each stage is one round. Every stage's field is all those who entered, the best seed first, so a place is a seed.
 """
@@ -13,17 +13,17 @@ from arena.results.rounds import Round, Table
 @dataclass(frozen=True)
 class Tie:
     stage: int
-    places: Table  # The better seed first. The next three follow this order.
+    places: Table  # The better seed comes first. The next three fields follow this order.
     bots: tuple[int, ...]
     wins: tuple[int, ...]
     points: tuple[int, ...]
     matches: range
-    winner: int | None  # A place, once the tie is over.
-    decided_by: str  # wins, points, seed or withdrawal
+    winner: int | None  # The winner is a place, once the tie is over.
+    decided_by: str  # This is "wins", "points", "seed" or "withdrawal".
 
 
 def last_knockout(rounds: Sequence[Round]) -> list[Round]:
-    """Its stages so far, in order."""
+    """Return the last knockout's stages so far, in order. A cancelled knockout has none."""
     stages = [round for round in rounds if round.stage]
     stages = stages[max((at for at, round in enumerate(stages) if round.stage == 1), default=0) :]
     return [] if any(round.cancelled for round in stages) else stages
@@ -34,7 +34,7 @@ def stage_count(entrants: int) -> int:
 
 
 def first_lineup(entrants: int) -> list[int | None]:
-    """Places from the top of the bracket down. Neighbours meet, and None is a bye, which the best seeds get."""
+    """List the places from the top of the bracket down. Neighbours meet. None is a bye, which the best seeds get."""
     order = [0]
     while len(order) < entrants:
         order = [place for seed in order for place in (seed, 2 * len(order) - 1 - seed)]
@@ -42,7 +42,7 @@ def first_lineup(entrants: int) -> list[int | None]:
 
 
 def next_lineup(lineup: Sequence[int | None], ties: Sequence[Tie]) -> list[int | None]:
-    """`ties` are those of the stage that `lineup` played."""
+    """Return the next stage's lineup. `ties` are those of the stage that `lineup` played."""
     winners = {place: tie.winner for tie in ties for place in tie.places}
     return [one if other is None else winners[other] for one, other in zip(lineup[::2], lineup[1::2], strict=True)]
 
@@ -53,7 +53,7 @@ def tables_of(lineup: Sequence[int | None]) -> tuple[Table, ...]:
 
 
 def ties_of(round: Round, outcomes: Outcomes) -> list[Tie]:
-    """Most match wins takes a tie, then most points over its matches, and then the better seed."""
+    """Return a stage's ties. Each goes to the most match wins, then to the most points, and then to the better seed."""
     ties = []
     for table, places in enumerate(round.tables):
         span, bots = round.table_matches(table), tuple(round.field[place] for place in places)
@@ -65,11 +65,12 @@ def ties_of(round: Round, outcomes: Outcomes) -> list[Tie]:
         if table in round.skipped:
             tests = {"withdrawal": (1, 0) if bots[1] in round.withdrawn else (0, 1)}
         rule, (first, second) = next((rule, pair) for rule, pair in tests.items() if pair[0] != pair[1])
-        winner = places[second > first] if len(sides) == len(span) or table in round.skipped else None
+        ahead = places[0] if first > second else places[1]
+        winner = ahead if len(sides) == len(span) or table in round.skipped else None
         ties.append(Tie(round.stage, places, bots, wins, points, span, winner, rule))
     return ties
 
 
 def knockout_ties(rounds: Sequence[Round], outcomes: Outcomes) -> list[Tie]:
-    """Of the last knockout, stage by stage."""
+    """Return the last knockout's ties, stage by stage."""
     return [tie for round in last_knockout(rounds) for tie in ties_of(round, outcomes)]

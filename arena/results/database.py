@@ -1,4 +1,4 @@
-"""Opening results.db, bringing it up to date, and turning its rows into objects and back.
+"""This module opens results.db, brings it up to date, and turns its rows into objects and back.
 
 A writer on a local disk uses SQLite's write-ahead log, under which no reader can block it. That mode doesn't work
 on a network share or in a read-only folder, so the last writer to leave turns the database back into a plain file.
@@ -27,48 +27,11 @@ from arena.files import check_cancelled
 from arena.programs.contents import APPLICATION_ID
 from arena.system import is_local_disk
 
-_MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*"))
-VERSION = len(_MIGRATIONS)
-
-
-def version_of(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-
-def migrate(connection: sqlite3.Connection) -> None:
-    connection.create_function("little_endian", 3, _little_endian, deterministic=True)
-    connection.create_function("json_member", 2, _json_member, deterministic=True)
-    while version_of(connection) < VERSION:
-        with connection:
-            connection.execute("BEGIN IMMEDIATE")
-            if (version := version_of(connection)) < VERSION:  # Another arena may have got there first.
-                for statement in _statements(
-                    "".join(path.read_text() for path in sorted(_MIGRATIONS[version].glob("*.sql")))
-                ):
-                    connection.execute(statement)
-                connection.execute(f"PRAGMA user_version = {version + 1}")
-
-
-def _statements(script: str) -> Iterator[str]:
-    """`executescript` would commit first."""
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        if sqlite3.complete_statement(statement := statement + line):
-            yield statement
-            statement = ""
-
-
-def _little_endian(blob: bytes, start: int, length: int) -> int:
-    return int.from_bytes(blob[start : start + length], "little")
-
-
-def _json_member(text: str, key: str) -> str:
-    """As JSON. SQLite has this only from 3.38."""
-    return json.dumps(json.loads(text)[key])
-
-
 T = TypeVar("T")
 Parameters = Sequence[object] | Mapping[str, object]
+
+_MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*"))
+VERSION = len(_MIGRATIONS)
 DATABASE = "results.db"
 _APPLICATION_ID = int.from_bytes(APPLICATION_ID)
 _JSON = "JSON_TEXT"  # A column of this declared type holds JSON.
@@ -78,7 +41,7 @@ _TRY_SECONDS = 0.05  # SQLite's own wait can't be interrupted, so it is kept sho
 
 
 class Database:
-    """Threads may share one, and SQLite's errors become messages that name the file.
+    """Threads may share a database, and SQLite's errors become messages that name the file.
 
     A database that is open for writing reads through a second connection, so that no read waits behind a write.
     """
@@ -92,7 +55,7 @@ class Database:
 
     @property
     def in_transaction(self) -> bool:
-        """Whether this thread is in one, and so sees changes that other threads don't."""
+        """Say whether this thread is in a transaction, and so sees changes that other threads don't."""
         return self._writing_thread == threading.get_ident()
 
     def query(self, sql: str, parameters: Parameters = ()) -> list[Any]:
@@ -146,7 +109,7 @@ class Database:
 
     @contextlib.contextmanager
     def as_damage(self) -> Iterator[None]:
-        """Put this round the decoding of stored values, to report one that no arena could have written."""
+        """Report an error in decoding stored values as damage, since no arena could have written such a value."""
         try:
             yield
         except (ValueError, TypeError, LookupError, OverflowError, struct.error, msgspec.MsgspecError) as error:
@@ -178,16 +141,31 @@ def create_database(path: Path) -> Database:
 
 
 def open_database(folder: Path, writing: bool) -> Database:
-    """Writing migrates an older database. Reading never changes one."""
+    """Open the folder's database. Writing migrates an older one, and reading never changes one."""
     path = folder / DATABASE
     if not path.is_file():
         raise InputError(f"{folder} holds no tournament: it has no {DATABASE}.")
     with explained(path):
-        return (
-            Database(path, _open_to_write(path), _open_to_read(path))
-            if writing
-            else Database(path, _open_to_read(path))
-        )
+        if writing:
+            return Database(path, _open_to_write(path), _open_to_read(path))
+        return Database(path, _open_to_read(path))
+
+
+def version_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    connection.create_function("little_endian", 3, _little_endian, deterministic=True)
+    connection.create_function("json_member", 2, _json_member, deterministic=True)
+    while version_of(connection) < VERSION:
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if (version := version_of(connection)) < VERSION:  # Another arena may have got there first.
+                script = "".join(path.read_text() for path in sorted(_MIGRATIONS[version].glob("*.sql")))
+                for statement in _statements(script):
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {version + 1}")
 
 
 @contextlib.contextmanager
@@ -207,7 +185,7 @@ def damaged(path: Path, cause: object) -> InputError:
 
 
 def _code(error: sqlite3.OperationalError) -> int:
-    """Python's own complaint of text that isn't UTF-8 has none."""
+    """Return the error's SQLite code. Python's own complaint of text that isn't UTF-8 has no code."""
     return int(getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR))
 
 
@@ -216,7 +194,7 @@ def _open_to_write(path: Path) -> sqlite3.Connection:
         _when_unlocked(lambda: migrate(connection))
         if is_local_disk(path):
             _when_unlocked(lambda: connection.execute("PRAGMA journal_mode = WAL"))
-            _when_unlocked(lambda: version_of(connection))  # Holds the mode against another writer that is leaving.
+            _when_unlocked(lambda: version_of(connection))  # A read holds the mode against a writer that is leaving.
         return connection
 
 
@@ -232,7 +210,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
     except sqlite3.OperationalError as error:
         if _code(error) & 255 not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
             raise
-    # It was left in mid-write, and can't be recovered where it is.
+    # The database was left in mid-write, and can't be recovered where it is.
     with tempfile.TemporaryDirectory() as scratch:
         for suffix in ("-journal", "-wal", ""):
             with contextlib.suppress(FileNotFoundError):
@@ -242,7 +220,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
 
 
 def _private_copy(source: sqlite3.Connection) -> sqlite3.Connection:
-    """Up to date, in a temporary file that SQLite deletes."""
+    """Return an up-to-date copy of the database, in a temporary file that SQLite deletes."""
     copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
     copy.execute(f"PRAGMA page_size = {_PAGE_SIZE}")
     source.backup(copy)
@@ -253,7 +231,7 @@ def _private_copy(source: sqlite3.Connection) -> sqlite3.Connection:
 
 @contextlib.contextmanager
 def _connected(path: Path, mode: str, shown_as: Path | None = None) -> Iterator[sqlite3.Connection]:
-    """To a database that this arena can use. It is closed only on an error."""
+    """Connect to a database that this arena can use. Close the connection only on an error."""
     uri = f"{path.resolve().as_uri()}?mode={mode}"
     connection = sqlite3.connect(uri, uri=True, timeout=_TRY_SECONDS, isolation_level=None, check_same_thread=False)
     try:
@@ -285,3 +263,21 @@ def _when_unlocked(attempt: Callable[[], T]) -> T:
                 raise
         check_cancelled()
         time.sleep(_TRY_SECONDS / 10)
+
+
+def _statements(script: str) -> Iterator[str]:
+    """Yield the script's statements one by one, because `executescript` would commit first."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        if sqlite3.complete_statement(statement := statement + line):
+            yield statement
+            statement = ""
+
+
+def _little_endian(blob: bytes, start: int, length: int) -> int:
+    return int.from_bytes(blob[start : start + length], "little")
+
+
+def _json_member(text: str, key: str) -> str:
+    """Return one member of a JSON object, as JSON. SQLite can do this itself only from 3.38."""
+    return json.dumps(json.loads(text)[key])

@@ -1,4 +1,4 @@
-"""From stored records to the public form of a match."""
+"""An `Exporter` turns stored records into the public form of a match."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from arena.results.store import Entry, Store
 
 _NO_HANDS = pack_hands([])
 
-# What unpacking altered rows raises.
+# Unpacking a row that was altered raises one of these.
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, StopIteration, struct.error)
 
 
@@ -35,7 +35,7 @@ class Exporter:
 
     @classmethod
     def of(cls, store: Store, public: bool = False) -> "Exporter":
-        """For the rounds that the store has now."""
+        """Return an exporter for the rounds that the store has at this moment."""
         info, rounds = store.info(), store.rounds()
         return cls(info.rules, info.is_league, store.entries(), rounds, public)
 
@@ -72,6 +72,5 @@ class Exporter:
 
 def exported_matches(store: Store, public: bool = False) -> Iterator[ExportedMatch]:
     exporter = Exporter.of(store, public)
-    return map(
-        exporter.export, store.matches.records(range(exporter.rounds[-1].matches.stop if exporter.rounds else 0))
-    )
+    scheduled = range(exporter.rounds[-1].matches.stop if exporter.rounds else 0)
+    return map(exporter.export, store.matches.records(scheduled))

@@ -1,4 +1,4 @@
-"""All that exists only to read or verify results of format 1, which the first release wrote."""
+"""This module holds all that exists only to read or verify results of format 1, which the first release wrote."""
 
 import math
 from collections.abc import Sequence
@@ -16,12 +16,15 @@ from arena.results.snapshot import Snapshot
 from arena.results.standings import Leaderboard, rank_by_fit
 from arena.results.totals import totals_of
 
-# Its leaderboard files lack these keys.
+# The leaderboard files of format 1 lack these keys.
 LATER_KEYS = {"rating_method", "anchor", "champion", "bracket", "benchmark", "rated"}
 
 
 def leaderboard_by_method_1(snapshot: Snapshot) -> Leaderboard:
-    """Rating method 1 didn't rate a match with a benched bot, and gave wins for a match that every side forfeited."""
+    """Return the leaderboard by rating method 1.
+
+    That method doesn't rate a match with a benched bot, and gives wins for a match that every side forfeited.
+    """
     board, field, outcomes = snapshot.leaderboard(), snapshot.field, snapshot.counted()
     if not field:
         return replace(board, rating_method=1)
@@ -56,7 +59,7 @@ def note_on_method_1(snapshot: Snapshot, board: Leaderboard, first_release: bool
 
 
 def with_limits_and_seeds(match: ExportedMatch, rounds: Sequence[Round]) -> ExportedMatch:
-    """A site's matches lacked their limits and seeds, which its schedule gives."""
+    """Fill in the match's limits and seeds from the schedule, because a site of format 1 leaves them out."""
     if match.limits or not (round := round_of(rounds, match.match)):
         return match
     deal = round.deal(*round.locate(match.match)[:2])
@@ -65,7 +68,10 @@ def with_limits_and_seeds(match: ExportedMatch, rounds: Sequence[Round]) -> Expo
 
 
 def check_uncommitted_rounds(snapshot: Snapshot) -> None:
-    """Only the first release made rounds with no commitment, and its choice of tables can be worked out again."""
+    """Check the tables of the rounds that have no commitment.
+
+    Only the first release made such rounds, and its choice of tables can be worked out again.
+    """
     met: set[frozenset[int]] = set()
     for round in takewhile(lambda round: not round.commitment, snapshot.rounds):
         plain = round.pairing == "round-robin" and round.rated and not round.shared_deals
@@ -80,7 +86,10 @@ def check_uncommitted_rounds(snapshot: Snapshot) -> None:
 
 
 def _fills_league(round: Round, tables: set[frozenset[int]], met: set[frozenset[int]]) -> bool:
-    """It has every table not yet met. Bots that sat it out come last in the field, and have played before."""
+    """Say whether the round has every table that hasn't yet met.
+
+    Bots that sat the round out come last in the field, and must have played before.
+    """
     size = 1 + max(table[-1] for table in round.tables)
     playing, resting = set(round.field[:size]), set(round.field[size:])
     lacking = math.comb(size, round.sides) - sum(table <= playing for table in met)
@@ -88,7 +97,7 @@ def _fills_league(round: Round, tables: set[frozenset[int]], met: set[frozenset[
 
 
 def _fills_tournament(round: Round) -> bool:
-    """It has every table, or those of a gauntlet, or the sample of either that --max-tables gives."""
+    """Say whether the round has every table, or a gauntlet's, or the sample of either that --max-tables gives."""
     bots, sides, count = len(round.field), round.sides, len(round.tables)
     if count == math.comb(bots, sides):
         return True

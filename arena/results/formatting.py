@@ -1,4 +1,8 @@
-"""Results as text: a leaderboard for the terminal and as Markdown, JSON and CSV, a bracket, and a list of matches."""
+"""This module writes results as text.
+
+FORMATS writes a leaderboard for the terminal, or as Markdown, JSON or CSV. MATCH_FORMATS writes a list of matches, and
+`draw_bracket` draws a knockout.
+"""
 
 import csv
 import io
@@ -82,111 +86,18 @@ def markdown_text(text: str) -> str:
 
 
 def spreadsheet_cell(value: object) -> object:
-    """A leading quote keeps a spreadsheet from running a name as a formula."""
+    """Return the value for a CSV cell. A leading quote keeps a spreadsheet from running a name as a formula."""
     if isinstance(value, bool):
         return str(value).lower()
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
 
 
-def _knockout(board: Leaderboard) -> list[str]:
-    title = "The knockout so far" if board.champion is None else f"Champion: {printable(board.champion)}"
-    return [title, "", *draw_bracket(board.bracket)]
-
-
-def _summary(board: Leaderboard) -> list[str]:
-    progress = counted(board.matches, "match", "matches") + ("." if board.complete else " so far.")
-    lines = [f"{describe_rules(board.rules)} {progress}"] + ["Played without the sandbox."] * board.unsandboxed_league
-    return lines + ["A benchmark is rated, and takes no rank."] * any(row.benchmark for row in board.standings)
-
-
 def standings_rows(
     board: Leaderboard, names: Sequence[str], headers: Sequence[str] = _STRENGTH + _CONDUCT
 ) -> list[list[str]]:
-    """Rows of cells, with the headers first."""
+    """Return the standings as rows of cells, with the headers first."""
     rows = [{"Bot": name, **_cells(standing)} for name, standing in zip(names, board.standings, strict=True)]
     return [list(headers), *([row[header] for header in headers] for row in rows)]
-
-
-def _cells(s: Standing) -> dict[str, str]:
-    ranked = s.rated and not s.benchmark
-    could_be = str(s.best_rank) if s.best_rank == s.worst_rank else f"{s.best_rank}-{s.worst_rank}"
-    return {
-        "Rank": str(s.rank) if ranked else "-",
-        "Rating": f"{s.rating:.0f}" if s.rated else "-",
-        "95% interval": f"{s.low:.0f} to {s.high:.0f}" if s.rated else "not yet rated",
-        "Could be": could_be if ranked else "-",
-        "Won": f"{s.win_rate:.1%}" if s.matches else "-",
-        "Margin": f"{s.margin:+.1f}" if s.matches else "-",
-        "Matches": f"{s.matches:,}",
-        "Wins": f"{s.wins:,}",
-        "Faults": f"{s.faults:,}",
-        "Mean move": duration(s.mean_ms) if s.worst_ms else "-",
-        "Worst move": duration(s.worst_ms) if s.worst_ms else "-",
-    }
-
-
-def _percentages(board: Leaderboard) -> list[list[str]]:
-    """The head-to-head scores as a square, with a dash for bots that haven't met."""
-    scores = {(meeting.bot, meeting.against): f"{100 * meeting.score:.0f}" for meeting in board.head_to_head}
-    return [[scores.get((one.bot, other.bot), "-") for other in board.standings] for one in board.standings]
-
-
-def _terminal_standings(
-    board: Leaderboard, headers: Sequence[str], fit: Callable[[Leaderboard, int], list[str]]
-) -> str:
-    """The names get whatever room the numbers leave."""
-
-    def drawn(names: Sequence[str]) -> list[str]:
-        # As a row, because tabulate would pad real headers.
-        rows = standings_rows(board, names, headers)
-        return tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=_alignment(headers)).split("\n")
-
-    room = WIDTH - len(drawn([""] * len(board.standings))[0]) + len("Bot")
-    header, *lines = drawn(fit(board, max(room, 8)))
-    return "\n".join([header, "-" * len(header), *lines])
-
-
-def _terminal_head_to_head(board: Leaderboard) -> list[str]:
-    """In blocks of as many columns as fit."""
-    square = _percentages(board)
-    digits = len(str(len(square)))
-    names = _short_names(board, 16)
-    width = max(map(cell_len, names))
-    labels = [f"{number:>{digits}} {set_cell_size(name, width)}" for number, name in enumerate(names, 1)]
-    across = (WIDTH - digits - 1 - width) // 4
-    shown = min(len(square), _MOST_BLOCKS * across)
-    blocks = []
-    for first in range(0, shown, across):
-        columns = range(first, min(first + across, shown))
-        rows = [(" " * (digits + 1 + width), [str(at + 1) for at in columns])]
-        rows += [(label, row[first : columns.stop]) for label, row in zip(labels, square, strict=True)]
-        blocks.append("\n".join(label + "".join(f"{cell:>4}" for cell in cells) for label, cells in rows))
-    blocks[0] = f"{_HEAD_TO_HEAD}\n{blocks[0]}"
-    return blocks + [f"--format md has the columns after {shown}."] * (shown < len(square))
-
-
-def _markdown_table(rows: list[list[str]]) -> str:
-    align = _alignment(rows[0]) if rows[1:] else None
-    return tabulate(rows[1:], rows[0], "pipe", disable_numparse=True, colalign=align)
-
-
-def _alignment(headers: Sequence[str]) -> list[str]:
-    return ["left" if header == "Bot" else "right" for header in headers]
-
-
-def _folded(text: str, width: int) -> str:
-    return "\n".join(chop_cells(text, width))
-
-
-def _folded_names(board: Leaderboard, width: int) -> list[str]:
-    return [_folded(printable(standing.bot), width) for standing in board.standings]
-
-
-def _short_names(board: Leaderboard, width: int) -> list[str]:
-    """Where even their differences can't tell two names apart, the rank beside each does."""
-    names = [printable(standing.bot) for standing in board.standings]
-    short = short_names(names, width)
-    return [chop_cells(short[name], width)[0] for name in names]
 
 
 def matches_as_table(matches: Iterable[MatchSummary]) -> Iterator[str]:
@@ -209,6 +120,111 @@ def matches_as_json(matches: Iterable[MatchSummary]) -> Iterator[str]:
 MATCH_FORMATS = {"table": matches_as_table, "json": matches_as_json}
 
 
+def draw_bracket(ties: Sequence[ListedTie]) -> list[str]:
+    """Draw the ties as a tree on its side, with the final at the left. The numbers are match wins in that tie."""
+    fed = {id(earlier) for tie in ties for name in tie.bots if (earlier := _came_from(ties, tie, name))}
+    return [line for tie in reversed(ties) if id(tie) not in fed for line in (*_draw(ties, tie, ""), "")][:-1]
+
+
+def _knockout(board: Leaderboard) -> list[str]:
+    title = "The knockout so far" if board.champion is None else f"Champion: {printable(board.champion)}"
+    return [title, "", *draw_bracket(board.bracket)]
+
+
+def _summary(board: Leaderboard) -> list[str]:
+    progress = counted(board.matches, "match", "matches") + ("." if board.complete else " so far.")
+    lines = [f"{describe_rules(board.rules)} {progress}"]
+    if board.unsandboxed_league:
+        lines.append("Played without the sandbox.")
+    if any(row.benchmark for row in board.standings):
+        lines.append("A benchmark is rated, and takes no rank.")
+    return lines
+
+
+def _cells(s: Standing) -> dict[str, str]:
+    ranked = s.rated and not s.benchmark
+    could_be = str(s.best_rank) if s.best_rank == s.worst_rank else f"{s.best_rank}-{s.worst_rank}"
+    return {
+        "Rank": str(s.rank) if ranked else "-",
+        "Rating": f"{s.rating:.0f}" if s.rated else "-",
+        "95% interval": f"{s.low:.0f} to {s.high:.0f}" if s.rated else "not yet rated",
+        "Could be": could_be if ranked else "-",
+        "Won": f"{s.win_rate:.1%}" if s.matches else "-",
+        "Margin": f"{s.margin:+.1f}" if s.matches else "-",
+        "Matches": f"{s.matches:,}",
+        "Wins": f"{s.wins:,}",
+        "Faults": f"{s.faults:,}",
+        "Mean move": duration(s.mean_ms) if s.worst_ms else "-",
+        "Worst move": duration(s.worst_ms) if s.worst_ms else "-",
+    }
+
+
+def _percentages(board: Leaderboard) -> list[list[str]]:
+    """Return the head-to-head scores as a square, with a dash for bots that haven't met."""
+    scores = {(meeting.bot, meeting.against): f"{100 * meeting.score:.0f}" for meeting in board.head_to_head}
+    return [[scores.get((one.bot, other.bot), "-") for other in board.standings] for one in board.standings]
+
+
+def _terminal_standings(
+    board: Leaderboard, headers: Sequence[str], fit: Callable[[Leaderboard, int], list[str]]
+) -> str:
+    """Draw these columns of the standings. The names get whatever room the numbers leave."""
+
+    def drawn(names: Sequence[str]) -> list[str]:
+        # The headers go in as a row, because tabulate would pad real headers.
+        rows = standings_rows(board, names, headers)
+        return tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=_alignment(headers)).split("\n")
+
+    room = WIDTH - len(drawn([""] * len(board.standings))[0]) + len("Bot")
+    header, *lines = drawn(fit(board, max(room, 8)))
+    return "\n".join([header, "-" * len(header), *lines])
+
+
+def _terminal_head_to_head(board: Leaderboard) -> list[str]:
+    """Draw the head-to-head scores in blocks of as many columns as fit."""
+    square = _percentages(board)
+    digits = len(str(len(square)))
+    names = _short_names(board, 16)
+    width = max(map(cell_len, names))
+    labels = [f"{number:>{digits}} {set_cell_size(name, width)}" for number, name in enumerate(names, 1)]
+    across = (WIDTH - digits - 1 - width) // 4
+    shown = min(len(square), _MOST_BLOCKS * across)
+    blocks = []
+    for first in range(0, shown, across):
+        columns = range(first, min(first + across, shown))
+        rows = [(" " * (digits + 1 + width), [str(at + 1) for at in columns])]
+        rows += [(label, row[first : columns.stop]) for label, row in zip(labels, square, strict=True)]
+        blocks.append("\n".join(label + "".join(f"{cell:>4}" for cell in cells) for label, cells in rows))
+    blocks[0] = f"{_HEAD_TO_HEAD}\n{blocks[0]}"
+    if shown < len(square):
+        blocks.append(f"--format md has the columns after {shown}.")
+    return blocks
+
+
+def _markdown_table(rows: list[list[str]]) -> str:
+    align = _alignment(rows[0]) if rows[1:] else None
+    return tabulate(rows[1:], rows[0], "pipe", disable_numparse=True, colalign=align)
+
+
+def _alignment(headers: Sequence[str]) -> list[str]:
+    return ["left" if header == "Bot" else "right" for header in headers]
+
+
+def _folded(text: str, width: int) -> str:
+    return "\n".join(chop_cells(text, width))
+
+
+def _folded_names(board: Leaderboard, width: int) -> list[str]:
+    return [_folded(printable(standing.bot), width) for standing in board.standings]
+
+
+def _short_names(board: Leaderboard, width: int) -> list[str]:
+    """Shorten the names to the width. Where two still look alike, the rank beside each tells them apart."""
+    names = [printable(standing.bot) for standing in board.standings]
+    short = short_names(names, width)
+    return [chop_cells(short[name], width)[0] for name in names]
+
+
 def _row(match: object, round_number: object, result: str) -> str:
     return f"{match:>7}  " + (f"{round_number:>5}  " if round_number else "") + f"{printable(result)}\n"
 
@@ -221,12 +237,6 @@ def _finish(match: MatchSummary, side: int) -> str:
     return f"{match.bots[side]}{version} {match.scores[side]} ({'seats' if rules.teams else 'seat'} {seats}{faults})"
 
 
-def draw_bracket(ties: Sequence[ListedTie]) -> list[str]:
-    """A tree on its side, with the final at the left. The number is a bot's match wins in that tie."""
-    fed = {id(earlier) for tie in ties for name in tie.bots if (earlier := _came_from(ties, tie, name))}
-    return [line for tie in reversed(ties) if id(tie) not in fed for line in (*_draw(ties, tie, ""), "")][:-1]
-
-
 def _draw(ties: Sequence[ListedTie], tie: ListedTie, indent: str) -> Iterator[str]:
     (one, other), (wins, losses) = map(printable, tie.bots), tie.wins
     if tie.winner is None:
@@ -234,7 +244,11 @@ def _draw(ties: Sequence[ListedTie], tie: ListedTie, indent: str) -> Iterator[st
     else:
         if tie.winner != tie.bots[0]:
             one, other, wins, losses = other, one, losses, wins
-        how = " by withdrawal" if tie.walkover else " on the tie-break" * (wins == losses)
+        how = ""
+        if tie.walkover:
+            how = " by withdrawal"
+        elif wins == losses:
+            how = " on the tie-break"
         yield f"{one} beat {other} {wins}-{losses}{how}"
     earlier = [found for name in tie.bots if (found := _came_from(ties, tie, name))]
     for at, inner in enumerate(earlier, 1):

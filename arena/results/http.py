@@ -1,4 +1,4 @@
-"""The arena's one HTTP client, for reading results at a URL and for submitting to a server."""
+"""This is the arena's one HTTP client, for reading results at a URL and for submitting to a server."""
 
 import contextlib
 import io
@@ -25,7 +25,7 @@ def is_url(place: str | Path) -> bool:
 
 
 class Answer(io.RawIOBase):
-    """A response whose body is read as a file. The body isn't decompressed, so a reader's limits hold for it."""
+    """An answer is a response whose body is read as a file. The body isn't decompressed, so a reader's limits hold."""
 
     def __init__(self, client: "httpx.Client", response: "httpx.Response", url: str) -> None:
         self.status, self.reason, self.headers = response.status_code, response.reason_phrase, response.headers

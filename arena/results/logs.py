@@ -1,4 +1,9 @@
-"""logs/: one file for each bot, which keeps its start and its end."""
+"""What the bots write is kept in two places, each of a bounded size.
+
+A `LogFolder` writes one file for each bot in logs/, which keeps its start and its end. `add_logs` stores the text of
+each match and seat in the database, and drops a bot's oldest when it is over its share. `read_log` reads from the
+database, or from the files for a match that was stored in format 1.
+"""
 
 import re
 from collections.abc import Sequence
@@ -18,10 +23,17 @@ _KEPT = MAX_LOG // 4
 _CUT = b"\n=== the middle of this log was cut ===\n"
 _SECTION_END = re.compile(rb"^=== match \d+, seat \d ===\n|(?<=" + _CUT + rb")|\Z", re.MULTILINE)
 
+# Each kind has its own share, so no amount of chatter pushes out a fault. A fault that loses its place keeps its end.
+SHARES = {"plain": 8 * 2**20, "fault": 4 * 2**20, "fault-end": 4 * 2**20}
+_END = 4096
+_START_CUT = b"=== the start of this log was cut ===\n"
+_LEAST_SIZE = 256  # A row costs something, however short.
+_VERSIONS = "SELECT id FROM bots WHERE name = ?"
+
 
 class LogFolder:
     def __init__(self, folder: Path, names: Sequence[str]) -> None:
-        """`names` is by bot id. An entrant's versions have one name, and so share a log."""
+        """Take the bots' names, by id. An entrant's versions have one name, and so share a log."""
         distinct = list(dict.fromkeys(names))
         stems = dict(zip(distinct, unique([slug(name) for name in distinct]), strict=True))
         self._folder = folder / "logs"
@@ -43,7 +55,7 @@ class LogFolder:
                     write_atomically(path, _capped(path.read_bytes() + text))
 
     def section(self, bot: int, match: int, seat: int) -> bytes | None:
-        """What stands under that heading, if the file still has it. A match that was played again has the last."""
+        """Return the text under that heading, if the file still has it. For a match played twice, return the later."""
         try:
             with (self._folder / self._files[bot]).open("rb") as file:
                 _, heading, rest = (b"\n" + file.read(MAX_LOG)).rpartition(b"\n" + HEADING % (match, seat))
@@ -52,35 +64,23 @@ class LogFolder:
         return _SECTION_END.split(rest, maxsplit=1)[0] if heading else None
 
 
-def _capped(text: bytes) -> bytes:
-    return text if len(text) <= MAX_LOG else text[:_KEPT] + _CUT + text[-_KEPT:]
-
-
-# Each kind has its own share, so no amount of chatter pushes out a fault. A fault that loses its place keeps its end.
-SHARES = {"plain": 8 * 2**20, "fault": 4 * 2**20, "fault-end": 4 * 2**20}
-_END = 4096
-_START_CUT = b"=== the start of this log was cut ===\n"
-_LEAST_SIZE = 256  # A row costs something, however short.
-_VERSIONS = "SELECT id FROM bots WHERE name = ?"
-
-
 class MatchLog(NamedTuple):
     bot: int
     match: int
     seat: int
     text: bytes
     faulted: bool = False
-    afterwards: bool = False  # Written between that match and the process's exit.
+    afterwards: bool = False  # If this is set, the bot wrote the text between that match and its exit.
 
 
 class FoundLog(NamedTuple):
-    bot: int  # Whose it is.
-    text: bytes  # As the bot wrote it, so possibly not UTF-8.
-    why_empty: str  # A sentence, if there is no text.
+    bot: int  # This is the id of the bot that wrote it.
+    text: bytes  # The text is as the bot wrote it, so it may not be UTF-8.
+    why_empty: str  # If there is no text, this sentence says why.
 
 
 def add_logs(store: Store, logs: Sequence[MatchLog]) -> None:
-    """Store their matches first."""
+    """Store the logs. Their matches must be stored first."""
     if not logs:
         return
     with store.database.transaction() as db:
@@ -92,7 +92,7 @@ def add_logs(store: Store, logs: Sequence[MatchLog]) -> None:
 
 
 def read_log(store: Store, match: int, seat: int) -> FoundLog:
-    """Raises InputError if there is no such match or seat."""
+    """Return what a seat wrote in a match. Raise InputError if there is no such match or seat."""
     sides, rules = unpack_sides(store.matches.record(match).sides), store.info().rules
     if not 0 <= seat < rules.players:
         raise InputError(f"Match {match} has no seat {seat}. Its seats are 0 to {rules.players - 1}.")
@@ -110,6 +110,10 @@ def read_log(store: Store, match: int, seat: int) -> FoundLog:
     if text is None:
         return FoundLog(side.bot, b"", f"Whatever seat {seat} wrote in match {match} is no longer kept.")
     return FoundLog(side.bot, text, "" if text else f"Seat {seat} wrote nothing in match {match}.")
+
+
+def _capped(text: bytes) -> bytes:
+    return text if len(text) <= MAX_LOG else text[:_KEPT] + _CUT + text[-_KEPT:]
 
 
 def _add(db: Connection, log: MatchLog) -> None:
@@ -141,7 +145,7 @@ def _keep_within_cap(db: Connection, name: str) -> None:
 
 
 def _over_share(db: Connection, name: str, kind: str) -> list[int]:
-    """The rows that must go for the rest to fit: the oldest, of the oldest versions."""
+    """Return the rows that must go for the rest to fit. They are the oldest rows of the oldest versions."""
     own = f"FROM logs WHERE kind = ? AND bot IN ({_VERSIONS})"
     excess = db.execute(f"SELECT total(size) {own}", [kind, name]).fetchone()[0] - SHARES[kind]
     rows = []

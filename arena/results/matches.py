@@ -1,4 +1,4 @@
-"""The stored matches."""
+"""A `MatchTable` adds a store's matches, and reads them back in batches as records or as outcomes."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -45,7 +45,7 @@ class MatchTable:
         raise InputError(f"{self._database.path.parent} has no match {match}. {held}")
 
     def records(self, span: range = EVERY_MATCH) -> Iterator[Record]:
-        """In order of number."""
+        """Yield the records in order of match number."""
         for batch in self._batches("SELECT match, sides, hands, faults FROM matches", span):
             with self._database.as_damage():
                 records = [_from_row(*row) for row in batch]
@@ -60,7 +60,7 @@ class MatchTable:
         )
 
     def last_row(self) -> int:
-        """Rows are numbered in the order that they were stored."""
+        """Return the number of the last row. Rows are numbered in the order that they were stored."""
         return int(self._database.query("SELECT coalesce(max(rowid), 0) FROM matches")[0][0])
 
     def outcomes_in_rows(self, sides: int, after: int, last: int) -> "Outcomes":
@@ -77,11 +77,11 @@ class MatchTable:
         return outcomes
 
     def _batches(self, select: str, span: range, condition: str = "TRUE") -> Iterator[list[Any]]:
-        """The first column must be the match's number."""
+        """Yield the selected rows in batches. The first column must be the match's number."""
         query = f"{select} WHERE match >= ? AND match < ? AND {condition} ORDER BY match LIMIT {_ROWS_AT_ONCE}"
         start = span.start
         while start < span.stop and (batch := self._database.query(query, [start, span.stop])):
-            if type(batch[-1][0]) is not int or batch[-1][0] < start:  # Or this might never end.
+            if type(batch[-1][0]) is not int or batch[-1][0] < start:  # Otherwise the loop might never end.
                 raise damaged(self._database.path, "its matches are out of order")
             yield batch
             start = batch[-1][0] + 1

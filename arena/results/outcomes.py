@@ -1,4 +1,7 @@
-"""Outcomes say how matches came out, as arrays, so that a reader can find some among a million. They do no I/O."""
+"""Outcomes say how matches came out. They are arrays, so that a `MatchFilter` can find some among a million.
+
+This module does no I/O.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,9 +14,12 @@ from arena.dominoes.records import Side
 from arena.errors import InputError
 from arena.results.rounds import Round
 
+MatchResult = Literal["won", "lost", "fault"]
+RESULTS: tuple[MatchResult, ...] = ("won", "lost", "fault")
+
 _ROWS_AT_ONCE = 10_000
 
-# stored.SIDE, as numpy reads it.
+# This is SIDE of dominoes/records.py, as numpy reads it.
 SIDE_DTYPE = np.dtype(
     [
         ("bot", "<u4"),
@@ -29,10 +35,10 @@ SIDE_DTYPE = np.dtype(
 
 @dataclass(frozen=True)
 class Outcomes:
-    """In order of match number."""
+    """The outcomes are in order of match number."""
 
     match: NDArray[np.int64]
-    sides: NDArray[np.void]  # One row a match and one column a side, with SIDE_DTYPE's fields.
+    sides: NDArray[np.void]  # This has a row for each match and a column for each side, of type SIDE_DTYPE.
 
     @property
     def deal(self) -> NDArray[np.int64]:
@@ -72,13 +78,13 @@ class Outcomes:
                 yield match, list(map(Side._make, sides))
 
     def in_whole_deal(self) -> NDArray[np.bool_]:
-        """By match: whether every seating of its deal is here."""
+        """Say for each match whether every seating of its deal is here."""
         _, deal_of, seatings = np.unique(self.deal, return_inverse=True, return_counts=True)
         return np.asarray(seatings[deal_of] == self.sides.shape[1])
 
 
 def outcomes_of(batches: Iterable[Sequence[Sequence[Any]]], sides: int) -> Outcomes:
-    """Each row of a batch starts with a match's number and its packed sides, as a Record does."""
+    """Gather rows into outcomes. Each row starts with a match's number and its packed sides, as a Record does."""
     numbers, packed = [np.empty(0, np.int64)], bytearray()
     for rows in batches:
         numbers.append(np.array([row[0] for row in rows], np.int64))
@@ -87,18 +93,12 @@ def outcomes_of(batches: Iterable[Sequence[Sequence[Any]]], sides: int) -> Outco
     return _in_order(match, np.frombuffer(packed, SIDE_DTYPE).reshape(len(match), sides))
 
 
-def _in_order(match: NDArray[np.int64], sides: NDArray[np.void]) -> Outcomes:
-    order = np.argsort(match, kind="stable")
-    return Outcomes(match[order], sides[order])
-
-
-MatchResult = Literal["won", "lost", "fault"]
-RESULTS: tuple[MatchResult, ...] = ("won", "lost", "fault")
-
-
 @dataclass(frozen=True)
 class MatchFilter:
-    """Matches in which `bot`, or else any bot, had `result` with `against` on another side. A forfeit is a loss."""
+    """A filter picks the matches in which `bot`, or else any bot, had `result` with `against` on another side.
+
+    A forfeit is a loss.
+    """
 
     bot: str | None = None
     against: str | None = None
@@ -124,3 +124,8 @@ class MatchFilter:
         won = (sides["rank"] == 1) & (sides["fault"] == 0)
         chosen &= {"won": won, "lost": ~won, "fault": sides["fault"] > 0}[self.result]
         return outcomes.match[chosen.any(axis=1)]
+
+
+def _in_order(match: NDArray[np.int64], sides: NDArray[np.void]) -> Outcomes:
+    order = np.argsort(match, kind="stable")
+    return Outcomes(match[order], sides[order])

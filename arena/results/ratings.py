@@ -1,4 +1,9 @@
-"""Student's t distribution. scipy has it, but importing that would be a third of a short run's time."""
+"""This module fits Bradley-Terry ratings on the Elo scale, with 95% intervals, to the totals of some matches.
+
+Each match counts as a game between every pair of its sides. `fit_ratings` finds the strengths that make those games
+most likely, with a prior of one level match for each bot. The intervals treat each deal as one observation, and use
+Student's t distribution. docs/ratings.md explains the method.
+"""
 
 from statistics import NormalDist
 from typing import NamedTuple
@@ -9,43 +14,20 @@ from numpy.typing import NDArray
 from arena.results.scale import ELO, Floats, Integers, logistic
 from arena.results.totals import TableTotals
 
+MEAN = 1500
+_UNKNOWN = 1.96 * 2 * ELO  # This is the margin that the prior's one match leaves.
+
 _STEPS = 64
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
-_FARTHEST = 12.0  # In units of the angle's own spread. Beyond it the density is negligible.
-
-
-def student_quantile(freedom: Floats, probability: float) -> Floats:
-    """For a probability above a half, and 3 degrees of freedom or more.
-
-    With t = √freedom * tan(angle), the angle's density goes as cos(angle) ** (freedom - 1). Newton's method finds it.
-    """
-    root = np.sqrt(freedom)
-
-    def density(angle: Floats) -> Floats:
-        return np.asarray(np.exp((freedom - 1) / 2 * np.log1p(-(np.sin(angle) ** 2))))
-
-    def area_to(angle: Floats) -> Floats:
-        return np.asarray(_WEIGHTS @ density(np.outer(_NODES + 1, angle / 2)) * angle / 2)
-
-    wanted = (2 * probability - 1) * area_to(np.minimum(np.pi / 2, _FARTHEST / root))
-    angle = np.arctan(NormalDist().inv_cdf(probability) / root)  # Too low, so the steps rise steadily.
-    for _ in range(_STEPS):
-        angle += (step := (wanted - area_to(angle)) / density(angle))
-        if np.abs(step / angle).max() < 1e-9:
-            break
-    return np.asarray(root * np.tan(angle))
-
-
-MEAN = 1500
-_UNKNOWN = 1.96 * 2 * ELO  # The margin that the prior's one match leaves.
+_FARTHEST = 12.0  # The density is negligible beyond this many times the angle's own spread.
 
 
 class Ratings(NamedTuple):
     rating: Floats
     low: Floats
     high: Floats
-    surely_above: NDArray[np.bool_]  # Whether the row's bot is stronger than the column's.
-    covariance: Floats  # In Elo.
+    surely_above: NDArray[np.bool_]  # This says whether the row's bot is stronger than the column's.
+    covariance: Floats  # The covariance is on the Elo scale.
 
     @property
     def best_rank(self) -> Integers:
@@ -57,7 +39,7 @@ class Ratings(NamedTuple):
 
 
 def fit_ratings(bots: int, tables: TableTotals) -> Ratings:
-    """The bots in `tables` are numbered from 0."""
+    """Fit the ratings. The bots in `tables` are numbered from 0."""
     rating, margin = np.full(bots, float(MEAN)), np.full(bots, _UNKNOWN)
     above, spread = np.zeros((bots, bots), bool), np.eye(bots) * (_UNKNOWN / 1.96) ** 2
     # A bot with no matches stays out, or its unknown strength would blur the mean that the rest are measured from.
@@ -65,7 +47,7 @@ def fit_ratings(bots: int, tables: TableTotals) -> Ratings:
     if size := int(playing.sum()):
         tables = tables.renumbered(np.cumsum(playing) - 1)
         wins = tables.pairwise(size, tables.above)
-        prior = (1 - np.eye(size)) / (2 * (size - 1))  # One level match for each bot, shared among the others.
+        prior = (1 - np.eye(size)) / (2 * (size - 1))  # Each bot gets one level match, shared among the others.
         strength = _most_likely(wins + prior)
         covariance = _covariance(strength, wins, prior, _surprise_products(strength, tables), tables.sides)
         freedom = _degrees_of_freedom(tables.by_bot(size, tables.matches[:, None]) / tables.sides)
@@ -76,8 +58,31 @@ def fit_ratings(bots: int, tables: TableTotals) -> Ratings:
     return Ratings(rating, rating - margin, rating + margin, above, spread)
 
 
+def student_quantile(freedom: Floats, probability: float) -> Floats:
+    """Return Student's t quantile, for a probability above a half and 3 degrees of freedom or more.
+
+    With t = √freedom * tan(angle), the angle's density goes as cos(angle) ** (freedom - 1). Newton's method finds the
+    angle. scipy has this function, but importing scipy would be a third of a short run's time.
+    """
+    root = np.sqrt(freedom)
+
+    def density(angle: Floats) -> Floats:
+        return np.asarray(np.exp((freedom - 1) / 2 * np.log1p(-(np.sin(angle) ** 2))))
+
+    def area_to(angle: Floats) -> Floats:
+        return np.asarray(_WEIGHTS @ density(np.outer(_NODES + 1, angle / 2)) * angle / 2)
+
+    wanted = (2 * probability - 1) * area_to(np.minimum(np.pi / 2, _FARTHEST / root))
+    angle = np.arctan(NormalDist().inv_cdf(probability) / root)  # This starts too low, so the steps rise steadily.
+    for _ in range(_STEPS):
+        angle += (step := (wanted - area_to(angle)) / density(angle))
+        if np.abs(step / angle).max() < 1e-9:
+            break
+    return np.asarray(root * np.tan(angle))
+
+
 def _most_likely(wins: Floats) -> Floats:
-    """Strengths in log odds, with a mean of 0, by Newton's method."""
+    """Find the most likely strengths by Newton's method. They are in log odds, with a mean of 0."""
 
     def misfit(strength: Floats) -> float:
         return float(np.sum(wins * np.logaddexp(0, strength - strength[:, None])))
@@ -104,13 +109,16 @@ def _information(strength: Floats, games: Floats) -> Floats:
 
 
 def _inverse(information: Floats) -> Floats:
-    """Only differences in strength are known, so this is the inverse among strengths with a mean of 0."""
+    """Return the inverse among strengths with a mean of 0, because only differences in strength are known."""
     mean = 1 / len(information)
     return np.asarray(np.linalg.inv(information + mean) - mean)
 
 
 def _surprise_products(strength: Floats, tables: TableTotals) -> Floats:
-    """A bot's surprise in a deal is its pairwise wins less those expected. These are their products, over all deals."""
+    """Sum the products of the bots' surprises over all deals.
+
+    A bot's surprise in a deal is its pairwise wins less those expected.
+    """
     own = strength[tables.bots]
     expected = (logistic(own[:, :, None] - own[:, None, :]).sum(axis=2) - 0.5) * tables.seatings[:, None]
     crossed = tables.above.sum(axis=2)[:, :, None] * expected[:, None, :]
@@ -119,7 +127,7 @@ def _surprise_products(strength: Floats, tables: TableTotals) -> Floats:
 
 
 def _covariance(strength: Floats, wins: Floats, prior: Floats, surprises: Floats, sides: int) -> Floats:
-    """The sandwich estimate, which takes the spread of results from the deals themselves and not from the model."""
+    """Return the sandwich estimate, which takes the spread of results from the deals and not from the model."""
     games = wins + wins.T
     # Fitting a bot uses up one deal's worth of spread, so the model's own is put back for it. That also keeps
     # identical bots from an interval of no width. A deal whose result was all but certain counts for little.
@@ -132,12 +140,12 @@ def _covariance(strength: Floats, wins: Floats, prior: Floats, surprises: Floats
 
 
 def _degrees_of_freedom(deals: Floats) -> Floats:
-    """Satterthwaite's, for a variance of which one deal's share is known and the rest is estimated."""
+    """Apply Satterthwaite's formula to a variance of which one deal's share is known and the rest is estimated."""
     return np.asarray(np.maximum(deals, 1) ** 2 / np.maximum(deals - 1, 0.01))
 
 
 def _surely_above(strength: Floats, covariance: Floats, freedom: Floats) -> NDArray[np.bool_]:
-    """Whether the row's bot is stronger than the column's. Each bot's comparisons share one 5% chance of error."""
+    """Say whether the row's bot is stronger than the column's. Each bot's comparisons share one 5% chance of error."""
     variance = np.diag(covariance)
     error = np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
     critical = student_quantile(freedom, 1 - 0.025 / (len(strength) - 1))

@@ -1,4 +1,4 @@
-"""Reading results in the same way from a folder, a published site, an exported file or a server.
+"""This module reads results in the same way from a folder, a published site, an exported file or a server.
 
 `open_results` gives a `ResultsSource` for any of them. A stranger's files are read within the limits of reading.py.
 """
@@ -38,17 +38,19 @@ from arena.results.snapshot import Snapshot
 from arena.results.standings import Leaderboard, ListedTie
 from arena.results.store import Entry, EventInfo, Store
 
+_PAGE_SIZE = 1000  # A server lists no more matches than this at once.
+
 
 class ResultsSource(ABC):
     def __init__(self, path: Path | str) -> None:
-        self.path = path  # A str is a URL.
+        self.path = path  # A path that is a str is a URL.
 
     @abstractmethod
     def leaderboard(self) -> Leaderboard: ...
 
     @abstractmethod
     def matches(self) -> Iterator[ExportedMatch]:
-        """In order of number."""
+        """Yield the matches in order of number."""
 
     def match_count(self) -> int:
         return sum(1 for _ in self.matches())
@@ -89,7 +91,6 @@ class FolderSource(ResultsSource):
         self.store = store
 
     def leaderboard(self) -> Leaderboard:
-
         return self.store.snapshot().leaderboard()
 
     def matches(self) -> Iterator[ExportedMatch]:
@@ -137,9 +138,8 @@ class ExportSource(ResultsSource):
             raise InputError(f"{self.path} holds no matches.")
         sides, info = match.rules.sides, EventInfo("tournament", Path(self.path).name, match.rules)
         as_one_round = Round(None, tuple(current.values()), (tuple(range(sides)),), match.deal + 1, Limits())
-        return Snapshot(
-            info, [as_one_round], [Entry(name, "") for name, _ in ids], outcomes_of([rows], sides)
-        ).leaderboard()
+        entries = [Entry(name, "") for name, _ in ids]
+        return Snapshot(info, [as_one_round], entries, outcomes_of([rows], sides)).leaderboard()
 
     def matches(self) -> Iterator[ExportedMatch]:
         return read_matches(Path(self.path).open("rb"), str(self.path))
@@ -151,7 +151,6 @@ class MissingFile(InputError):
 
 class SiteSource(ResultsSource):
     def leaderboard(self) -> Leaderboard:
-
         source = self.address("leaderboard.json")
         board = read_as(Leaderboard, self.read("leaderboard.json"), source)
         if max(len(board.standings), len(board.bracket)) > MOST_BOTS:
@@ -164,7 +163,7 @@ class SiteSource(ResultsSource):
         return (format_1.with_limits_and_seeds(match, self.schedule.rounds) for match in self.published_matches())
 
     def published_matches(self) -> Iterator[ExportedMatch]:
-        """Just as the file has them."""
+        """Yield the matches just as the file has them."""
         return read_matches(self.open(RECORDS), self.address(RECORDS))
 
     def match_count(self) -> int:
@@ -184,24 +183,9 @@ class SiteSource(ResultsSource):
         return str(Path(self.path, name))
 
     def open(self, name: str) -> io.BufferedReader:
-        if not (path := Path(self.path, name)).is_file():  # Nor a pipe, which would never end.
+        if not (path := Path(self.path, name)).is_file():  # This also refuses a pipe, which would never end.
             raise MissingFile(f"The site {self.path} lacks its {name}.")
         return path.open("rb")
-
-
-def _is_a_tree(ties: list[ListedTie]) -> bool:
-    """Anything else could take for ever to draw."""
-    stages = range(1, MOST_BOTS.bit_length() + 1)
-    paired = all(len(tie.bots) == len(tie.wins) == 2 and tie.stage in stages for tie in ties)
-    return paired and len({(tie.stage, name) for tie in ties for name in tie.bots}) == 2 * len(ties)
-
-
-_PAGE_SIZE = 1000  # The most that a server gives.
-
-
-class _Page(Struct):
-    matches: list[MatchSummary]
-    next: int | str | None = None
 
 
 class ServerSource(SiteSource):
@@ -256,7 +240,7 @@ class ServerSource(SiteSource):
             route = f"api/matches?limit={_PAGE_SIZE}&{urlencode(query)}"
             page = read_as(_Page, self.read(route), self.address(route))
             for match in page.matches:
-                if match.match <= last:  # Or the pages might never end.
+                if match.match <= last:  # Otherwise the pages might never end.
                     raise InputError(f"{self.path} lists match {match.match} twice, or out of order.")
                 require_sound_summary(match)
                 last = match.match
@@ -268,7 +252,7 @@ class ServerSource(SiteSource):
 
 @contextlib.contextmanager
 def open_results(place: str | Path) -> Iterator[ResultsSource]:
-    """A URL must be a str, because a Path would drop one of its slashes."""
+    """Open the results at a path or a URL. A URL must be a str, because a Path would drop one of its slashes."""
     path = Path(place)
     if is_url(place):
         yield ServerSource(str(place))
@@ -279,3 +263,15 @@ def open_results(place: str | Path) -> Iterator[ResultsSource]:
     else:
         with Store.open(path) as store:
             yield FolderSource(store)
+
+
+class _Page(Struct):
+    matches: list[MatchSummary]
+    next: int | str | None = None
+
+
+def _is_a_tree(ties: list[ListedTie]) -> bool:
+    """Say whether the ties form a knockout's tree. Anything else could take for ever to draw."""
+    stages = range(1, MOST_BOTS.bit_length() + 1)
+    paired = all(len(tie.bots) == len(tie.wins) == 2 and tie.stage in stages for tie in ties)
+    return paired and len({(tie.stage, name) for tie in ties for name in tie.bots}) == 2 * len(ties)

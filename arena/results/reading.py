@@ -1,4 +1,4 @@
-"""Reading a stranger's files within fixed limits. docs/verifying.md states them."""
+"""This module reads a stranger's files within fixed limits, which docs/verifying.md states."""
 
 import gzip
 import io
@@ -11,19 +11,19 @@ from arena.errors import InputError
 
 LARGEST_FILE = 64 * 2**20
 LONGEST_LINE = 16 * 2**20
-MOST_BLANK_LINES = 1000  # In a row.
+MOST_BLANK_LINES = 1000  # No more than this many may come in a row.
 MOST_EXPANSION = 250
 _BYTES_A_BRACKET = 16  # A list or an object costs far more memory than the bytes that spell it.
 
 
 def read_whole(file: io.BufferedIOBase, source: str) -> bytes:
-    """Closes the file."""
+    """Read the whole file, and close it."""
     with file:
         return _within(LARGEST_FILE, file.read(LARGEST_FILE + 1), source)
 
 
 def read_matches(file: io.BufferedReader, source: str) -> Iterator[ExportedMatch]:
-    """From the output of `arena export`, plain or gzipped. Closes the file."""
+    """Yield the matches in the output of `arena export`, plain or gzipped, and then close the file."""
     with file:
         packed = _CountedReads(file) if file.peek(1).startswith(b"\x1f") else None
         text = gzip.GzipFile(fileobj=packed) if packed else file
@@ -52,7 +52,7 @@ def _within(limit: int, text: bytes, source: str) -> bytes:
 
 
 class _CountedReads(io.RawIOBase):
-    """A pipe or a download can't tell its position."""
+    """This wrapper counts the bytes that are read, because a pipe or a download can't tell its position."""
 
     def __init__(self, file: io.BufferedReader) -> None:
         self._file = file

@@ -1,4 +1,4 @@
-"""A coach's opinions of stored matches. They lie beside the results, one file for each match and seat."""
+"""A review is a coach's opinion of a stored match. Reviews lie beside the results, one file a match and seat."""
 
 import hashlib
 from pathlib import Path
@@ -11,15 +11,15 @@ from arena.dominoes.exported import FORMAT, ExportedMatch
 from arena.files import write_atomically
 
 REVIEWS = "reviews"
-MISTAKE = 0.03  # The least loss that is marked.
+MISTAKE = 0.03  # A move that loses this much or more is marked as a mistake.
 
 
 class ReviewedMove(Struct, frozen=True):
-    hand: int  # From 0, as is the place in its events.
+    hand: int  # Hands and their events both count from 0.
     event: int
     played: Move
-    better: Move  # The coach's choice, which may be the move played.
-    # The seat's chance of winning after the move played, and how much more the better one had.
+    better: Move  # This is the coach's choice, which may be the move played.
+    # These are the seat's chance of winning after the move played, and how much more the better one had.
     chance: float | None = None  # Both are None if the coach gave no values.
     loss: float | None = None
 
@@ -31,7 +31,7 @@ class ReviewedMove(Struct, frozen=True):
 class SeatReview(Struct, frozen=True):
     seat: int
     coach: str
-    moves: list[ReviewedMove]  # Those that the seat was asked for, in order.
+    moves: list[ReviewedMove]  # These are the moves that the seat was asked for, in order.
 
 
 class _ReviewFile(Struct):
@@ -47,7 +47,7 @@ def save_review(folder: Path, match: ExportedMatch, review: SeatReview) -> None:
 
 
 def read_review(folder: Path, match: ExportedMatch) -> list[SeatReview]:
-    """For each seat that has one. A file that is damaged, or was made from another match, counts as none."""
+    """Return the review of each seat that has one. A file that is damaged, or is of another match, counts as none."""
     reviews = []
     for seat in range(match.rules.players):
         try:

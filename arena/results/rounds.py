@@ -1,7 +1,7 @@
 """A round is some tables with the same number of deals each. Every competition is one round, or many in a row.
 
-This file says which match has which number, seating and deal, and how a round is bound by its commitment. It does no
-I/O.
+This module lists a field's tables, and says which match has which number, seating and deal. It also says how a round
+is bound by its commitment. It does no I/O.
 """
 
 import hashlib
@@ -23,11 +23,9 @@ from arena.dominoes.exported import Count, is_possible
 from arena.dominoes.limits import Limits
 from arena.text import counted
 
-Table = tuple[int, ...]  # Places, ascending.
-MOST_TABLES = 1_000_000  # In one round.
-
-
-MOST_BOTS = 2000  # In one ranking, whose memory grows with the square.
+Table = tuple[int, ...]  # A table holds places in the field, in ascending order.
+MOST_TABLES = 1_000_000  # One round may have this many.
+MOST_BOTS = 2000  # One ranking may have this many. Its memory grows with the square of the number.
 Places = Annotated[tuple[Count, ...], Meta(max_length=MOST_BOTS)]
 Deals = Annotated[int, Meta(ge=1, lt=2**40)]
 
@@ -42,12 +40,12 @@ def all_tables(bots: int, sides: int, gauntlet: int | None = None) -> list[Table
 
 
 def in_order(tables: Iterable[Table]) -> list[Table]:
-    """By last place first, so that a bot added at the end only adds tables at the end."""
+    """Sort the tables by their last place first, so that a bot added at the end only adds tables at the end."""
     return sorted(tables, key=lambda table: table[::-1])
 
 
 def fewest_tables(bots: int, sides: int) -> int:
-    """How many it takes to link every bot to every other."""
+    """Return how many tables it takes to link every bot to every other."""
     return math.ceil((bots - 1) / (sides - 1))
 
 
@@ -64,21 +62,22 @@ class Round:
     tables: Annotated[tuple[Annotated[tuple[Count, ...], Meta(min_length=2, max_length=4)], ...], Meta(min_length=1)]
     deals: Deals
     limits: Limits
-    started: str = ""  # Empty until it is stored.
+    started: str = ""  # This is empty until the round is stored.
     sandbox: bool = False
     number: Count = 1
     first_deal: Count = 0
-    afresh: bool = True  # Whether the standings start over with this round.
-    # Or pass (of a round robin with a budget), adaptive or knockout. Only an adaptive round may repeat a table.
+    afresh: bool = True  # This says whether the standings start over with this round.
+    # The pairing may also be "pass" (of a round robin with a budget), "adaptive" or "knockout".
+    # Only an adaptive round may repeat a table.
     pairing: str = "round-robin"
-    stage: Count = 0  # Of a knockout, from 1.
-    rated: bool = True  # A league's knockout isn't.
-    shared_deals: bool = False  # Whether every table plays the same deals.
+    stage: Count = 0  # A knockout's stages count from 1, and any other round has 0.
+    rated: bool = True  # A league's knockout isn't rated.
+    shared_deals: bool = False  # This says whether every table plays the same deals.
     commitment: str = ""  # Rounds of the first release have none.
     # These may change after play has begun, but not once there is a later round.
     cancelled: bool = False
-    withdrawn: Places = ()  # Bots that left during it, by id. Their remaining matches aren't played.
-    planned_deals: Deals | None = None  # If a comparison ended before them.
+    withdrawn: Places = ()  # These are the ids of the bots that left during it. Their remaining matches aren't played.
+    planned_deals: Deals | None = None  # This is set if a comparison ended before it had played them all.
 
     def __post_init__(self) -> None:
         if not is_possible(self.limits):
@@ -98,20 +97,22 @@ class Round:
 
     @property
     def next_deal(self) -> int:
-        """The number of the next round's first."""
+        """Return the number of the next round's first deal."""
         return self.deal_number(len(self.tables), 0)
 
     @cached_property
     def skipped(self) -> frozenset[int]:
-        """The tables that hold a bot which withdrew."""
+        """Return the tables that hold a bot which withdrew."""
         places = {place for place, bot in enumerate(self.field) if bot in self.withdrawn}
         return frozenset(at for at, table in enumerate(self.tables if places else ()) if places.intersection(table))
 
     @property
     def due(self) -> list[range]:
-        """The matches that it needs to be complete."""
-        if self.cancelled or not self.skipped:
-            return [] if self.cancelled else [self.matches]
+        """Return the matches that the round needs to be complete."""
+        if self.cancelled:
+            return []
+        if not self.skipped:
+            return [self.matches]
         return [self.table_matches(table) for table in sorted(set(range(len(self.tables))).difference(self.skipped))]
 
     def table_matches(self, table: int) -> range:
@@ -129,7 +130,7 @@ class Round:
         return self.deal_number(table, index) * self.sides + rotation
 
     def locate(self, match: int) -> tuple[int, int, int]:
-        """The table, the deal's index there, and the rotation."""
+        """Return the match's table, its deal's index at that table, and its rotation."""
         deal, rotation = divmod(match, self.sides)
         table, index = divmod(deal - self.first_deal, self.deals)
         return table, index, rotation
@@ -139,7 +140,7 @@ class Round:
         return Deal.from_seed(self.seed or "", f"{places}/{self._depth(table, index)}")
 
     def seating(self, table: int, index: int, rotation: int) -> list[int]:
-        """The bots' ids by side."""
+        """Return the bots' ids, by side."""
         places = self.tables[table]
         orders = _seatings(len(places), rotation)
         if self.pairing == "adaptive":  # Its tables are too short to go through every order.
@@ -147,18 +148,14 @@ class Round:
         return [self.field[places[at]] for at in orders[index % len(orders)]]
 
     def _depth(self, table: int, index: int) -> int:
-        """A table that is listed again, straight after itself, carries on with further deals."""
+        """Return how many deals these bots play before this one.
+
+        A table that is listed again, straight after itself, carries on with further deals.
+        """
         repeats = 0
         while repeats < table and self.tables[table - repeats - 1] == self.tables[table]:
             repeats += 1
         return repeats * self.deals + index
-
-
-@cache
-def _seatings(sides: int, rotation: int) -> list[tuple[int, ...]]:
-    """Every order round the table, with everyone moved `rotation` seats to the left."""
-    orders = [(0, *rest) for rest in permutations(range(1, sides))]
-    return [order[-rotation:] + order[:-rotation] for order in orders]
 
 
 def round_of(rounds: Sequence[Round], match: int) -> Round | None:
@@ -167,13 +164,13 @@ def round_of(rounds: Sequence[Round], match: int) -> Round | None:
 
 
 def counted_rounds(rounds: Sequence[Round]) -> Sequence[Round]:
-    """Those that are rated and weren't cancelled, from the last that started the standings over."""
+    """Return the rounds that are rated and weren't cancelled, from the last that started the standings over."""
     rounds = [round for round in rounds if round.rated and not round.cancelled]
     return rounds[max((at for at, round in enumerate(rounds) if round.afresh), default=0) :]
 
 
 def derived_seed(secret: str, round_number: int) -> str:
-    """Publishing it gives away neither the secret nor any other round's."""
+    """Return a round's seed. Publishing it gives away neither the secret nor any other round's seed."""
     return hmac.digest(secret.encode(), b"round %d" % round_number, "sha256").hex()[:32]
 
 
@@ -184,13 +181,13 @@ def timestamp() -> str:
 def commitment_of(
     round: Round, seed_sha256: str, rules: Rules, file_hashes: Sequence[str], before: tuple[str, Round] | None
 ) -> str:
-    """`file_hashes` is by bot id, and `before` is the last round's commitment and that round as it ended.
+    """Return the hash that binds the round. docs/formats.md lists what is hashed, which can never change.
 
-    docs/formats.md lists what is hashed, which can never change.
+    `file_hashes` is by bot id, and `before` is the last round's commitment and that round as it ended.
     """
     limits = round.limits
     facts = {
-        "before": before and [before[0], before[1].deals, before[1].cancelled, before[1].withdrawn],
+        "before": [before[0], before[1].deals, before[1].cancelled, before[1].withdrawn] if before else None,
         "number": round.number,
         "seed_sha256": seed_sha256,
         "rules": asdict(rules),
@@ -207,3 +204,10 @@ def commitment_of(
         "shared_deals": round.shared_deals,
     }
     return hashlib.sha256(json.dumps(facts, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+@cache
+def _seatings(sides: int, rotation: int) -> list[tuple[int, ...]]:
+    """Return every order round the table, with everyone moved `rotation` seats to the left."""
+    orders = [(0, *rest) for rest in permutations(range(1, sides))]
+    return [order[-rotation:] + order[:-rotation] for order in orders]

@@ -1,4 +1,4 @@
-"""An even sample of the tables, for a field too big to play them all."""
+"""`sample_tables` chooses an even sample of the tables, for a field too big to play them all."""
 
 import math
 import random
@@ -12,12 +12,12 @@ from scipy.sparse.csgraph import connected_components
 from arena.results.rounds import Table, all_tables, fewest_tables, in_order
 
 _MOST_SWAPS = 30_000
-_PATIENCE = 3000  # Swaps that may be tried in a row for no gain.
-_PARTNERS = 500  # Tables weighed for each swap.
+_PATIENCE = 3000  # This many swaps may be tried in a row for no gain.
+_PARTNERS = 500  # This many tables are weighed for each swap.
 
 
 def sample_tables(bots: int, sides: int, count: int, gauntlet: int | None = None) -> list[Table]:
-    """`count` different tables that link every bot. Bots play equally often, give or take one table.
+    """Return `count` different tables that link every bot. Bots play equally often, give or take one table.
 
     The same arguments give the same tables.
     """
@@ -45,7 +45,7 @@ def _sample(bots: int, sides: int, count: int, linked: bool) -> set[Table]:
 
 
 class _Design:
-    """Starts at random, and improves by moving bots between tables. No two tables are ever the same."""
+    """A design starts at random, and improves by moving bots between tables. No two tables are ever the same."""
 
     def __init__(self, bots: int, sides: int, count: int) -> None:
         self._random = random.Random(0)
@@ -95,7 +95,7 @@ class _Design:
                 groups, group_of = connected_components(self._met)
 
     def _uneven_seats(self) -> Iterator[tuple[int, int]]:
-        """Rows and bots to move, for as long as some pair meets too often or too seldom."""
+        """Yield rows and bots to move, for as long as some pair meets too often or too seldom."""
         met = self._met
         mean = met.sum() / (met.size - len(met))
         least, most = math.floor(mean), math.ceil(mean)
@@ -108,7 +108,7 @@ class _Design:
                     yield self._random.choice(list(self._rows_of[bot])), bot
 
     def _best_swaps(self, row: int, bot: int) -> Iterator[tuple[int, int, int]]:
-        """Half the change in the sum of squares, the other row and its bot, best first."""
+        """Yield swaps, best first. Each is half the change in the sum of squares, the other row and that row's bot."""
         first = self._random.randrange(len(self._rows))
         rows = np.arange(first, first + min(_PARTNERS, len(self._rows))) % len(self._rows)
         others, met = self._rows[rows], self._met
@@ -117,7 +117,7 @@ class _Design:
         is_mate = np.zeros(len(met), bool)
         is_mate[mates] = True
         shared = is_mate[others]
-        # Meetings that the swap adds to, less those that it takes from. A bot at both tables sees no change.
+        # Count the meetings that the swap adds to, less those it takes from. A bot at both tables sees no change.
         here = met[mates].sum(axis=0)[others] - met[bot, mates].sum()
         there: NDArray[np.int64] = met[bot][others].sum(axis=1, keepdims=True) - met[bot][others]
         there -= met[others[:, :, None], others[:, None, :]].sum(axis=2)

@@ -1,4 +1,4 @@
-"""The Elo scale, and the array types that the statistics share."""
+"""This module defines the Elo scale, and the array types that the statistics share."""
 
 import math
 from typing import Any
@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 
-ELO = 400 / math.log(10)  # For one unit of log odds.
+ELO = 400 / math.log(10)  # One unit of log odds is this many Elo points.
 
 
 def score_of(elo: float) -> float:
-    """The share of matches won by a bot that is `elo` stronger."""
+    """Return the share of matches won by a bot that is `elo` stronger."""
     return 1 / (1 + math.exp(-elo / ELO))
 
 
@@ -26,5 +26,5 @@ def logistic(log_odds: Floats) -> Floats:
 
 
 def score_against(rank: Integers, other_rank: Integers) -> Floats:
-    """1 for ranking above, 0 for below and a half for level."""
+    """Return 1 for ranking above, 0 for ranking below and a half for ranking level."""
     return np.asarray((rank < other_rank) + (rank == other_rank) / 2, float)

@@ -1,4 +1,4 @@
-"""schedule.json: what a site says was to be played, so that a stranger can check that it was."""
+"""A site's schedule.json says what was to be played, so that a stranger can check that it was."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -27,7 +27,7 @@ class ListedBot(Struct):
     sha256: str
     version: int | None
     withdrawn: bool
-    id: Annotated[int, Meta(ge=0, lt=2**22)] | None = None  # Its place, unless a bot before it is left out.
+    id: Annotated[int, Meta(ge=0, lt=2**22)] | None = None  # The id is its place, unless an earlier bot is left out.
     benchmark: bool = False
     restored: bool = False
 
@@ -74,7 +74,7 @@ class Schedule(Struct):
         return EventInfo(kind, self.name, self.rules, anchor=self.anchor)
 
     def ids(self) -> list[int]:
-        """Those of `bots`, as the commitments have them."""
+        """Return the ids of `bots`, as the commitments have them."""
         return [place if bot.id is None else bot.id for place, bot in enumerate(self.bots)]
 
 
@@ -101,7 +101,7 @@ def schedule_json(snapshot: "Snapshot") -> bytes:
 
 
 def private_names(snapshot: "Snapshot") -> set[str]:
-    """Of entrants that were withdrawn before any round had them. Nothing that is published mentions these."""
+    """Return the entrants that were withdrawn before any round had them. Nothing that is published mentions them."""
     scheduled = {bot for round in snapshot.rounds for bot in (*round.field, *round.withdrawn)}
     public = {e.name for bot, e in enumerate(snapshot.entries) if bot in scheduled or not e.withdrawn}
     return {entry.name for entry in snapshot.entries} - public

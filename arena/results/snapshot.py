@@ -42,12 +42,12 @@ class Snapshot:
 
     @cached_property
     def totals(self) -> TableTotals:
-        """The sums of every match in the rounds that count, with those of earlier versions too."""
+        """Return the sums of every match in the rounds that count, including the matches of earlier versions."""
         return totals_of(self.outcomes.in_rounds(self.counted_rounds))
 
     @cached_property
     def field(self) -> list[int]:
-        """The ids of the bots in the standings: the last counted round's, or an earlier version that was restored."""
+        """Return the ids of the bots in the standings: the last counted round's, or earlier versions once restored."""
         entries, counted = self.entries, self.counted_rounds
         field = {entries[bot].name: bot for round in counted[-1:] for bot in round.field}
         restored = [bot for bot, entry in enumerate(entries) if entry.restored]
@@ -55,14 +55,14 @@ class Snapshot:
         return [bot for bot in field.values() if not entries[bot].withdrawn]
 
     def after(self, rounds: int) -> "Snapshot":
-        """Return it with only that many rounds."""
+        """Return the snapshot with only that many rounds."""
         return replace(self, rounds=self.rounds[:rounds])
 
     def played(self, round: Round) -> int:
         return len(self.outcomes.within(round.matches).match)
 
     def is_complete(self, round: Round) -> bool:
-        """Whether the round has nothing left to play."""
+        """Say whether the round has nothing left to play."""
         return all(len(self.outcomes.within(due).match) == len(due) for due in round.due)
 
     def counted(self) -> Outcomes:
@@ -100,14 +100,8 @@ class Snapshot:
         )
 
 
-def _listed(tie: Tie, entries: Sequence[Entry]) -> ListedTie:
-    names = [entries[bot].name for bot in tie.bots]
-    winner = None if tie.winner is None else names[tie.places.index(tie.winner)]
-    return ListedTie(tie.stage, names, list(tie.wins), winner, walkover=tie.decided_by == "withdrawal")
-
-
 class Follower:
-    """It keeps up with one store, for any number of threads. `Store.snapshot` is the way to use it."""
+    """A follower keeps up with one store, for any number of threads. `Store.snapshot` is the way to use it."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -117,7 +111,7 @@ class Follower:
         self._waiting, self._last_row = self._whole.outcomes, 0
 
     def snapshot(self, whole_deals: bool) -> Snapshot:
-        """While nothing has changed, this returns the same object."""
+        """Return the latest snapshot. While nothing has changed, its whole deals are the same object."""
         with self._lock:
             self._catch_up()
             whole, waiting = self._whole, self._waiting
@@ -153,6 +147,12 @@ class Follower:
     def _forget(self, info: EventInfo) -> None:
         self._whole = Snapshot.before_play(info)
         self._waiting, self._last_row = self._whole.outcomes, 0
+
+
+def _listed(tie: Tie, entries: Sequence[Entry]) -> ListedTie:
+    names = [entries[bot].name for bot in tie.bots]
+    winner = None if tie.winner is None else names[tie.places.index(tie.winner)]
+    return ListedTie(tie.stage, names, list(tie.wins), winner, walkover=tie.decided_by == "withdrawal")
 
 
 def _with_totals(snapshot: Snapshot, totals: TableTotals) -> Snapshot:

@@ -1,4 +1,4 @@
-"""From the totals of some matches to a leaderboard."""
+"""This module turns the totals of some matches into the standings of a leaderboard."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ RATING_METHOD = 2  # format_1.py has method 1.
 
 @dataclass(frozen=True)
 class Standing:
-    rank: int | None  # None for a benchmark.
+    rank: int | None  # A benchmark has no rank.
     bot: str
     rating: float
     low: float
@@ -26,14 +26,14 @@ class Standing:
     matches: int
     wins: int
     faults: int
-    best_rank: int  # With worst_rank, the ranks that the matches leave possible.
+    best_rank: int  # The matches leave possible every rank from best_rank to worst_rank.
     worst_rank: int
-    win_rate: float  # From 0 to 1.
-    margin: float  # Its score less the mean of the other sides', in a mean match that nobody forfeited.
+    win_rate: float  # The rate runs from 0 to 1.
+    margin: float  # This is its score less the mean of the other sides', in a mean match that nobody forfeited.
     mean_ms: float
     worst_ms: float
     benchmark: bool = False
-    rated: bool = True  # If not, its rank and rating mean nothing.
+    rated: bool = True  # An unrated bot's rank and rating mean nothing.
 
 
 @dataclass(slots=True)  # There are 40,000 for 200 bots, and frozen ones are slow to make.
@@ -49,8 +49,8 @@ class ListedTie:
     stage: int
     bots: list[str]
     wins: list[int]
-    winner: str | None  # None until it is over.
-    walkover: bool = False  # The loser withdrew.
+    winner: str | None  # There is no winner until the tie is over.
+    walkover: bool = False  # In a walkover, the loser withdrew.
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def rank_by_fit(
     benchmarks: Collection[str],
     anchor: Anchor | None,
 ) -> tuple[list[Standing], list[Meeting]]:
-    """The bots in `fit` and `tables` are numbered by their places in `called`."""
+    """Rank as `rank` does, by a given fit. The bots in `fit` and `tables` are numbered by their places in `called`."""
     size = len(called)
     tallies = _tallies(size, tables)
     ranked = np.array([name not in benchmarks for name in called])
@@ -132,7 +132,7 @@ def _tallies(size: int, tables: TableTotals) -> dict[str, NDArray[Any]]:
         "wins": wins.astype(int),
         "faults": total(tables.faults).astype(int),
         "win_rate": np.round(wins / np.maximum(matches, 1), 4),
-        "margin": np.round(margins, 1) + 0.0,  # Never -0.0.
+        "margin": np.round(margins, 1) + 0.0,  # Adding 0.0 turns -0.0 into 0.0.
         "mean_ms": np.round(total(tables.total_ms) / np.maximum(total(tables.moves), 1), 3),
         "worst_ms": np.round(worst_ms, 3),
     }

@@ -28,7 +28,7 @@ _RESULT_FILES = (DATABASE, "leaderboard.md", "leaderboard.json", "leaderboard.cs
 
 @dataclass(frozen=True)
 class EventInfo:
-    kind: str  # It is one of those in arena/kinds.py.
+    kind: str  # The kind is one of those in arena/kinds.py.
     name: str
     rules: Rules
     output_format: str | None = None
@@ -36,25 +36,25 @@ class EventInfo:
 
     @property
     def is_league(self) -> bool:
-        """Whether its bots are the versions of entrants, who come and go."""
+        """Say whether the bots are the versions of entrants, who come and go."""
         return self.kind == "league"
 
 
 @dataclass(frozen=True)
 class Entry:
-    """What the results say of one bot. Its id is its place in `Store.entries()`."""
+    """An entry is what the results say of one bot. Its id is its place in `Store.entries()`."""
 
     name: str
     sha256: str  # This is the hash of its version.
     author: str = ""
     source: str = ""  # Its files came from here. In a league, this is the version's folder within the league's.
-    command: tuple[str, ...] = ()  # It has one only if it was named by its command.
+    command: tuple[str, ...] = ()  # A bot has one only if it was named by its command.
     hashed_files: tuple[str, ...] | None = None  # Formats 1 and 2 hashed just these files of a script or a command.
     run: tuple[str, ...] = ()
     build: tuple[str, ...] = ()
     env: dict[str, str] = field(default_factory=dict, hash=False)
     browser_play: bool = True
-    commit: str | None = None  # It has one only if it came from a git repository.
+    commit: str | None = None  # A bot has one only if it came from a git repository.
     # The rest is for a league, where each version of an entrant is an entry.
     version: int | None = None
     submitted: str | None = None
@@ -91,26 +91,26 @@ def current_entries(entries: Sequence[Entry]) -> dict[str, int]:
 
 @dataclass(frozen=True)
 class Act:
-    """Something that an organiser did and a reader should know of. Acts are published, and `verify` lists them."""
+    """An act is something that an organiser did and a reader should know of. It is published, and `verify` lists it."""
 
     time: str
-    kind: str  # It is one word, such as withdraw or cancel.
+    kind: str  # The kind is one word, such as withdraw or cancel.
     entrant: str | None
-    text: str  # It is a whole sentence.
+    text: str  # The text is a whole sentence.
 
 
 class Store:
-    """Its methods block, so async code calls them in a thread. Threads may share one."""
+    """A store's methods block, so async code calls them in a thread. Threads may share a store."""
 
     def __init__(self, folder: Path, database: Database) -> None:
         self.folder = folder
         self.database = database
         self.matches = MatchTable(database)
-        self._known_rounds: tuple[int, list[Round]] = (0, [])  # They are kept with the revision that they were read at.
+        self._known_rounds: tuple[int, list[Round]] = (0, [])  # The number is the revision that they were read at.
 
     @classmethod
     def open(cls, folder: Path, writing: bool = False) -> Self:
-        """Open it for a `with` block. To add matches, hold `lock_for_play(folder)` too."""
+        """Open the folder's store for a `with` block. To add matches, hold `lock_for_play(folder)` too."""
         return cls(folder, open_database(folder, writing))
 
     @classmethod
@@ -162,7 +162,7 @@ class Store:
         return {bot for (bot,) in self.database.query("SELECT id FROM bots WHERE withdrawn")}
 
     def rounds(self) -> list[Round]:
-        """Return them all, reading only the new ones, since a league may have thousands."""
+        """Return all the rounds, reading only the new ones, since a league may have thousands."""
         ((revision,),) = self.database.query("SELECT coalesce(max(revision), 0) FROM event")
         read_at, known = self._known_rounds
         known = known if read_at == revision else []
@@ -179,11 +179,12 @@ class Store:
         return known.copy()
 
     def begin_round(self, round: Round) -> Round:
-        """Store the round with the time and its commitment, and return it so."""
+        """Store the round with the time and its commitment, and return it as stored."""
         rules, hashes, rounds = self.info().rules, [entry.sha256 for entry in self.entries()], self.rounds()
         before = (rounds[-1].commitment, rounds[-1]) if rounds and rounds[-1].commitment else None
-        for earlier in () if before else rounds:  # The rounds of format 1 have none stored.
-            before = commitment_of(earlier, earlier.seed_hash, rules, hashes, before), earlier
+        if before is None:  # The rounds of format 1 have no commitment stored.
+            for earlier in rounds:
+                before = commitment_of(earlier, earlier.seed_hash, rules, hashes, before), earlier
         round = replace(
             round, started=timestamp(), commitment=commitment_of(round, round.seed_hash, rules, hashes, before)
         )
@@ -196,15 +197,15 @@ class Store:
             db.execute("UPDATE event SET revision = revision + 1")
 
     def more_to_come(self) -> bool:
-        """Whether a pairing has rounds still to choose."""
+        """Say whether a pairing has rounds still to choose."""
         return bool(self.database.query("SELECT 1 FROM series"))
 
     def is_complete(self, round: Round) -> bool:
-        """Whether the round has nothing left to play."""
+        """Say whether the round has nothing left to play."""
         return all(self.matches.count(span) == len(span) for span in round.due)
 
     def is_unfinished(self) -> bool:
-        """Whether some play has begun and not ended."""
+        """Say whether some play has begun and not ended."""
         return self.more_to_come() or not all(map(self.is_complete, self.rounds()[-1:]))
 
     def history(self) -> list[Act]:

@@ -1,4 +1,4 @@
-"""Sums that hold all that the standings need from any number of matches, so that new ones are simply added."""
+"""Totals are sums that hold all that the standings need from any number of matches. New matches are simply added."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -11,22 +11,22 @@ from arena.dominoes.records import BENCHED
 from arena.results.outcomes import Outcomes
 from arena.results.scale import Floats, Integers, score_against
 
-_MATCHES_AT_ONCE = 50_000  # Bounds the memory that summing takes.
+_MATCHES_AT_ONCE = 50_000  # This bounds the memory that summing takes.
 
 
 @dataclass(frozen=True)
 class TableTotals:
     """A row sums the deals that share the first two fields. Columns follow the row's `bots`."""
 
-    bots: Integers  # Ascending ids.
-    seatings: Integers  # How many of each deal's matches are here.
+    bots: Integers  # The ids are in ascending order.
+    seatings: Integers  # Each deal has this many of its matches here.
     deals: Floats
-    faultless: Floats  # Matches that nobody forfeited.
-    above: Floats  # How often one column ranked above another, with level ranks counting half.
-    products: Floats  # Of two columns' pairwise wins in a deal.
-    wins: Floats  # It ranked first in these, and didn't forfeit.
+    faultless: Floats  # This counts the matches that nobody forfeited.
+    above: Floats  # This counts how often one column ranked above another, with level ranks counting half.
+    products: Floats  # This sums the products of two columns' pairwise wins in a deal.
+    wins: Floats  # This counts the matches in which the bot ranked first and didn't forfeit.
     faults: Floats
-    leads: Floats  # Its score less each other side's, in faultless matches.
+    leads: Floats  # This sums the bot's score less each other side's, in faultless matches.
     moves: Floats
     total_ms: Floats
     worst_ms: Floats
@@ -46,7 +46,7 @@ class TableTotals:
         return self if kept.all() else TableTotals(*(column[kept] for column in _columns(self)))
 
     def among(self, field: Sequence[int]) -> "TableTotals":
-        """Only the tables of these bots, which are renumbered by their places in `field`."""
+        """Return only the tables of these bots, and renumber the bots by their places in `field`."""
         places = np.zeros(max(field, default=0) + 1, np.int64)
         places[list(field)] = np.arange(len(field))
         return self.where(np.asarray(np.isin(self.bots, field).all(axis=1))).renumbered(places)
@@ -63,7 +63,7 @@ class TableTotals:
 
 
 def totals_of(outcomes: Outcomes) -> TableTotals:
-    """A deal counts as one observation only if its matches are summed in one call."""
+    """Sum the outcomes. A deal counts as one observation only if its matches are summed in one call."""
     edges = np.searchsorted(outcomes.deal, outcomes.deal[_MATCHES_AT_ONCE::_MATCHES_AT_ONCE])
     first, *rest = map(_sum_by_table, np.split(outcomes.sides, edges), np.split(outcomes.deal, edges))
     return first.plus(*rest) if rest else first
@@ -103,7 +103,7 @@ def _merged(totals: TableTotals) -> TableTotals:
 
 
 def _grouping(keys: Integers) -> tuple[Integers, Callable[[np.ufunc, NDArray[Any]], Floats]]:
-    """One row from each group of equal keys, and a function that reduces a column over the groups."""
+    """Return one row from each group of equal keys, and a function that reduces a column over the groups."""
     order = np.lexsort(keys.T)
     starts = np.flatnonzero(np.diff(keys[order], axis=0, prepend=-1).any(axis=1))
     return order[starts], lambda reduce, column: reduce.reduceat(column[order].astype(float, copy=False), starts)

@@ -1,4 +1,8 @@
-"""Checks a folder, a site, a server or an exported file. Each returns sentences on what was and wasn't checked."""
+"""`verify` checks a folder, a site, a server or an exported file.
+
+Every match is replayed. Where there is a schedule, verify_schedule.py checks the matches against it, and
+verify_leaderboard.py checks the standings. verify_report.py words what was and wasn't checked.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +30,7 @@ from arena.text import counted
 
 
 def verify(place: str | Path) -> list[str]:
-    """Raises Mismatch at the first thing that is wrong."""
+    """Return sentences on what was and wasn't checked. Raise Mismatch at the first thing that is wrong."""
     if is_url(place):
         return _verify_site(ServerSource(str(place)))
     if not (path := Path(place)).exists():
@@ -40,17 +44,42 @@ def verify(place: str | Path) -> list[str]:
     return said
 
 
+def check_database(store: Store) -> None:
+    ((verdict,),) = store.database.query("PRAGMA integrity_check(1)")
+    if verdict != "ok":
+        raise damaged(store.database.path, verdict.splitlines()[-1])
+
+
+def check_summaries(stored: Outcomes, replayed: Outcomes) -> None:
+    """Check the stored outcomes, because standings and lists of matches are made from them and never from the moves."""
+    if (wrong := stored.match[(stored.sides != replayed.sides).any(axis=1)]).size:
+        raise Mismatch(f"Match {wrong[0]}: its stored summary doesn't follow from its moves and faults.")
+
+
+def check_versions(folder: Path, entries: Sequence[Entry]) -> str:
+    """Check the entrants' files against their hashes. A league's results may be passed on without those files."""
+    if not (versions := folder / "versions").is_dir():
+        return "Not checked: the entrants' files, because the folder has no versions/."
+    for entry in entries:
+        version, title = folder / entry.source, f"Version {entry.version} of {entry.name}"
+        if version.parent != versions or not (version / SOURCE).is_dir():
+            raise Mismatch(f"{title} is missing from {versions}.")
+        if problem := altered(version, entry.sha256):
+            raise Mismatch(f"{title} was altered. {problem}")
+    return f"The files of {counted(len(entries), 'stored version')} fit their hashes."
+
+
 def _verify_file(path: Path) -> list[str]:
     check = SequenceCheck()
     for record in ExportSource(path).matches():
         check.add(record)
     if not check.count:
         raise InputError(f"{path} holds no matches.")
-    gaps = [f"Its numbering skips {counted(check.gaps, 'match', 'matches')}, as that of an unfinished run may."] * bool(
-        check.gaps
-    )
+    said = [replayed(check.count)]
+    if check.gaps:
+        said.append(f"Its numbering skips {counted(check.gaps, 'match', 'matches')}, as that of an unfinished run may.")
     unchecked = "Not checked: the deals, the schedule and the standings. For those, verify the folder or the site."
-    return [replayed(check.count), *gaps, unchecked, UNPROVABLE]
+    return [*said, unchecked, UNPROVABLE]
 
 
 def _verify_site(site: SiteSource) -> list[str]:
@@ -83,7 +112,7 @@ def _verify_site(site: SiteSource) -> list[str]:
 
 
 def _verify_folder(folder: Path) -> list[str]:
-    # First, so that a run under way can only make them older than the matches.
+    # The files are read first, so that a run under way can only make them older than the matches.
     files = LeaderboardFiles.read(SiteSource(folder))
     with Store.open(folder) as store:
         check_database(store)
@@ -119,28 +148,3 @@ def _verify_rounds(snapshot: Snapshot, seed_hashes: Sequence[str], ids: Sequence
 
 def _has_commitments(snapshot: Snapshot) -> bool:
     return any(round.commitment for round in snapshot.rounds)
-
-
-def check_database(store: Store) -> None:
-    ((verdict,),) = store.database.query("PRAGMA integrity_check(1)")
-    if verdict != "ok":
-        raise damaged(store.database.path, verdict.splitlines()[-1])
-
-
-def check_summaries(stored: Outcomes, replayed: Outcomes) -> None:
-    """Standings and lists of matches are made from these, and never from the moves."""
-    if (wrong := stored.match[(stored.sides != replayed.sides).any(axis=1)]).size:
-        raise Mismatch(f"Match {wrong[0]}: its stored summary doesn't follow from its moves and faults.")
-
-
-def check_versions(folder: Path, entries: Sequence[Entry]) -> str:
-    """A league's results may be passed on without its entrants' files."""
-    if not (versions := folder / "versions").is_dir():
-        return "Not checked: the entrants' files, because the folder has no versions/."
-    for entry in entries:
-        version, title = folder / entry.source, f"Version {entry.version} of {entry.name}"
-        if version.parent != versions or not (version / SOURCE).is_dir():
-            raise Mismatch(f"{title} is missing from {versions}.")
-        if problem := altered(version, entry.sha256):
-            raise Mismatch(f"{title} was altered. {problem}")
-    return f"The files of {counted(len(entries), 'stored version')} fit their hashes."

@@ -1,4 +1,4 @@
-"""Whether leaderboard files say what the matches give."""
+"""This module checks that leaderboard files say what the matches give."""
 
 import csv
 import io
@@ -16,7 +16,8 @@ from arena.results.snapshot import Snapshot
 from arena.results.standings import RATING_METHOD, Leaderboard
 
 JSON, CSV = "leaderboard.json", "leaderboard.csv"
-_OPTIONAL: dict[int, Collection[str]] = {1: format_1.LATER_KEYS, RATING_METHOD: ()}  # These are keys, by rating method.
+# The files of each rating method may lack these keys.
+_OPTIONAL: dict[int, Collection[str]] = {1: format_1.LATER_KEYS, RATING_METHOD: ()}
 # Another machine's arithmetic may round the last digit the other way.
 _LEEWAY = {"rating": 0.11, "low": 0.11, "high": 0.11}
 _LONGEST_CSV_ROW = 4000
@@ -24,10 +25,10 @@ _LONGEST_CSV_ROW = 4000
 
 @dataclass(frozen=True)
 class LeaderboardFiles:
-    """Those that are there."""
+    """These are the leaderboard files that a folder or a site has."""
 
     texts: dict[str, bytes]
-    claim: dict[str, Any]  # What the JSON holds.
+    claim: dict[str, Any]  # The claim is what the JSON holds.
 
     @classmethod
     def read(cls, place: SiteSource, required: Collection[str] = ()) -> "LeaderboardFiles":
@@ -55,12 +56,12 @@ class LeaderboardFiles:
         return format_1.leaderboard_by_method_1(snapshot) if self.method == 1 else snapshot.leaderboard()
 
     def difference(self, board: Leaderboard, ignored: Collection[str] = ()) -> str | None:
-        """The first between the JSON and `board`."""
+        """Describe the first difference between the JSON and `board`, if there is one."""
         due = {key: value for key, value in asdict(board).items() if key not in ignored}
         return _difference(self.claim, due, "", _OPTIONAL[self.method])
 
     def check(self, snapshot: Snapshot, first_release: bool, ignored: Collection[str] = ()) -> list[str]:
-        """`first_release` says whether that may have written them."""
+        """Check the files against the snapshot. `first_release` says whether that release may have written them."""
         board = self.due(snapshot)
         if problem := self.difference(board, ignored):
             raise Mismatch(f"{JSON} doesn't follow from the matches: {problem}.")
@@ -71,7 +72,7 @@ class LeaderboardFiles:
 
 
 def is_outdated(files: LeaderboardFiles, stored: Snapshot) -> bool:
-    """A folder's leaderboard is written when play stops, so later play leaves it behind."""
+    """Say whether later play has left the files behind. A folder's leaderboard is written when play stops."""
     if _fits(files, stored, ignored=["name"]):
         return False
     matches, rounds = files.claim.get("matches"), len(stored.rounds)
@@ -79,12 +80,13 @@ def is_outdated(files: LeaderboardFiles, stored: Snapshot) -> bool:
         under_way = rounds > 1 and (stored.more_to_come or not stored.is_complete(stored.rounds[-1]))
         if matches < len((stored.outcomes if under_way else stored.counted()).match):
             return True
-    earlier = map(stored.after, reversed(range(rounds + stored.more_to_come)))
+    most_rounds = rounds if stored.more_to_come else rounds - 1
+    earlier = map(stored.after, reversed(range(most_rounds + 1)))
     return any(_fits(files, snapshot, ignored=["name", "complete"]) for snapshot in earlier)
 
 
 def _fits(files: LeaderboardFiles, snapshot: Snapshot, ignored: Sequence[str]) -> bool:
-    same_size = files.claim.get("matches") == len(snapshot.counted().match)  # Far quicker than fitting ratings.
+    same_size = files.claim.get("matches") == len(snapshot.counted().match)  # Counting is far quicker than rating.
     return same_size and not files.difference(files.due(snapshot), ignored)
 
 
@@ -123,7 +125,7 @@ def _cell(key: str, text: object) -> object:
     if not isinstance(text, str):
         return text
     if key == "bot":
-        return text.lstrip("'")  # The quote that disarms a formula.
+        return text.lstrip("'")  # A leading quote may have been added to disarm a formula.
     try:
         return json.loads(text or "null")
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""What verified results hold that a reader should know, in sentences."""
+"""This module tells a reader, in sentences, what was checked in some results and what else they should know."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,14 +9,10 @@ from arena.results.snapshot import Snapshot
 from arena.results.store import current_entries
 from arena.text import counted
 
-_ROUNDS_LISTED = 5  # With more, only the last is.
+_ROUNDS_LISTED = 5  # With more rounds than this, only the last is listed.
 UNPROVABLE = (
     "Not checked, as no record can show it: that the bots chose these moves, took these times or truly faulted."
 )
-
-
-def _matches(count: int) -> str:
-    return counted(count, "match", "matches")
 
 
 def replayed(count: int) -> str:
@@ -38,7 +34,8 @@ def describe_checks(snapshot: Snapshot, seed_hashes: Sequence[str]) -> list[str]
 
 def _rounds(snapshot: Snapshot, seed_hashes: Sequence[str]) -> Iterator[str]:
     rounds = snapshot.rounds
-    if first := len(rounds) - 1 if len(rounds) > _ROUNDS_LISTED else 0:
+    first = len(rounds) - 1 if len(rounds) > _ROUNDS_LISTED else 0
+    if first:
         played = _matches(sum(map(snapshot.played, rounds[:first])))
         yield f"Rounds 1 to {first:,} have all that was due: {played}. Their deals come from their seeds."
     for round, digest in zip(rounds[first:], seed_hashes[first:], strict=True):
@@ -91,7 +88,7 @@ def _knockout(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _cuts(snapshot: Snapshot, round: Round) -> Iterator[str]:
-    """Each is a way for matches to be missing in good order."""
+    """Yield a sentence for each way in which the round lacks matches in good order."""
     title = _title(snapshot, round)
     if round.cancelled:
         played = f"{snapshot.played(round):,} of its {_matches(len(round.matches))}"
@@ -130,5 +127,12 @@ def _title(snapshot: Snapshot, round: Round) -> str:
 
 
 def _tried_candidates(snapshot: Snapshot) -> bool:
-    """Rounds on shared deals each try other candidates, so most bots are rightly out of the standings."""
+    """Say whether the last round is on shared deals.
+
+    Such rounds each try other candidates, so most bots are rightly out of the standings.
+    """
     return any(round.shared_deals for round in snapshot.rounds[-1:])
+
+
+def _matches(count: int) -> str:
+    return counted(count, "match", "matches")

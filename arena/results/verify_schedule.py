@@ -1,4 +1,8 @@
-"""Checks on the schedule itself: its shape, its commitments, and that its tables were the due ones."""
+"""This module checks a schedule, and checks the matches against it.
+
+The functions check the rounds' shape, their commitments and a knockout's tables. A `ScheduleCheck` then takes the
+matches in order, and checks that each was seated and dealt as its round says and that none is missing.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +25,7 @@ _PAIRINGS = ("round-robin", "pass", "adaptive", "knockout")
 
 
 def check_rounds(rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round]) -> None:
-    """All that the other checks take for granted."""
+    """Check all that the other checks take for granted about the rounds."""
     next_deal = 0
     for number, round in enumerate(rounds, 1):
         title = f"The schedule of round {round.number}"
@@ -39,20 +43,8 @@ def check_rounds(rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round]
         next_deal = round.next_deal
 
 
-def _is_possible(rules: Rules, entries: Sequence[Entry], round: Round) -> bool:
-    places = range(len(round.field))
-    names = {entries[bot].name for bot in round.field if bot in range(len(entries))}
-    tables = [table for table, _ in groupby(round.tables)] if round.pairing == "adaptive" else round.tables
-    return (
-        len(names) == len(places)
-        and all(bot in range(len(entries)) for bot in round.withdrawn)
-        and len(set(tables)) == len(tables)
-        and all(len(t) == rules.sides and list(t) == sorted({at for at in t if at in places}) for t in tables)
-    )
-
-
 def check_commitments(snapshot: Snapshot, seed_hashes: Sequence[str], ids: Sequence[int]) -> None:
-    """`ids` gives the id that each of the snapshot's bots was committed under."""
+    """Check each round's commitment. `ids` gives the id that each of the snapshot's bots was committed under."""
     if list(ids) != sorted(set(ids)):
         raise Mismatch("The schedule's bots have ids that are repeated or out of order.")
     file_hashes = [""] * (max(ids, default=0) + 1)
@@ -71,7 +63,7 @@ def check_commitments(snapshot: Snapshot, seed_hashes: Sequence[str], ids: Seque
 
 
 def check_knockouts(snapshot: Snapshot) -> None:
-    """Each stage has the ties that the stage before it gave."""
+    """Check that each stage has the ties that the stage before it gave."""
     for stages in _knockouts(snapshot.rounds):
         lineup, before = first_lineup(len(stages[0].field)), None
         for stage, round in enumerate(stages, 1):
@@ -82,20 +74,8 @@ def check_knockouts(snapshot: Snapshot) -> None:
                 lineup, before = next_lineup(lineup, ties_of(round, snapshot.outcomes)), round
 
 
-def _knockouts(rounds: Sequence[Round]) -> Iterator[list[Round]]:
-    stages: list[Round] = []
-    for round in rounds:
-        if round.stage == 1 and stages:
-            yield stages
-            stages = []
-        if round.stage:
-            stages.append(round)
-    if stages:
-        yield stages
-
-
 class ScheduleCheck:
-    """A round with an empty seed has its deals taken on trust. Those in `whole` must lack no match."""
+    """This check takes the deals of a round with no seed on trust. The rounds in `whole` must lack no match."""
 
     def __init__(self, rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round], whole: Iterable[Round]) -> None:
         check_rounds(rules, entries, rounds)
@@ -105,7 +85,7 @@ class ScheduleCheck:
         self._due = (match for round in whole for span in round.due for match in span)
         self._next_due = next(self._due, None)
         self._sequence = SequenceCheck()
-        self._benching: dict[int, BenchingRule] = {}  # By round.
+        self._benching: dict[int, BenchingRule] = {}  # The keys are the rounds' numbers.
         self._numbers: list[int] = []
         self._sides = bytearray()
 
@@ -133,7 +113,7 @@ class ScheduleCheck:
         self._sides += packed_sides(record, bots)
 
     def finish(self) -> Outcomes:
-        """How the matches came out, by their moves alone."""
+        """Check that no match is still due, and return how the matches came out by their moves alone."""
         self._require_none_due_before(2**63)
         sides = np.frombuffer(self._sides, SIDE_DTYPE).reshape(-1, self._rules.sides)
         return Outcomes(np.array(self._numbers, np.int64), sides)
@@ -153,7 +133,7 @@ class ScheduleCheck:
             raise Mismatch(f"Match {record.match}: the schedule has it in round {round.number}, with {versions=}.")
 
     def _check_benching(self, record: ExportedMatch, round: Round, bots: list[int]) -> None:
-        """A false benching would put a forfeit in place of a result."""
+        """Check that a benched bot had earned it. A false benching would put a forfeit in place of a result."""
         rule = self._benching.setdefault(round.number, BenchingRule(round))
         faults = [(fault.kind, self._rules.side_of(fault.seat)) for fault in record.faults]
         for kind, side in faults:
@@ -163,3 +143,27 @@ class ScheduleCheck:
                     f"first {BENCH_AFTER} matches at this table."
                 )
         rule.add_result(record.match, [bots[side] for _, side in faults])
+
+
+def _is_possible(rules: Rules, entries: Sequence[Entry], round: Round) -> bool:
+    places = range(len(round.field))
+    names = {entries[bot].name for bot in round.field if bot in range(len(entries))}
+    tables = [table for table, _ in groupby(round.tables)] if round.pairing == "adaptive" else round.tables
+    return (
+        len(names) == len(places)
+        and all(bot in range(len(entries)) for bot in round.withdrawn)
+        and len(set(tables)) == len(tables)
+        and all(len(t) == rules.sides and list(t) == sorted({at for at in t if at in places}) for t in tables)
+    )
+
+
+def _knockouts(rounds: Sequence[Round]) -> Iterator[list[Round]]:
+    stages: list[Round] = []
+    for round in rounds:
+        if round.stage == 1 and stages:
+            yield stages
+            stages = []
+        if round.stage:
+            stages.append(round)
+    if stages:
+        yield stages

@@ -1,6 +1,8 @@
 """This package holds all that the arena asks of the operating system.
 
-All Linux-only calls are in linux.py. Elsewhere portable.py stands in, with no pinning and a plainer clock.
+Callers reach processes and cores through `host`. On Linux that is linux.py, which holds all Linux-only calls. Elsewhere
+portable.py stands in, with no pinning and a plainer clock. usage.py has the types that both return, and reads a
+container's limits. cleanup.py keeps child processes from outliving the arena.
 """
 
 import os
@@ -21,9 +23,11 @@ else:
 
 __all__ = ["IS_LINUX", "LISTS_CHILDREN", "default_jobs", "host"]
 
+_LOCAL = {"apfs", "bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "hfs", "overlay", "tmpfs", "ufs", "xfs", "zfs"}
+
 
 def default_jobs() -> int:
-    """One for each core, or for each whole core's worth of time that a container allows."""
+    """Return one job for each core, or for each whole core's worth of time that a container allows."""
     cores = len(host.usable_cores())
     return max(1, min(cores, int(own_groups().cores or cores)))
 
@@ -35,11 +39,8 @@ def own_addresses() -> list[str]:
     return [entry.address.partition("%")[0] for entry in found if entry.family in (socket.AF_INET, socket.AF_INET6)]
 
 
-_LOCAL = {"apfs", "bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "hfs", "overlay", "tmpfs", "ufs", "xfs", "zfs"}
-
-
 def is_local_disk(path: Path) -> bool:
-    """False for a network share, and for any kind that isn't known to be local."""
+    """Say whether the path is on a kind of file system that is known to be local. A network share isn't."""
     import psutil
 
     place = path.resolve()

@@ -1,7 +1,7 @@
-"""A small process that kills some process groups if this one dies.
+"""This module limits child processes, and keeps them from outliving the arena.
 
-bubblewrap's init waits for a word from its parent before it arranges to die with it. Killed in between, as when both of
-a worker's processes are, the parent would leave it waiting for ever.
+`prepare_child` ties a new child to its parent, and `kill_orphans` clears away whatever the child leaves behind. The
+`guard` covers a sandbox that is still starting.
 """
 
 import contextlib
@@ -15,9 +15,16 @@ from collections.abc import Collection, Iterable
 from arena.system import host
 
 _SCRIPT = 'while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -9 $groups'
+_PATIENCE = 5.0  # A process stuck in the kernel dies when it gets out, and we needn't wait for that.
 
 
 class GroupGuard:
+    """The guard is a small process that kills some process groups if this process dies.
+
+    bubblewrap's init waits for a word from its parent before it arranges to die with it. The parent can be killed in
+    between, as when both of a worker's processes are. Without the guard, the init would then wait for ever.
+    """
+
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._groups: set[int] = set()
@@ -27,7 +34,7 @@ class GroupGuard:
         return self._process.pid if self._process else None
 
     def start(self) -> None:
-        """Unless it is running."""
+        """Start the guard's process, unless it is running."""
         if self._process is None or self._process.poll() is not None:
             if self._process and self._process.stdin:
                 self._process.stdin.close()
@@ -43,7 +50,7 @@ class GroupGuard:
             )
 
     def add(self, group: int) -> None:
-        """A new child calls it too, before exec, since its parent may not live to."""
+        """Guard the group. A new child calls this too, before exec, because its parent may not live to do so."""
         self._groups.add(group)
         self._send()
 
@@ -58,17 +65,14 @@ class GroupGuard:
         try:
             os.write(self._process.stdin.fileno(), b"".join(b"-%d " % group for group in self._groups) + b"\n")
         except BrokenPipeError:
-            return  # The next launch starts another.
+            return  # The next launch starts another guard.
 
 
 guard = GroupGuard()
 
 
-_PATIENCE = 5.0  # A process stuck in the kernel dies when it gets out, and we needn't wait for that.
-
-
 def prepare_child(confined: bool, stack_bytes: int | None) -> None:
-    """Run between fork and exec. The child keeps its own orphans, so that its tree stays whole and countable."""
+    """Set up a child between fork and exec. It keeps its own orphans, so that its tree stays whole and countable."""
     host.adopt_orphans()
     host.die_with_parent()
     if stack_bytes:
@@ -102,6 +106,9 @@ def kill_orphans(spared: Collection[int] = ()) -> None:
 
 
 def set_limit(kind: int, most: int) -> None:
-    """For this process and its children. A lower one that the user has set stays, and macOS has none on memory."""
+    """Limit this process and its children, if the system allows it.
+
+    A lower hard limit that the user has set stays, and macOS has no limit on memory.
+    """
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))

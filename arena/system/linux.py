@@ -1,4 +1,4 @@
-"""Processes and cores, through /proc and prctl."""
+"""On Linux, the arena measures and controls processes and cores through /proc and prctl."""
 
 import contextlib
 import ctypes
@@ -23,7 +23,7 @@ _prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 
 
 def usable_cores() -> list[int]:
-    """Starts at the current core, so that two small runs seldom pick the same one."""
+    """List the cores, starting at the current one, so that two small runs seldom pick the same core."""
     cores = sorted(os.sched_getaffinity(0))
     current = _libc.sched_getcpu()
     first = cores.index(current) if current in cores else 0
@@ -41,7 +41,7 @@ def pin(cores: Iterable[int]) -> None:
 
 
 def claim_core(fallback: int) -> int:
-    """A core that no other arena's worker has, if there is one. The claim lasts as long as the process."""
+    """Claim a core that no other arena's worker has, if there is one. The claim lasts as long as the process."""
     for core in (fallback, *usable_cores()):
         with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
             claim = os.open(f"/sys/devices/system/cpu/cpu{core}", os.O_RDONLY)
@@ -53,17 +53,17 @@ def claim_core(fallback: int) -> int:
 
 
 def adopt_orphans() -> None:
-    """Descendants that lose their parent become this process's children. It lasts through exec."""
+    """Make descendants that lose their parent into this process's children. The setting lasts through exec."""
     _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def die_with_parent(by: int = signal.SIGKILL) -> None:
-    """The parent is the thread that forked, so launch from the main thread."""
+    """Ask for a signal when the parent dies. The parent is the thread that forked, so launch from the main thread."""
     _prctl(_PR_SET_PDEATHSIG, by, 0, 0, 0)
 
 
 def protect_devices() -> None:
-    """Root owns /dev/null even in a sandbox, and could chmod it. Give this process a read-only /dev."""
+    """Give this process a read-only /dev. Root owns /dev/null even in a sandbox, and could otherwise chmod it."""
     if os.geteuid() != 0 or _libc.unshare(_CLONE_NEWNS) != 0:
         return
     if _libc.mount(None, b"/", None, ctypes.c_ulong(_MS_REC | _MS_PRIVATE), None) == 0:
@@ -75,7 +75,7 @@ def children(pid: int) -> list[int]:
 
 
 def measure(root: int, most_tasks: int) -> TreeUsage:
-    """Stops early on a tree of more than `most_tasks`, so the cost is bounded."""
+    """Measure a process and its descendants. Stop early after `most_tasks` tasks, so that the cost is bounded."""
     usage = TreeUsage()
     waiting = [root]
     while waiting and usage.tasks <= most_tasks:
@@ -100,12 +100,12 @@ def measure(root: int, most_tasks: int) -> TreeUsage:
 
 
 def own_cpu(pids: Iterable[int]) -> float:
-    """Far quicker than `measure`, and blind to children."""
+    """Return the processes' CPU time. This is far quicker than `measure`, but leaves out their children."""
     return sum(map(_cpu_time, pids))
 
 
 def memory_without_sharing(usage: TreeUsage) -> int:
-    """Slower than `resident`, but pages that forked processes share count once."""
+    """Return the tree's memory, counting once each page that its processes share. This is slower than `resident`."""
     total = 0
     for pid in usage.pids:
         # A process can hide its page map from an ordinary user, but not its size.
@@ -114,7 +114,7 @@ def memory_without_sharing(usage: TreeUsage) -> int:
 
 
 def private_scratch(usage: TreeUsage) -> int:
-    """The bytes that a sandboxed tree keeps in its temporary file systems."""
+    """Return the number of bytes that a sandboxed tree keeps in its temporary file systems."""
     total = 0
     for inside in usage.pids[2:3]:  # The first two are bubblewrap's, which may not have moved in yet.
         for folder in ("tmp", "dev/shm"):
@@ -135,7 +135,7 @@ def core_usage() -> CoreUsage | None:
 
 
 def reads_a_pipe(usage: TreeUsage) -> bool:
-    """Whether some thread is blocked until input arrives."""
+    """Say whether some thread is blocked until input arrives."""
     places = (_read(f"/proc/{thread}/wchan") for thread in usage.waits)
     return any(b"pipe_read" in place or b"pipe_wait" in place for place in places)
 
@@ -156,9 +156,9 @@ def _children_of_thread(pid: int, thread: int) -> list[int]:
 
 
 def _cpu_time(pid: int) -> float:
-    """To the nanosecond, and with threads that have ended. The id is clock_getcpuclockid's."""
+    """Return the process's CPU time to the nanosecond, including that of threads that have ended."""
     try:
-        return time.clock_gettime(~pid << 3 | 2)
+        return time.clock_gettime(~pid << 3 | 2)  # This is the id that clock_getcpuclockid gives.
     except OSError:
         return 0.0
 
@@ -169,7 +169,7 @@ def _queued(task: str) -> float:
 
 
 def _stat(path: str) -> list[bytes]:
-    """The fields after the program's name, which may hold anything."""
+    """Return the fields after the program's name, because the name may hold anything."""
     return _read(path).rpartition(b")")[2].split()
 
 
@@ -180,7 +180,7 @@ def _field(path: str, label: bytes) -> int:
 
 
 def _read(path: str) -> bytes:
-    """Empty if the process has gone."""
+    """Return the file's contents, which are empty if the process has gone."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.readall()

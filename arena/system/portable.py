@@ -1,4 +1,4 @@
-"""linux.py's functions for macOS and other Unix systems, as far as psutil can supply them."""
+"""This module stands in for linux.py on macOS and other Unix systems, as far as psutil allows."""
 
 import contextlib
 import os
@@ -19,7 +19,7 @@ def usable_memory() -> int:
 
 
 def pin(cores: Iterable[int]) -> None:
-    """Not possible here."""
+    """Do nothing, because these systems can't pin a process."""
 
 
 def claim_core(fallback: int) -> int:
@@ -27,15 +27,15 @@ def claim_core(fallback: int) -> int:
 
 
 def adopt_orphans() -> None:
-    """Not possible here: a descendant that leaves both its parent and its group is lost."""
+    """Do nothing, because these systems can't adopt. A descendant that leaves both its parent and its group is lost."""
 
 
 def die_with_parent(by: int = 0) -> None:
-    """Not possible here."""
+    """Do nothing, because these systems can't signal a parent's death."""
 
 
 def protect_devices() -> None:
-    """There is no sandbox here."""
+    """Do nothing, because these systems have no sandbox."""
 
 
 def children(pid: int) -> list[int]:
@@ -59,7 +59,7 @@ def measure(root: int, most_tasks: int) -> TreeUsage:
 
 
 def own_cpu(pids: Iterable[int]) -> float:
-    """Too slow here."""
+    """Return 0, because measuring is too slow on these systems."""
     return 0.0
 
 

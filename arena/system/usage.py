@@ -1,4 +1,4 @@
-"""What the operating system reports."""
+"""These types hold what the operating system reports of processes, of a core and of a container's limits."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -8,37 +8,39 @@ from typing import NamedTuple
 
 @dataclass
 class TreeUsage:
-    """A process and its descendants. Times are in seconds and sizes in bytes."""
+    """This is what a process and its descendants have used. Times are in seconds, and sizes in bytes."""
 
     pids: list[int] = field(default_factory=list)
     groups: set[int] = field(default_factory=set)
     tasks: int = 0
     cpu: float = 0.0
-    waits: dict[int, float] = field(default_factory=dict)  # Time spent queueing for a core, by thread.
+    waits: dict[int, float] = field(default_factory=dict)  # Each thread has queued this long for a core.
     runnable: bool = False
-    resident: int = 0  # Counts a shared page once for each process.
-    peak: int = 0  # The most that any one process has held.
-    hides_children: bool = False  # Its children's CPU time is discarded when they exit.
+    resident: int = 0  # This counts a shared page once for each process.
+    peak: int = 0  # This is the most that any one process has held.
+    hides_children: bool = False  # If this is set, some process's children lose their CPU time when they exit.
 
 
 class CoreUsage(NamedTuple):
-    idle: float  # Seconds for which the arena's core has had nothing to do.
-    stolen: float  # Seconds for which a hypervisor took it away.
-    arena_queued: float  # Seconds that the arena itself has waited for it.
-    throttled: float = 0.0  # Seconds for which a container's quota has held the arena and its bots back.
+    """This is how the arena's core has been used. Times are in seconds."""
+
+    idle: float  # The core has had nothing to do for this long.
+    stolen: float  # A hypervisor has taken the core away for this long.
+    arena_queued: float  # The arena itself has waited this long for the core.
+    throttled: float = 0.0  # A container's quota has held the arena and its bots back for this long.
 
 
 class ControlGroups:
     def __init__(self, proc: Path = Path("/proc/self")) -> None:
         cpu, memory = _groups(proc, "cpu"), _groups(proc, "memory")
         quotas = {group: cores for group in cpu if (cores := _quota(group))}
-        self.cores = min(quotas.values(), default=None)  # Cores' worth of time.
+        self.cores = min(quotas.values(), default=None)  # The quota allows this many cores' worth of time.
         self._limited = next((group for group in quotas if quotas[group] == self.cores), None)
         sizes = [word for group in memory for word in _words(group, "memory.max", "memory.limit_in_bytes")]
         self.memory = min((int(size) for size in sizes if size.isdigit()), default=None)
 
     def throttled(self) -> float:
-        """Seconds for which the quota has held the group back, summed over the cores."""
+        """Return the seconds for which the quota has held the group back, summed over the cores."""
         words = _words(self._limited, "cpu.stat") if self._limited else []
         counts = dict(zip(words[::2], words[1::2], strict=False))
         return int(counts.get("throttled_usec", 0)) / 1e6 + int(counts.get("throttled_time", 0)) / 1e9
@@ -50,7 +52,7 @@ def own_groups() -> ControlGroups:
 
 
 def _groups(proc: Path, controller: str) -> list[Path]:
-    """The folders of this process's group and of those above it, whose limits all apply."""
+    """Return the folders of this process's group and of those above it, whose limits all apply."""
     memberships = [line.split(":", 2) for line in _text(proc / "cgroup").splitlines()]
     paths = {name: Path(path) for _, names, path in memberships for name in names.split(",")}
     folders = []
