@@ -1,4 +1,4 @@
-"""Joining bots, a pairing, a pool and a store, and playing.
+"""A competition joins some bots, a pairing, a pool and a store, and plays.
 
 Every kind of competition has the life cycle of competition.py: plan, play, stop, resume and report. A kind is a
 subclass of `Competition`, in a file with its own stored settings and its report: tournament.py, comparison.py and

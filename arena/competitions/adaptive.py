@@ -1,6 +1,7 @@
-"""Short rounds, whose tables are those that would teach most about the ranking. It does no I/O.
+"""The adaptive pairing plays short rounds, whose tables are those that would teach most about the ranking.
 
-No list of all tables is ever made. docs/pairing.md has the method and its figures.
+`Adaptive` sizes each round, and a `TableChooser` draws its tables from the ratings so far. No list of all tables is
+ever made, and nothing here does I/O. docs/pairing.md has the method and its figures.
 """
 
 import math
@@ -17,13 +18,24 @@ from arena.results.scale import ELO, Floats, Integers, logistic
 from arena.results.snapshot import Snapshot
 from arena.results.totals import TableTotals, totals_of
 
-_FEWEST_DEALS, _MOST_DEALS = 16, 2000  # In a round.
+_FEWEST_DEALS, _MOST_DEALS = 16, 2000  # These bound the deals in a round.
 _GROWTH = 16  # A round adds at most a sixteenth to the deals so far.
-_DEEPEST = 16  # Deals for each listing of a table.
+_DEEPEST = 16  # Each listing of a table has at most this many deals.
+
+PRECISION, TOP_PRECISION = 35, 20  # A difference is settled once its 95% margin is within this many Elo.
+_SURE = 3.0  # A gap of this many standard errors makes two bots' order sure.
+_DRAWS = 400  # The ratings are drawn this many times from their uncertainty.
+# This share of tables goes to the bots with fewest matches, against those that they have met least. With `top`, less
+# would leave unlucky starters underrated, and so the leaders too high above the mean.
+_EXPLORING, _EXPLORING_WITH_TOP = 0.1, 0.35
+_NEAR = 400  # A bot with a rival within this many Elo is worth measuring, even if its rank is sure.
+_LEAST_IMPORTANCE = 0.05
+_FEWEST_MATCHES = 8  # Every bot plays this many before the ratings decide anything.
+_BROKEN_SHARE = 0.9  # A bot counts as broken if it has forfeited more than this share of its matches.
 
 
 class Adaptive(Pairing):
-    most_deals = _MOST_DEALS  # A round has no more than this.
+    most_deals = _MOST_DEALS  # A round has no more deals than this.
 
     def choose(self, so_far: Snapshot) -> Round | None:
         field, sides = self.setup.field, self.setup.sides
@@ -61,7 +73,7 @@ class Adaptive(Pairing):
 
 
 class OneAdaptiveRound(Adaptive):
-    """A single round of at most `most_deals`, after which the caller may change the field."""
+    """This pairing plays one round of at most `most_deals`, after which the caller may change the field."""
 
     is_series = False
 
@@ -73,23 +85,12 @@ class OneAdaptiveRound(Adaptive):
         return None if self.rounds else super().choose(so_far)
 
 
-PRECISION, TOP_PRECISION = 35, 20  # In Elo: the 95% margin within which a difference is settled.
-_SURE = 3.0  # Standard errors.
-_DRAWS = 400  # Of the ratings, from their uncertainty.
-# The share of tables that go to the bots with fewest matches, against those that they have met least. With `top`, less
-# would leave unlucky starters underrated, and so the leaders too high above the mean.
-_EXPLORING, _EXPLORING_WITH_TOP = 0.1, 0.35
-_NEAR = 400  # Elo. A bot with a rival this close is worth measuring, even if its rank is sure.
-_LEAST_IMPORTANCE = 0.05
-_FEWEST_MATCHES = 8  # For every bot, before the ratings decide anything.
-_BROKEN_SHARE = 0.9  # Of its matches forfeited.
-
-
 class TableChooser:
+    """A chooser draws one round's tables. It knows bots by their places, and seats only those that are `present`."""
+
     def __init__(
         self, totals: TableTotals, present: NDArray[np.bool_], top: int | None, dice: np.random.Generator
     ) -> None:
-        """Bots are known by their places, and only those `present` can play."""
         size = len(present)
         fit = fit_ratings(size, totals)
         self._sides, self._present, self._top, self._dice = totals.sides, present, top, dice
@@ -117,13 +118,15 @@ class TableChooser:
         return not self._unsettled().any() and bool((self._matches[self._present] >= _FEWEST_MATCHES).all())
 
     def deals_worth_planning(self) -> float:
-        """While a few bots are far less sure than the rest, rounds stay short, so that their opponents can follow."""
-        return float(self._matches[self._working].min() / self._sides + 4 * len(self._present)) * (
-            8 if self._top else 1
-        )
+        """Return the most deals that the next round should have.
+
+        While a few bots are far less sure than the rest, rounds stay short, so that their opponents can follow.
+        """
+        deals = float(self._matches[self._working].min() / self._sides + 4 * len(self._present))
+        return 8 * deals if self._top else deals
 
     def choose(self, count: int, deals: int) -> list[Table]:
-        """`count` tables of that many deals. One may come up several times."""
+        """Return `count` tables, each to play that many deals. A table may come up several times."""
         importance = self._importances()
         rivals = self._working & ((self._gap < _NEAR) & self._others & self._working).any(axis=1)
         rivals = rivals if rivals.sum() >= self._sides else self._working
@@ -146,7 +149,7 @@ class TableChooser:
         return tables
 
     def _unsettled(self) -> NDArray[np.bool_]:
-        """The pairs whose order is unsure, and whose difference isn't yet known precisely."""
+        """Mark the pairs whose order is unsure, and whose difference isn't yet known precisely."""
         vague = 1.96 * self._error > (TOP_PRECISION if self._top else PRECISION)
         counted = self._others & self._contending & self._contending[:, None] & self._working & self._working[:, None]
         return np.asarray(counted & vague & (self._gap < _SURE * self._error))
@@ -163,7 +166,7 @@ class TableChooser:
         return np.asarray((importance + 1e-12) * self._working)
 
     def _fill(self, first: int, appeal: Floats, close: bool) -> Integers:
-        """Draws the others by their appeal and, with `close`, by how even a match they make."""
+        """Draw the rest of a table by their appeal and, with `close`, by how even a match they make."""
         table, weights = [first], appeal
         while len(table) < self._sides:
             closeness = self._evenness[table[-1]] ** 2 if close else self._others[table[-1]]
@@ -187,7 +190,7 @@ class TableChooser:
 
 
 def _doubt_over_places(draws: Floats, top: int) -> Floats:
-    """By bot: over each of the top places, the variance of whether it holds that place."""
+    """Return, for each bot, the variance of whether it holds a place, summed over the top places."""
     holders = np.argsort(-draws, axis=1)[:, :top]
     shares = np.array([np.bincount(place, minlength=draws.shape[1]) for place in holders.T]) / len(draws)
     return np.asarray((shares * (1 - shares)).sum(axis=0))

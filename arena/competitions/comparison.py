@@ -1,4 +1,8 @@
-"""A comparison plays a new bot against an old one, deal after deal, until it is clear which is stronger."""
+"""A comparison plays a new bot against an old one, deal after deal, until it is clear which is stronger.
+
+Its pairing, `UntilDecided`, feeds one round's deals to the test of sequential_test.py. The rest of the file stores the
+question and its verdict, and puts that verdict into words.
+"""
 
 import json
 from collections.abc import Sequence
@@ -36,7 +40,7 @@ _METHOD = (
 
 @dataclass(frozen=True)
 class Question:
-    """What a comparison asks, as it is stored, with the answer once there is one."""
+    """A question is what a comparison asks, as it is stored, with the answer once there is one."""
 
     elo0: float
     elo1: float
@@ -110,12 +114,12 @@ class UntilDecided(RoundRobin):
     needs_deals_in_order = True
 
     def __init__(self, terms: Terms, setup: RoundSetup, rules: Rules, question: Question) -> None:
-        """The terms' deals are the most that the test may take."""
+        """Set up a test that may take at most the terms' deals."""
         super().__init__(terms, setup, [tuple(range(setup.sides))])
         self.test = SequentialTest(question.elo0, question.elo1, terms.deals or 0)
         self._rules = rules
         self._round: Round | None = None
-        self._matches: dict[int, list[Record]] = {}  # They are kept by deal until the test has it.
+        self._matches: dict[int, list[Record]] = {}  # A deal's matches are kept here until the test takes it.
         self._luck: dict[int, Floats] = {}
         self._needing_luck: list[int] = []
 

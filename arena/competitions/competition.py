@@ -1,4 +1,4 @@
-"""The one life cycle of every competition: plan, play, stop, resume and report.
+"""Every competition has the same life cycle: plan, play, stop, resume and report.
 
 `start` makes a plan, which stores nothing. A dry run ends there, by describing that plan. Otherwise the plan is stored
 in one transaction and played. Cancelling the task stops it, with every finished match saved. `resume` makes a plan of
@@ -52,7 +52,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Account:
-    """What a kind has to tell a site's readers. Where it says nothing, the site goes by the standings."""
+    """An account is what a kind tells a site's readers. Where it says nothing, the site goes by the standings."""
 
     headline: str = ""
     estimate: str = ""  # It is a figure that the standings don't show.
@@ -66,7 +66,7 @@ class Competition(ABC):
     resume_command: ClassVar[tuple[str, ...]] = ("resume",)
 
     def __init__(self, settings: Settings, pool: Pool, progress: OnProgress, folder: Path | None = None) -> None:
-        """`folder` holds its results so far. A new competition has none, and makes the one that its settings name."""
+        """Take the `folder` of its results so far. A new competition has none, and makes the one in its settings."""
         self.settings = settings
         self.pool = pool
         self.progress = progress
@@ -179,7 +179,7 @@ class Competition(ABC):
             await self._runner.stop_bots()
 
     def report(self) -> Report:
-        """Say how it came out. It blocks."""
+        """Say how the competition came out. This call blocks."""
         style = self.store.info().output_format or "table"
         return Report(FORMATS[style](self.store.snapshot().leaderboard()).removesuffix("\n"), self.folder)
 
@@ -261,13 +261,16 @@ def terms_of(settings: Settings) -> Terms:
         deals=settings.deals,
         top=settings.top,
         most_matches=settings.matches,
-        most_seconds=settings.duration and settings.duration / 1000,
+        most_seconds=None if settings.duration is None else settings.duration / 1000,
     )
     return replace(terms, deals=None) if terms.has_budget and not settings.deals_given else terms
 
 
 def pairing_for(terms: Terms, setup: RoundSetup, tables: Callable[[], Sequence[Table]]) -> Pairing:
-    """`tables` gives a round robin's tables, of which the other pairings may have far too many to list."""
+    """Return the pairing that the terms name.
+
+    `tables` is called only for a round robin, because the other pairings may have far too many tables to list.
+    """
     if terms.pairing == "round-robin":
         return (RoundRobinPasses if terms.has_budget else RoundRobin)(terms, setup, tables())
     others: dict[str, type[Pairing]] = {"adaptive": Adaptive, "knockout": Knockout, "extension": MoreTables}

@@ -1,4 +1,8 @@
-"""A set of match numbers that stays small for millions of them."""
+"""The `Dispatcher` cuts a round into blocks of matches, and hands them to workers as they come free.
+
+A block comes from a range of deals at one table and one rotation. A worker keeps to its own range if it can, since its
+bots are already running. When no range is left to open, a long one is split. Nothing here does I/O.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,69 +14,39 @@ from arena.results.rounds import Round
 
 _PAGE = 1024
 
-
-class MatchSet:
-    def __init__(self) -> None:
-        self._pages: dict[int, bytearray] = {}
-        self._count = 0
-
-    def add(self, match: int) -> bool:
-        """Whether it is new."""
-        if match in self:
-            return False
-        page, place = divmod(match, _PAGE)
-        if page not in self._pages:
-            self._pages[page] = bytearray(_PAGE)
-        self._pages[page][place] = 1
-        self._count += 1
-        return True
-
-    def __contains__(self, match: object) -> bool:
-        assert isinstance(match, int)
-        page = self._pages.get(match // _PAGE)
-        return page is not None and page[match % _PAGE] == 1
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __iter__(self) -> Iterator[int]:
-        for page, marks in self._pages.items():
-            yield from (page * _PAGE + place for place, mark in enumerate(marks) if mark)
-
-
 _LARGEST_BLOCK = 2000
-_WORTH_SPLITTING = 0.5  # Seconds of play. Less isn't worth starting new bots for.
-_FEWEST_IN_ORDER, _MOST_IN_ORDER = 16, 250  # Deals.
+_WORTH_SPLITTING = 0.5  # Fewer seconds of play than this aren't worth starting new bots for.
+_FEWEST_IN_ORDER, _MOST_IN_ORDER = 16, 250  # These bound the deals in a range, when early deals must be played first.
 
 
 @dataclass(eq=False)
 class _DealRange:
     table: int
     rotation: int
-    deals: range  # Indexes at the table, still to hand out.
+    deals: range  # These indexes at the table are still to be handed out.
     block_size: int = 1
-    pace: float | None = None  # Seconds a match.
+    pace: float | None = None  # A match takes this many seconds.
     last_worker: object = None
 
 
 class Dispatcher:
     def __init__(self, round: Round, in_order_for: int | None = None) -> None:
-        """With `in_order_for` that many workers, early deals are played first."""
+        """Begin the round. If `in_order_for` gives a number of workers, early deals are played first."""
         self.round = round
         self.played = MatchSet()
         self._benching = BenchingRule(round)
         self._unopened = _ranges_in_order(round, in_order_for) if in_order_for else _whole_ranges(round)
-        self._waiting: list[_DealRange] = []  # Opened, with no worker at them.
+        self._waiting: list[_DealRange] = []  # These ranges are open, and have no worker at them.
         self._playing: dict[object, _DealRange] = {}
 
     def add_result(self, match: int, sides: Sequence[Side]) -> bool:
-        """Whether it is new."""
+        """Count a finished match, and return whether it is new."""
         if new := self.played.add(match):
             self._benching.add_result(match, [side.bot for side in sides if side.fault])
         return new
 
     def take(self, worker: object) -> Block | None:
-        """None if nothing can start until other blocks are in."""
+        """Return the worker's next block, or None if nothing can start until other blocks are in."""
         while part := self._range_for(worker):
             if block := self._cut_block(part):
                 self._waiting.remove(part)
@@ -88,7 +62,7 @@ class Dispatcher:
         self._waiting.insert(0, part)
 
     def lost(self, worker: object, block: Block) -> int:
-        """Returns the number of the match that was under way."""
+        """Put a lost worker's block back, and return the number of the match that was under way."""
         part = self._playing.pop(worker)
         first, last = (self.round.locate(block.matches[end].number)[1] for end in (0, -1))
         self._waiting[:0] = [_DealRange(part.table, part.rotation, range(first, last + 1)), part]
@@ -139,6 +113,37 @@ class Dispatcher:
         return Block(matches, benched or frozenset()) if matches else None
 
 
+class MatchSet:
+    """This set of match numbers stays small for millions of them."""
+
+    def __init__(self) -> None:
+        self._pages: dict[int, bytearray] = {}
+        self._count = 0
+
+    def add(self, match: int) -> bool:
+        """Add the match, and return whether it is new."""
+        if match in self:
+            return False
+        page, place = divmod(match, _PAGE)
+        if page not in self._pages:
+            self._pages[page] = bytearray(_PAGE)
+        self._pages[page][place] = 1
+        self._count += 1
+        return True
+
+    def __contains__(self, match: object) -> bool:
+        assert isinstance(match, int)
+        page = self._pages.get(match // _PAGE)
+        return page is not None and page[match % _PAGE] == 1
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[int]:
+        for page, marks in self._pages.items():
+            yield from (page * _PAGE + place for place, mark in enumerate(marks) if mark)
+
+
 def _whole_ranges(round: Round) -> Iterator[_DealRange]:
     for table in range(len(round.tables)):
         for rotation in range(round.sides):
@@ -146,7 +151,7 @@ def _whole_ranges(round: Round) -> Iterator[_DealRange]:
 
 
 def _ranges_in_order(round: Round, workers: int) -> Iterator[_DealRange]:
-    """Ever longer. Short ones mean many small blocks, and long ones run past a verdict."""
+    """Yield ever longer ranges. Short ones mean many small blocks, and long ones run past a verdict."""
     start = 0
     while start < round.deals:
         size = min(max(start // (2 * workers), _FEWEST_IN_ORDER), _MOST_IN_ORDER)

@@ -1,4 +1,4 @@
-"""A tuning's pairing: how its budget of deals is spent, and how its candidates are scored. It does no I/O."""
+"""A tuning's pairing spends its budget of deals on generations of candidates, and scores them. It does no I/O."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,22 +16,22 @@ from arena.results.rounds import Round, derived_seed
 from arena.results.snapshot import Snapshot
 from arena.text import counted
 
-_CLOSE = 0.25  # Of the target: the margin within which a result counts as partly luck.
+_CLOSE = 0.25  # A margin within this share of the target counts as partly luck.
 
 
 @dataclass(frozen=True)
 class Search:
-    """What a tuning was asked to do. With its matches, that is enough to work out where it has got to."""
+    """A search is what a tuning was asked to do. With its matches, that is enough to work out where it has got to."""
 
-    ranges: dict[str, tuple[Number, Number]]  # Whole numbers, if the ends are.
+    ranges: dict[str, tuple[Number, Number]]  # A range holds only whole numbers if its ends are whole.
     first: dict[str, Number]
-    opponents: list[int]  # By id. The bot with its first values is 0, and may be one.
+    opponents: list[int]  # These are ids. The bot with its first values has the id 0, and may be an opponent.
     deals: int
-    seed: str  # Each round's is derived from it.
+    seed: str  # Each round's seed is derived from this one.
     limits: Limits
     sandbox: bool
     started: str
-    write: bool  # Whether a gain is still to be saved to bot.toml.
+    write: bool  # It is true while a gain is still to be saved to bot.toml.
 
 
 class Generations(Pairing):
@@ -48,7 +48,7 @@ class Generations(Pairing):
         self.search = search
         self.optimiser = Optimiser(search.ranges, search.first, derived_seed(search.seed, 0))
         self.depths = generation_depths(search, rules.sides)
-        self.candidates: dict[int, tuple[str, Values]] = {}  # By id, each has its name's suffix and its values.
+        self.candidates: dict[int, tuple[str, Values]] = {}  # Each id has its name's suffix and its values.
         self._target = rules.target
         self._latest = range(0)  # These are the ids of the last generation to be asked for.
         self._asked = 0
@@ -120,7 +120,7 @@ class Generations(Pairing):
 
 
 def line_ups(opponents: Sequence[int], sides: int) -> list[tuple[int, ...]]:
-    """The groups that each candidate meets, in which every opponent comes equally often."""
+    """Return the groups that each candidate meets, in which every opponent comes equally often."""
     starts = range(len(opponents) if len(opponents) >= sides else 1)
     return [tuple(opponents[(start + step) % len(opponents)] for step in range(sides - 1)) for start in starts]
 
@@ -130,7 +130,7 @@ def tables_in_generation(search: Search, sides: int) -> int:
 
 
 def generation_depths(search: Search, sides: int) -> list[int]:
-    """The deals at each table, by generation. A larger budget buys both more generations and deeper ones."""
+    """Return each generation's deals at a table. A larger budget buys both more generations and deeper ones."""
     tables = tables_in_generation(search, sides)
     if not (depth := search.deals // tables):
         raise InputError(f"--deals {search.deals} is too few: one generation needs {tables}, and a search thousands.")
@@ -139,7 +139,10 @@ def generation_depths(search: Search, sides: int) -> list[int]:
 
 
 def candidate_scores(matches: Iterable[Sequence[Side]], candidates: Sequence[int], target: int) -> list[float]:
-    """Wins, with a narrow one counting for less. That is less noisy than wins alone, and truer than points."""
+    """Sum each candidate's wins, with a narrow one counting for less.
+
+    That is less noisy than wins alone, and truer than points.
+    """
     totals = dict.fromkeys(candidates, 0.0)
     for sides in matches:
         for own in (side for side in sides if side.bot in totals):
@@ -147,11 +150,11 @@ def candidate_scores(matches: Iterable[Sequence[Side]], candidates: Sequence[int
     return list(totals.values())
 
 
+def spell_values(values: Mapping[str, object]) -> str:
+    return " ".join(f"{key}={value}" for key, value in values.items())
+
+
 def _result(own: Side, other: Side, target: int) -> float:
     if own.fault or other.fault:
         return -1.0 if own.fault else 1.0
     return math.tanh((own.score - other.score) / (_CLOSE * target))
-
-
-def spell_values(values: Mapping[str, object]) -> str:
-    return " ".join(f"{key}={value}" for key, value in values.items())

@@ -1,4 +1,4 @@
-"""Who plays whom next. A `Pairing` is shown the results so far, and chooses the next round. None of them does I/O.
+"""A `Pairing` is shown the results so far, and chooses the next round. No pairing does I/O.
 
 Round robins and knockouts are here. Adaptive rounds have a file of their own, and a comparison's and a tuning's
 pairings lie beside those kinds.
@@ -29,7 +29,7 @@ _MOST_DEALS = 1_000_000_000
 
 @dataclass(frozen=True)
 class Terms:
-    """What was asked of a pairing. With the stored rounds, it is enough to carry on after an interruption."""
+    """Terms are what was asked of a pairing. With the stored rounds, they are enough to resume it."""
 
     pairing: str  # It is round-robin, adaptive, knockout or extension.
     seed: str  # In a series, each round's seed is derived from this one, which is never published.
@@ -48,7 +48,7 @@ class Terms:
 
 @dataclass(frozen=True)
 class RoundSetup:
-    """What all of a pairing's rounds have in common."""
+    """A setup is what all of a pairing's rounds have in common."""
 
     field: tuple[int, ...]
     sides: int
@@ -60,7 +60,7 @@ class RoundSetup:
 
 @dataclass(frozen=True)
 class Calculation(Generic[T]):
-    """Arithmetic that is worth sharing among the workers."""
+    """A calculation is arithmetic that is worth sharing among the workers."""
 
     compute: Callable[[], T]  # It is pickled.
     on_result: Callable[[T], None]
@@ -113,7 +113,7 @@ class Pairing(ABC):
 
     @property
     def decided(self) -> bool:
-        """Whether the rest of the round under way is needless."""
+        """Return whether the rest of the round under way is needless."""
         return False
 
     def progress(self, round: Round, played: int) -> MatchesPlayed:
@@ -148,7 +148,7 @@ class Pairing(ABC):
         )
 
     def starts_over(self) -> bool:
-        """Whether the next round is the one that starts the standings over, so that no earlier match counts."""
+        """Return whether the next round starts the standings over, so that no earlier match counts."""
         return self.terms.afresh and not self.rounds
 
     def matches_left(self) -> float:
@@ -170,7 +170,7 @@ class Pairing(ABC):
 
 
 class RoundRobin(Pairing):
-    """One round, in which each of the tables plays the terms' deals."""
+    """A round robin is one round, in which each of the tables plays the terms' deals."""
 
     is_series = False
 
@@ -185,7 +185,7 @@ class RoundRobin(Pairing):
 
 
 class RoundRobinPasses(Pairing):
-    """A round robin with a budget. It goes in passes, each a round, so that it can stop with every table equally deep.
+    """A round robin with a budget goes in passes, each a round, so that it can stop with every table equally deep.
 
     Tables that are behind, such as a newcomer's, catch up first.
     """
@@ -214,8 +214,13 @@ class RoundRobinPasses(Pairing):
         wanted = min([wanted, *(limit - depth for limit in (*deeper[:1], cap) if limit is not None)])
         in_time = self.matches_in_time_left()
         # A pass takes half of the time left at most, since the pace may change. A last one that mostly fits is played.
-        deals = min(wanted, 1 if in_time is None else max(in_time / size / 2, float(in_time / size >= 0.5)))
-        if (deals := int(min(deals, self.matches_left() / size))) >= 1:
+        if in_time is None:
+            deals_in_time = 1.0
+        elif in_time / size >= 0.5:
+            deals_in_time = max(in_time / size / 2, 1.0)
+        else:
+            deals_in_time = 0.0
+        if (deals := int(min(wanted, deals_in_time, self.matches_left() / size))) >= 1:
             return self.new_round(tables, deals, "pass")
         if wanted > 0 and not self.rounds:
             raise InputError(
@@ -236,18 +241,13 @@ class RoundRobinPasses(Pairing):
 
 
 def table_depths(rounds: Iterable[Round]) -> Counter[frozenset[int]]:
-    """How many deals each set of bots has been given, by their ids."""
+    """Count the deals that each set of bots has been given. The sets hold the bots' ids."""
     depths: Counter[frozenset[int]] = Counter()
     for round in rounds:
         for at, table in enumerate(round.tables):
             if at not in round.skipped:
                 depths[frozenset(round.field[place] for place in table)] += round.deals
     return depths
-
-
-def _spread(tables: Sequence[Table], bots: int) -> list[Table]:
-    """In an order that brings every bot round about equally often."""
-    return sorted(tables, key=lambda table: sum(table) % bots)
 
 
 class Knockout(Pairing):
@@ -289,9 +289,10 @@ class Knockout(Pairing):
 
 
 class MoreTables(Pairing):
-    """More for a finished tournament: newcomers' tables to the depth of the old, and then the terms' deals at them all.
+    """This pairing extends a finished tournament.
 
-    Newcomers come at the end of the field, so the old tables keep their places.
+    It plays the newcomers' tables to the depth of the old ones, and then the terms' deals at them all. Newcomers come
+    at the end of the field, so the old tables keep their places.
     """
 
     def choose(self, so_far: Snapshot) -> Round | None:
@@ -307,7 +308,7 @@ class MoreTables(Pairing):
         return None
 
     def _new_tables(self, old_tables: set[Table], old: int) -> Sequence[Table]:
-        """A round robin or a gauntlet stays one. Otherwise a newcomer gets as many tables as the others have."""
+        """Keep a round robin or a gauntlet whole. Otherwise give a newcomer as many tables as the others have."""
         bots, sides = len(self.setup.field), self.setup.sides
         everywhere = set.intersection(*map(set, old_tables))
         if len(old_tables) == math.comb(old, sides):
@@ -318,3 +319,8 @@ class MoreTables(Pairing):
 
         count = max(round(len(old_tables) * sides / old), 1)
         return [table for new in range(old, bots) for table in sample_tables(new + 1, sides, count, gauntlet=new)]
+
+
+def _spread(tables: Sequence[Table], bots: int) -> list[Table]:
+    """Put the tables in an order that brings every bot round about equally often."""
+    return sorted(tables, key=lambda table: sum(table) % bots)

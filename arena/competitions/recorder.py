@@ -1,4 +1,4 @@
-"""Saving matches and logs as they come in, off the loop that feeds the workers."""
+"""The `Recorder` saves matches and logs as they come in, in a thread, so that the workers are never kept waiting."""
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
@@ -14,7 +14,7 @@ from arena.results.store import Store
 
 _MOST_SEATS = 4
 _SAVE_SECONDS = 1.0
-_LAST_SAVE_SECONDS = 2.0  # How long to wait for a lock, once play has been stopped.
+_LAST_SAVE_SECONDS = 2.0  # Once play has been stopped, the last save waits this long for a lock.
 
 
 class Recorder:
@@ -25,7 +25,7 @@ class Recorder:
         self._names: list[str] = []
         self._records: list[Record] = []
         self._logs: list[SeatLog] = []
-        self._unfinished: dict[tuple[int, int], SeatLog] = {}  # By match and seat, until the record comes.
+        self._unfinished: dict[tuple[int, int], SeatLog] = {}  # Logs wait here for their record, by match and seat.
         self._match_logs: list[MatchLog] = []
         self._log_folder = LogFolder(store.folder, [])
         self._told: set[tuple[int, str]] = set()
@@ -55,13 +55,13 @@ class Recorder:
             elif log.text:
                 self._unfinished[log.match, log.seat] = log
             elif self._unfinished and not log.afterwards:
-                self._unfinished.pop((log.match, log.seat), None)  # From a try that was lost with its worker.
+                self._unfinished.pop((log.match, log.seat), None)  # It is from a try whose worker was lost.
             if log.first_stray:
                 self._tell_once(log.bot, "stray", FirstStrayOutput(self._names[log.bot], log.first_stray))
 
     @contextlib.asynccontextmanager
     async def saving(self) -> AsyncIterator[None]:
-        """Every second, and when the block ends."""
+        """Save every second, and when the block ends."""
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._save_often)
@@ -87,7 +87,7 @@ class Recorder:
         del self._logs[: len(logs)]
         folder = self._log_folder
         for log in logs:
-            folder.add(log.bot, log.text if log.afterwards else HEADING % log[2:4] + log.text)
+            folder.add(log.bot, log.text if log.afterwards else HEADING % (log.match, log.seat) + log.text)
         folder.flush()
 
     async def _save_often(self) -> None:

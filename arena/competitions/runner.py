@@ -1,4 +1,7 @@
-"""Playing a pairing's rounds on a pool's workers, and storing what comes back."""
+"""The `Runner` plays a pairing's rounds on a pool's workers, and stores what comes back.
+
+The functions at the end keep a series' terms in the store, so that an interrupted series can be resumed.
+"""
 
 import contextlib
 import secrets
@@ -20,11 +23,7 @@ from arena.play.idle_players import SeatLog
 from arena.play.jobs import Block, Call, PlayMatches, StopPlayers
 from arena.play.pool import Pool, Retries, Worker, WorkerLost
 from arena.programs.versions import Bot
-from arena.progress import (
-    OnProgress,
-    PlayEnded,
-    RoundStarted,
-)
+from arena.progress import OnProgress, PlayEnded, RoundStarted
 from arena.results.rounds import Round
 from arena.results.store import Store
 
@@ -33,7 +32,7 @@ _CLOCK_SECONDS = 5.0  # The time that a budget has used is saved this often.
 
 
 class Runner:
-    """It cuts each round into blocks, and keeps every worker busy with them. The caller holds the lock for play."""
+    """A runner keeps every worker busy with the blocks of each round. The caller holds the lock for play."""
 
     def __init__(self, store: Store, pool: Pool, report: OnProgress) -> None:
         self._store = store
@@ -55,7 +54,7 @@ class Runner:
 
         def next_round() -> Round | None:
             chosen = pairing.next_round(self._store.snapshot())
-            return chosen and begin(chosen)
+            return begin(chosen) if chosen else None
 
         try:
             with ungrouped_errors():

@@ -1,4 +1,8 @@
-"""A sequential probability ratio test on the scores of duplicate deals."""
+"""A sequential probability ratio test on the scores of duplicate deals decides a comparison.
+
+`SequentialTest` scores each deal and takes out its luck. `Sprt` weighs those scores against the two hypotheses, and
+keeps them in a `Tally`. Nothing here does I/O.
+"""
 
 import math
 from collections import Counter
@@ -15,21 +19,24 @@ from arena.dominoes.luck import LuckAdjuster
 from arena.dominoes.records import Record, unpack_hands, unpack_sides
 from arena.results.scale import Floats, elo_of, score_of
 
-BOUND = math.log(0.95 / 0.05)  # Wald's, for 5% of each kind of error.
+BOUND = math.log(0.95 / 0.05)  # This is Wald's bound, for 5% of each kind of error.
 _STEPS = 256  # Scores are rounded to this many steps from 0 to 1, so that the work for a deal doesn't grow.
 _EMPTY = 0.001
 _Z = 1.959964
+
+# This many identical deals end the test. With hypotheses either side of 0, it would otherwise never end.
+_ENOUGH_ALIKE = 200
 
 
 class Estimate(NamedTuple):
     elo: float
     low: float
     high: float
-    los: float  # The likelihood of superiority.
+    los: float  # This is the likelihood of superiority.
 
 
 class Tally:
-    """How many deals had each score. With its luck taken out, a score may lie a little outside 0 to 1."""
+    """A tally counts the deals with each score. With its luck taken out, a score may lie a little outside 0 to 1."""
 
     def __init__(self) -> None:
         self._counts: Counter[int] = Counter()
@@ -38,16 +45,19 @@ class Tally:
         self._counts[round(score * _STEPS)] += deals
 
     def llr(self, elo0: float, elo1: float) -> float:
-        """The generalized log likelihood ratio: each hypothesis gets the likeliest distribution with its mean."""
+        """Return the generalized log likelihood ratio.
+
+        Each hypothesis gets the likeliest distribution that has its mean.
+        """
         quarters = range(0, _STEPS + 1, _STEPS // 4)
         scores, counts = _arrays(dict.fromkeys(quarters, _EMPTY) | +self._counts)
         return _misfit(scores - score_of(elo0), counts) - _misfit(scores - score_of(elo1), counts)
 
     def estimate(self) -> Estimate:
-        """With a 95% interval. There must be a deal."""
+        """Estimate the Elo difference, with a 95% interval. The tally must hold a deal."""
         scores, counts = _arrays(dict(self._counts))
         deals = float(counts.sum())
-        edge = 1 / (4 * deals + 2)  # Half a match, which keeps a sweep finite.
+        edge = 1 / (4 * deals + 2)  # This is half a match, which keeps a sweep finite.
         mean = float(counts @ scores) / deals
         error = math.sqrt(float(counts @ (scores - mean) ** 2)) / deals
         mean = min(max(mean, 0), 1)
@@ -70,14 +80,15 @@ class Sprt:
         self._in_doubt = False
 
     def add(self, score: float, worst: float, best: float) -> None:
-        """A deal's score as played, and with its forfeited matches counted as lost and as won."""
+        """Add a deal's score as played, and with its forfeited matches counted as lost and as won."""
         self._played.add(score)
         self._worst.add(worst)
         self._best.add(best)
         self._in_doubt |= worst != best
         least = self._worst.llr(*self._hypotheses)
         most = self._best.llr(*self._hypotheses) if self._in_doubt else least
-        self.llr = sorted([least, 0.0, most])[1]
+        # The ratio is the value between these two that is nearest to 0.
+        self.llr = min(max(0.0, min(least, most)), max(least, most))
         if abs(self.llr) >= BOUND:
             self.verdict = "better" if self.llr > 0 else "not better"
         elif least <= -BOUND and most >= BOUND:
@@ -87,24 +98,10 @@ class Sprt:
         return self._played.estimate()._replace(low=self._worst.estimate().low, high=self._best.estimate().high)
 
 
-def _arrays(counts: dict[int, float]) -> tuple[Floats, Floats]:
-    return np.fromiter(counts, float) / _STEPS, np.fromiter(counts.values(), float)
-
-
-def _misfit(gaps: Floats, counts: Floats) -> float:
-    """The log likelihood that is lost by holding the gaps' mean at 0, through its Lagrange multiplier."""
-    inside = 1 - 1e-14
-    pull = brentq(lambda pull: counts @ (gaps / (1 + pull * gaps)), -inside / gaps.max(), -inside / gaps.min())
-    return float(counts @ np.log1p(pull * gaps))
-
-
-_ENOUGH_ALIKE = 200  # Deals. With hypotheses either side of 0, the test alone would never end on identical bots.
-
-
 @dataclass(frozen=True)
 class ComparisonResult:
-    verdict: str  # better, not better or undecided
-    reason: str  # bound, identical, faults or max-deals
+    verdict: str  # It is better, not better or undecided.
+    reason: str  # It is bound, identical, faults or max-deals.
     deals: int
     llr: float
     elo: float
@@ -113,20 +110,20 @@ class ComparisonResult:
     los: float
     elo0: float
     elo1: float
-    wins: dict[str, int]  # For new and old.
-    faults: dict[str, dict[str, int]]  # For new and old, by kind.
+    wins: dict[str, int]  # The keys are "new" and "old".
+    faults: dict[str, dict[str, int]]  # Each of "new" and "old" has its counts by kind.
 
 
-class _Game(NamedTuple):
-    """One match, from the new bot's point of view."""
+class _SeenMatch(NamedTuple):
+    """This is one match, from the new bot's point of view."""
 
-    score: float  # The share of its opponents that it ranked above.
+    score: float  # This is the share of its opponents that it ranked above.
     moves: list[bytes]
     forfeited: bool
 
 
 class SequentialTest:
-    """Takes deals in order, until it has a result."""
+    """The test takes deals in order, until it has a result."""
 
     def __init__(self, elo0: float, elo1: float, max_deals: int) -> None:
         self.deals = 0
@@ -143,14 +140,14 @@ class SequentialTest:
         return self._test.llr
 
     def add_deal(self, matches: Sequence[Record], luck: Floats) -> None:
-        """The deal's matches, in which the new bot has the id 0."""
-        games = list(map(self._read, matches))
-        score = sum(game.score for game in games) / len(games)
+        """Add one deal's matches, in which the new bot has the id 0."""
+        seen = list(map(self._read, matches))
+        score = sum(match.score for match in seen) / len(seen)
         allowance = self._adjuster.allowance(score, luck)
-        worst = sum(game.score for game in games if not game.forfeited) / len(games)
-        best = worst + sum(game.forfeited for game in games) / len(games)
+        worst = sum(match.score for match in seen if not match.forfeited) / len(seen)
+        best = worst + sum(match.forfeited for match in seen) / len(seen)
         self._test.add(score - allowance, worst - allowance, best - allowance)
-        self._identical &= all(game.moves == games[0].moves for game in games) and worst == best
+        self._identical &= all(match.moves == seen[0].moves for match in seen) and worst == best
         self.deals += 1
         if stop := self._stopping_reason():
             elo, low, high, los = self._test.estimate()
@@ -168,8 +165,8 @@ class SequentialTest:
             return verdict, "bound"
         return ("undecided", "max-deals") if self.deals >= self._max_deals else None
 
-    def _read(self, record: Record) -> _Game:
-        """Also counts the match's wins and faults."""
+    def _read(self, record: Record) -> _SeenMatch:
+        """Return the match as the new bot saw it, and count its wins and faults."""
         sides = unpack_sides(record.sides)
         (rank,) = (side.rank for side in sides if side.bot == 0)
         above, below = (sum(side.rank > rank for side in sides), sum(side.rank < rank for side in sides))
@@ -179,4 +176,15 @@ class SequentialTest:
             if side.fault:
                 self._faults["old" if side.bot else "new"][FAULT_KINDS[side.fault - 1]] += 1
         score = 0.5 + (above - below) / (2 * (len(sides) - 1))
-        return _Game(score, [hand.events for hand in unpack_hands(record.hands)], bool(record.faults))
+        return _SeenMatch(score, [hand.events for hand in unpack_hands(record.hands)], bool(record.faults))
+
+
+def _arrays(counts: dict[int, float]) -> tuple[Floats, Floats]:
+    return np.fromiter(counts, float) / _STEPS, np.fromiter(counts.values(), float)
+
+
+def _misfit(gaps: Floats, counts: Floats) -> float:
+    """Return the log likelihood that is lost by holding the gaps' mean at 0, through its Lagrange multiplier."""
+    inside = 1 - 1e-14
+    pull = brentq(lambda pull: counts @ (gaps / (1 + pull * gaps)), -inside / gaps.max(), -inside / gaps.min())
+    return float(counts @ np.log1p(pull * gaps))

@@ -39,7 +39,7 @@ class Tournament(Competition):
 
 
 class Extension(Tournament):
-    """It adds bots or deals to the tournament in its folder, under that tournament's own rules and limits."""
+    """An extension adds bots or deals to the tournament in its folder, under that tournament's own rules and limits."""
 
     async def open(self, until: contextlib.AsyncExitStack) -> None:
         assert self.folder
@@ -76,6 +76,11 @@ class Extension(Tournament):
             raise InputError(f"{store.folder} isn't finished. Finish it first with: arena resume {folder}")
 
 
+def require_anchor(settings: Settings, names: Sequence[str]) -> None:
+    if settings.anchor and (name := settings.anchor.bot) not in names:
+        raise InputError(f"The anchor's bot, {name!r}, isn't playing. {suggest(name, names)}")
+
+
 def _check_field(bots: Sequence[Bot], settings: Settings) -> None:
     sides = settings.rules.sides
     names = [bot.name for bot in bots]
@@ -89,7 +94,7 @@ def _check_field(bots: Sequence[Bot], settings: Settings) -> None:
     require_anchor(settings, names)
     if settings.pairing != "round-robin":
         return
-    fixed = settings.gauntlet is not None
+    fixed = 0 if settings.gauntlet is None else 1  # A gauntlet's bot sits at every table.
     if settings.max_tables is None and (tables := math.comb(len(bots) - fixed, sides - fixed)) > MOST_TABLES:
         raise InputError(
             f"{len(bots)} bots make {tables:,} tables, which is too many. "
@@ -99,11 +104,6 @@ def _check_field(bots: Sequence[Bot], settings: Settings) -> None:
         raise InputError(
             f"--max-tables {settings.max_tables} can't link {len(bots)} bots in one ranking. Give {fewest} or more."
         )
-
-
-def require_anchor(settings: Settings, names: Sequence[str]) -> None:
-    if settings.anchor and (name := settings.anchor.bot) not in names:
-        raise InputError(f"The anchor's bot, {name!r}, isn't playing. {suggest(name, names)}")
 
 
 def _round_robin_tables(playing: Sequence[Bot], settings: Settings) -> list[Table]:

@@ -1,4 +1,8 @@
-"""A tuning searches for the best values of a bot's variables, and then compares them with the first ones."""
+"""A tuning searches for the best values of a bot's variables, and then compares them with the first ones.
+
+generations.py chooses its rounds, and each candidate is entered in the store as a bot. If the user asked for it and the
+comparison shows a gain, the best values are written to the bot's own bot.toml.
+"""
 
 import json
 from collections.abc import Sequence
@@ -181,6 +185,24 @@ class Tuning(Competition):
             self._report(event)
 
 
+def first_values(bot: Bot) -> Values:
+    if not bot.version.manifest.tune:
+        raise InputError(
+            f"{bot.name} has nothing to tune. In its {MANIFEST}, give each variable a first value and a range, as in:\n"
+            '  env = { DOUBLE = "0" }\n  tune = { DOUBLE = [-10.0, 10.0] }'
+        )
+    return {key: _first_value(bot, key) for key in bot.version.manifest.tune}
+
+
+def write_values(path: Path, best: Values) -> None:
+    from tomlkit import inline_table  # It is slow to import, and seldom needed.
+
+    with editing_toml(path) as document:
+        env = document.setdefault(next((key for key in document if key.lower() == "env"), "env"), inline_table())
+        for key, value in best.items():
+            env[key] = value if isinstance(env.get(key), int | float) else str(value)
+
+
 def _read_search(store: Store) -> Search:
     with store.database.as_damage():
         return msgspec.convert(store.database.read(dict, "tuning")[0]["search"], Search)
@@ -205,24 +227,6 @@ def _manifest_of(entry: Entry) -> Path:
     ):
         raise InputError(f"--write needs {entry.name} as a folder of your own, with its {MANIFEST}.")
     return path.resolve()
-
-
-def first_values(bot: Bot) -> Values:
-    if not bot.version.manifest.tune:
-        raise InputError(
-            f"{bot.name} has nothing to tune. In its {MANIFEST}, give each variable a first value and a range, as in:\n"
-            '  env = { DOUBLE = "0" }\n  tune = { DOUBLE = [-10.0, 10.0] }'
-        )
-    return {key: _first_value(bot, key) for key in bot.version.manifest.tune}
-
-
-def write_values(path: Path, best: Values) -> None:
-    from tomlkit import inline_table  # It is slow to import, and seldom needed.
-
-    with editing_toml(path) as document:
-        env = document.setdefault(next((key for key in document if key.lower() == "env"), "env"), inline_table())
-        for key, value in best.items():
-            env[key] = value if isinstance(env.get(key), int | float) else str(value)
 
 
 def _first_value(bot: Bot, key: str) -> int | float:

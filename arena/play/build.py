@@ -1,5 +1,8 @@
-"""Building a version in a worker, unless it has a build that is still good. The build's commands are in
-build_commands.py.
+"""A worker builds a version here, unless it has a build that is still good.
+
+It copies source/ to built/, runs the manifest's commands through build_commands.py, checks what they left, installs the
+Python packages and writes the record. A league's version is built from nothing. Any other keeps its earlier outputs,
+for its tools to use again.
 """
 
 import contextlib
@@ -41,8 +44,6 @@ from arena.progress import BuildStarted, Notice, OnProgress
 
 _MOST_FILES = 200_000
 _MOST_IN_HOLES = 2**30
-
-
 _SHELL_SYNTAX = re.compile(r"\S*\*\S*|\$\S+|\S*;|\S+&&\S*|[|><]")
 
 
@@ -155,7 +156,7 @@ def _keeping_earlier_build(version: Version) -> Iterator[None]:
 
 
 def _require_within_limits(folder: Path) -> None:
-    """The arena reads all that a stranger's build leaves, so it also makes that readable."""
+    """Refuse a build that left too much. The arena reads all that a stranger's build leaves, so make it readable."""
     statuses: list[os.stat_result] = []
     folder.chmod(0o755)
     for parent, folders, names in os.walk(folder):
@@ -177,7 +178,7 @@ def _require_within_limits(folder: Path) -> None:
 
 
 def _require_few_holes(statuses: list[os.stat_result]) -> None:
-    """A sparse file takes no disk, but as long to read as any other. Some disks compress, so allow for that."""
+    """Refuse sparse files, which take no disk but are as slow to read as any. Allow for disks that compress."""
     if sum(status.st_size - 8 * 512 * status.st_blocks for status in statuses if status.st_size) > _MOST_IN_HOLES:
         raise BuildFailed(f"Its build left over {_MOST_IN_HOLES >> 30} GiB of sparse files.")
 

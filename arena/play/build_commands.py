@@ -1,4 +1,4 @@
-"""Running the commands of a build, within its limits."""
+"""A `BuildRunner` runs the commands of a build, within its limits, and says why one failed."""
 
 import contextlib
 import errno
@@ -48,18 +48,18 @@ _TO_INSTALL = {
 
 
 class BuildFailed(Exception):
-    """Its text ends with the tool's own message."""
+    """A bot can't be built. The text ends with the tool's own message."""
 
 
 @dataclass(frozen=True)
 class BuildOutput(ProgressEvent):
-    """What a build writes, as it comes. A terminal shows only the end of a failed one's."""
+    """This is what a build writes, as it comes. A terminal shows only the end of a failed build's output."""
 
     text: str
 
 
 class BuildRunner:
-    """Everything that it runs shares one time limit."""
+    """All the commands that one runner runs share one time limit."""
 
     def __init__(self, conditions: Conditions, supervisor: Supervisor, report: OnProgress) -> None:
         self._conditions = conditions
@@ -106,7 +106,7 @@ class BuildRunner:
             self._report(BuildOutput(_COLOURS.sub("", sent.decode(errors="replace"))))
 
     async def _follow(self, tree: ProcessTree, folder: Path, scratch: Path) -> str | None:
-        """Wait for the step to end. Returns what went wrong, if anything."""
+        """Wait for the step to end, and return what went wrong, if anything."""
         limits = self._conditions.limits
         memory_mb = max(_LEAST_MEMORY_MB, limits.memory_mb)
         floors = {at: max(shutil.disk_usage(at).free - MOST_DISK, _LEAST_FREE_DISK) for at in (folder, scratch)}
@@ -141,7 +141,7 @@ def _cant_launch(program: str, missing: bool, reason: str | None) -> str:
 
 @contextlib.contextmanager
 def _on_cores(cores: Iterable[int]) -> Iterator[None]:
-    """A worker keeps to one core, but a compiler needn't."""
+    """Use these cores for the block. A worker keeps to one core, but a compiler needn't."""
     pinned = host.usable_cores()
     host.pin(cores)
     try:

@@ -1,4 +1,8 @@
-"""Where a build may connect. No I/O: build_proxy.py applies it."""
+"""A confined build reaches the network only through a proxy, which build_proxy.py runs.
+
+`BuildAccess` says where the build may connect, and does no I/O. `BuildNetwork` gives the parts of the sandbox's command
+line that start the proxy and point the build's tools at it.
+"""
 
 import os
 import pickle
@@ -13,42 +17,6 @@ Address = IPv4Address | IPv6Address
 HTTPS_PORT = 443
 _THIS_NETWORK = ip_network("0.0.0.0/8")
 _NAT64 = ip_network("64:ff9b::/96")
-
-
-@dataclass(frozen=True)
-class BuildAccess:
-    """Port 443 of other machines or, with `hosts`, exactly those."""
-
-    hosts: tuple[tuple[str, int], ...] | None = None
-    # Names or addresses that count as our own: a server's public one, and a cluster's. They change as machines join.
-    refused: tuple[str, ...] = field(default=(), compare=False)
-
-    def port_refusal(self, host: str, port: int) -> str:
-        """Why not, or "". It needs no lookup, so a refused name never reaches a name server."""
-        if self.hosts is not None:
-            return "" if (host, port) in self.hosts else "it isn't in the league's build_hosts"
-        return "" if port == HTTPS_PORT else f"builds reach only port {HTTPS_PORT}"
-
-    def address_refusal(self, address: Address, own: Collection[Address]) -> str:
-        """Why not, or "". Private addresses pass, because a package mirror often has one."""
-        if self.hosts is not None:
-            return ""
-        address = _plain(address)
-        if address.is_loopback or address.is_unspecified or address in _THIS_NETWORK or address in map(_plain, own):
-            return "that address is the league's own"
-        if address.is_link_local or address.is_multicast or address.is_reserved:
-            return "that address is link-local, multicast or reserved"
-        return ""
-
-
-def _plain(address: Address) -> Address:
-    """Without its zone, and as IPv4 if it only wraps such an address."""
-    if isinstance(address, IPv4Address):
-        return address
-    if address in _NAT64:
-        return IPv4Address(address.packed[-4:])
-    return address.ipv4_mapped or IPv6Address(address.packed)
-
 
 _FIRST_PORT = 3128
 _FIRST_UNPRIVILEGED = 1024
@@ -66,10 +34,36 @@ _GRADLE = "-D{0}.proxyHost=127.0.0.1 -D{0}.proxyPort={1}"
 _SCHEMES = ("http", "https")
 
 
+@dataclass(frozen=True)
+class BuildAccess:
+    """A build may reach port 443 of other machines or, with `hosts`, exactly those."""
+
+    hosts: tuple[tuple[str, int], ...] | None = None
+    # These hosts count as the league's own: a server's public one, and a cluster's. They change as machines join.
+    refused: tuple[str, ...] = field(default=(), compare=False)
+
+    def port_refusal(self, host: str, port: int) -> str:
+        """Return why the port is refused, or "". It needs no lookup, so a refused name never reaches a name server."""
+        if self.hosts is not None:
+            return "" if (host, port) in self.hosts else "it isn't in the league's build_hosts"
+        return "" if port == HTTPS_PORT else f"builds reach only port {HTTPS_PORT}"
+
+    def address_refusal(self, address: Address, own: Collection[Address]) -> str:
+        """Return why the address is refused, or "". A private one passes, because a package mirror often has one."""
+        if self.hosts is not None:
+            return ""
+        address = _plain(address)
+        if address.is_loopback or address.is_unspecified or address in _THIS_NETWORK or address in map(_plain, own):
+            return "that address is the league's own"
+        if address.is_link_local or address.is_multicast or address.is_reserved:
+            return "that address is link-local, multicast or reserved"
+        return ""
+
+
 class ProxySettings(NamedTuple):
     access: BuildAccess
-    forwarded: list[tuple[str, int]]  # What each listener after the first stands for.
-    variables: dict[str, str]  # The organiser's own proxy, which may have a password.
+    forwarded: list[tuple[str, int]]  # Each listener after the first stands for one of these.
+    variables: dict[str, str]  # These name the organiser's own proxy, which may have a password.
 
 
 class BuildNetwork:
@@ -82,7 +76,7 @@ class BuildNetwork:
         self._port = next(port for port in range(_FIRST_PORT, 2**16) if port not in self._forwarded)
 
     def outside(self) -> list[str]:
-        """What goes before the sandbox's command line."""
+        """Return the words that go before the sandbox's command line."""
         variables = {key: value for key, value in os.environ.items() if key.lower() in ("https_proxy", "no_proxy")}
         settings = self._scratch / "proxy"
         settings.write_bytes(pickle.dumps(ProxySettings(self._access, [*self._forwarded.values()], variables)))
@@ -90,7 +84,7 @@ class BuildNetwork:
         return [*python, "-m", "arena.play.build_proxy", str(settings)]
 
     def arguments(self) -> list[str]:
-        """For bubblewrap, after the other files and variables."""
+        """Return bubblewrap's arguments, which go after those for the other files and variables."""
         maven = self._scratch / "maven.xml"
         proxies = "".join(_MAVEN.format(scheme, self._port) for scheme in _SCHEMES)
         maven.write_text(f"<settings><proxies>{proxies}</proxies></settings>\n")
@@ -103,3 +97,12 @@ class BuildNetwork:
     def inside(self, command: Sequence[str]) -> list[str]:
         ports = " ".join(map(str, [self._port, *self._forwarded]))
         return ["/bin/sh", "-c", _LISTEN_THEN_RUN, "sandbox", sys.executable, _LISTEN, ports, *command]
+
+
+def _plain(address: Address) -> Address:
+    """Return the address without its zone, and as IPv4 if it only wraps such an address."""
+    if isinstance(address, IPv4Address):
+        return address
+    if address in _NAT64:
+        return IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or IPv6Address(address.packed)

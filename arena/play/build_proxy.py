@@ -30,7 +30,7 @@ _slots = threading.Semaphore(_MOST_CONNECTIONS)
 
 
 class Refused(Exception):
-    """Its text says why."""
+    """The build may not make this connection. The text says why."""
 
 
 def main(settings: ProxySettings, command: list[str]) -> NoReturn:
@@ -108,7 +108,7 @@ def _connect(access: BuildAccess, host: str, port: int, tunnel: bool = False) ->
     if tunnel and (proxy := urllib.request.getproxies().get("https")) and not urllib.request.proxy_bypass(host):
         return _through(proxy, host, port)
     failure = OSError("its name wasn't found")
-    for address in addresses:  # By address, so that a second lookup can't give another.
+    for address in addresses:  # It connects by address, so that a second lookup can't give another.
         try:
             return socket.create_connection((str(address), port), _CONNECT_SECONDS)
         except OSError as error:
@@ -117,7 +117,7 @@ def _connect(access: BuildAccess, host: str, port: int, tunnel: bool = False) ->
 
 
 def _through(proxy: str, host: str, port: int) -> socket.socket:
-    """A tunnel through the organiser's own proxy."""
+    """Open a tunnel through the organiser's own proxy."""
     url = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
     login = base64.b64encode(unquote(f"{url.username}:{url.password or ''}").encode()).decode()
     connection = http.client.HTTPConnection(url.hostname or "", url.port, timeout=_CONNECT_SECONDS)
@@ -139,7 +139,7 @@ def _look_up(host: str) -> list[Address]:
 
 @cache
 def _tell_once(message: str) -> None:
-    """In the build's output, since tools seldom show a proxy's reason."""
+    """Write the message in the build's output, since tools seldom show a proxy's reason."""
     os.write(2, message.encode())
 
 

@@ -1,7 +1,8 @@
-"""A Dask cluster as a pool, with one worker for each thread of each Dask worker, whenever it joins.
+"""A Dask cluster serves as a pool, with one worker for each thread of each Dask worker, whenever it joins.
 
-This runs on the organiser's machine, and cluster_agent.py on each of the others. A machine is sent each version's
-source once, and builds it for itself.
+This file runs on the organiser's machine, and cluster_agent.py on each of the others. `open_cluster_pool` follows the
+cluster's membership, and a `Machine` stands for each Dask worker. A machine is sent each version's source once, and
+builds it for itself.
 """
 
 import asyncio
@@ -38,9 +39,14 @@ T = TypeVar("T")
 _CONNECT_SECONDS = 10
 _TLS_SETTINGS = ", ".join(f"DASK_DISTRIBUTED__COMM__TLS__{name}" for name in ("CA_FILE", "CLIENT__CERT", "CLIENT__KEY"))
 
+_BUILD_SLOT = -1
+
+_POLL_SECONDS = 0.5
+_CLOSE_SECONDS = 3
+
 
 async def in_thread(call: Callable[[], T]) -> T:
-    """Dask's client blocks. Cancelling doesn't wait for it."""
+    """Make a call in a thread, because Dask's client blocks. Cancelling doesn't wait for it."""
     return await trio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=trio.CapacityLimiter(math.inf))
 
 
@@ -66,29 +72,6 @@ def connect_client(address: str) -> Any:
         ) from None
 
 
-def _import_dask() -> Any:
-    try:
-        import distributed
-    except ImportError:
-        raise InputError('--cluster needs Dask. Install the extra, as with: pip install ".[cluster]"') from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its failures reach us as exceptions.
-    warnings.filterwarnings("ignore", "Sending large graph")  # The bots' files, once for each worker.
-    return distributed
-
-
-def _connection_arguments(dask: Any, address: str) -> dict[str, Any]:
-    try:
-        arguments: dict[str, Any] = dask.Security().get_connection_args("client")
-    except (OSError, ValueError) as error:
-        raise InputError(f"Can't load the TLS files named in {_TLS_SETTINGS}: {error}") from None
-    if address.startswith("tls://") and arguments["ssl_context"] is None:
-        raise InputError(f"A tls:// cluster needs your certificates. Set {_TLS_SETTINGS}.")
-    return arguments
-
-
-_BUILD_SLOT = -1
-
-
 class Machine:
     def __init__(
         self, client: Any, address: str, run: str, sources: Callable[[Version], bytes], hosts: set[str]
@@ -98,8 +81,8 @@ class Machine:
         self._client = client
         self._run = run
         self._sources = sources
-        self._hosts = hosts  # Of the whole cluster, as it changes. A build mustn't reach them.
-        self._folder = ""  # Where it keeps this pool's bots.
+        self._hosts = hosts  # These are the whole cluster's hosts, as they change. A build mustn't reach them.
+        self._folder = ""  # The machine keeps this pool's bots here.
         self._copies: dict[Version, Version] = {}
         self._problems: dict[tuple[Bot | Version, Conditions], str] = {}
         self._preparing = trio.Lock()
@@ -109,7 +92,7 @@ class Machine:
         return bool(self._folder)
 
     async def prepare(self, bot: Bot, conditions: Conditions, report: OnProgress, with_variables: bool = False) -> str:
-        """Sends and builds it here, the first time. Returns what is wrong with it, if anything.
+        """Send the bot to this machine and build it, the first time. Return what is wrong with it, if anything.
 
         Bots that differ only in their variables are tried once between them, unless `with_variables`.
         """
@@ -123,7 +106,7 @@ class Machine:
         return self._problems[key]
 
     async def do(self, slot: int, job: Job[T], receive: Receive) -> T:
-        """Its bots must have been prepared."""
+        """Run a job in one of the machine's slots. The job's bots must have been prepared."""
         await self._connect()
         waiting: bytes | None = frame(self._with_copies(job) if isinstance(job, BotJob) else job)
         while (packed := await self._call(agent.visit, self._run, slot, waiting)) is not None:
@@ -175,7 +158,7 @@ class Machine:
         if self._folder:
             return
         try:
-            # Run directly, because the scheduler can't pass on a task from a package that it lacks.
+            # This runs directly, because the scheduler can't pass on a task from a package that it lacks.
             theirs = await in_thread(lambda: self._client.run(agent.identity, workers=[self.address])[self.address])
         except (OSError, KeyError):
             raise WorkerLost(f"The worker {self.address} has gone") from None
@@ -200,7 +183,7 @@ class Machine:
                         result: T = future.result(timeout=0.5)
                         return result
             finally:
-                future.release()  # Or Dask would run it again if its worker died.
+                future.release()  # Otherwise Dask would run it again if its worker died.
             raise WorkerLost(f"The worker {self.address} has gone")
 
         try:
@@ -211,10 +194,6 @@ class Machine:
             raise WorkerLost(f"The worker {self.address} dropped its work: {describe(error)}") from None
         except Exception as error:  # Dask passes on whatever the scheduler or the worker raised.
             raise ArenaError(f"The worker {self.address} can't play: {error}") from None
-
-
-_POLL_SECONDS = 0.5
-_CLOSE_SECONDS = 3
 
 
 @contextlib.asynccontextmanager
@@ -240,7 +219,7 @@ class _Cluster:
         self._run = secrets.token_hex(8)
         self._sources = cache(_packed_source)
         self._hosts = {_host_of(client.scheduler.address), *own_addresses()}
-        self._unused: list[_RemoteWorker] = []  # Beyond `jobs`.
+        self._unused: list[_RemoteWorker] = []  # These workers are beyond the number of `jobs`.
 
     async def follow_membership(self, task_status: trio.TaskStatus[None]) -> None:
         await self._update_membership(had_machines=True)
@@ -305,7 +284,7 @@ class _RemoteWorker:
             return await self._machine.do(self._slot, job, receive)
 
     async def _launch_everywhere(self, bot: Bot, conditions: Conditions) -> LaunchProblem | None:
-        """A bot is broken only if it is so on every machine. Otherwise the trouble is a machine's."""
+        """Try the bot on every machine. It is broken only if it fails on all, and otherwise a machine is to blame."""
         problems: dict[Machine, str] = {}
         losses: list[WorkerLost] = []
 
@@ -327,6 +306,26 @@ class _RemoteWorker:
         if problem:
             raise _unfit(machine, bot, problem)
         return None
+
+
+def _import_dask() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError('--cluster needs Dask. Install the extra, as with: pip install ".[cluster]"') from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its failures reach us as exceptions.
+    warnings.filterwarnings("ignore", "Sending large graph")  # The bots' files are sent once to each machine.
+    return distributed
+
+
+def _connection_arguments(dask: Any, address: str) -> dict[str, Any]:
+    try:
+        arguments: dict[str, Any] = dask.Security().get_connection_args("client")
+    except (OSError, ValueError) as error:
+        raise InputError(f"Can't load the TLS files named in {_TLS_SETTINGS}: {error}") from None
+    if address.startswith("tls://") and arguments["ssl_context"] is None:
+        raise InputError(f"A tls:// cluster needs your certificates. Set {_TLS_SETTINGS}.")
+    return arguments
 
 
 def _host_of(address: str) -> str:

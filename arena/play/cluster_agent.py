@@ -1,4 +1,4 @@
-"""The tasks that run on a Dask worker. They only relay jobs to the arena's ordinary worker processes.
+"""These tasks run on a Dask worker. They only relay jobs to the arena's ordinary worker processes.
 
 Cancelling a Dask task doesn't end its children. So every task returns within a second, and a worker
 process that no task has visited for a while is stopped. Values travel pickled, so that Dask leaves them alone.
@@ -32,14 +32,14 @@ _runs_lock = threading.Lock()
 
 
 def identity() -> str:
-    """Tells two copies of the arena apart, even if their version numbers are the same."""
+    """Return a text that tells two copies of the arena apart, even if their version numbers are the same."""
     package = Path(arena.__path__[0])
     code = sorted(str(path.relative_to(package)) for path in package.rglob("*.py") if BOTS_FOLDER not in path.parents)
     return f"{version('domino-arena')} ({digest_files(package, code)[:12]})"
 
 
 def begin(run: str) -> str:
-    """Returns the folder that will hold the run's bots."""
+    """Return the folder that will hold the run's bots."""
     from distributed import get_worker
 
     with _runs_lock:
@@ -124,7 +124,7 @@ class _Slot:
         self.process = WorkerProcess(cores[number % len(cores)], len(cores))
         self.visited = time.monotonic()
         self.busy = False
-        self.status: int | None = None  # Once it has ended.
+        self.status: int | None = None  # It is set once the process has ended.
         self._reader = FrameReader()
         self._reading = threading.Lock()
 
@@ -135,7 +135,7 @@ class _Slot:
                 data = data[self.process.input.write(data) :]
 
     def collect(self, seconds: float) -> list[JobNews]:
-        """Until the job is done or the time is up. The last has `trouble` if the process has ended."""
+        """Read reports until the job is done or the time is up. The last has `trouble` if the process has ended."""
         reports: list[JobNews] = []
         deadline = time.monotonic() + seconds
         with self._reading:

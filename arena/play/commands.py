@@ -1,4 +1,4 @@
-"""A command that the arena runs for a bot, and its variables, which are the same with the sandbox or without."""
+"""A `Command` is something that the arena runs for a bot. Its variables are the same with the sandbox or without."""
 
 import os
 import shutil
@@ -42,7 +42,7 @@ class Command:
         return [program, *arguments]
 
     def environment(self, inherited: Mapping[str, str], scratch: str, packages: Path | None = None) -> dict[str, str]:
-        """`scratch` is that folder as the command sees it, and so is `packages` if the sandbox moves them."""
+        """Return its variables. `scratch` and `packages` are those folders as the command will see them."""
         # A fixed hash seed lets a Python bot that loops over a set of strings repeat its moves.
         env = {**inherited, "PYTHONHASHSEED": "0"}
         if not self.building:

@@ -1,4 +1,8 @@
-"""How much of a wait to charge to a bot. docs/faults.md gives the reasons."""
+"""A `Connection` sends lines to a bot's process, and waits for each answer against the clock.
+
+A quick answer is timed by the wall clock. For a slower one, a `Stopwatch` works out how much of the wait to charge to
+the bot, and how much was the machine's. docs/faults.md gives the reasons.
+"""
 
 import contextlib
 import select
@@ -20,24 +24,24 @@ _TIMER_SLACK = 0.005
 
 
 class Reading(NamedTuple):
-    """Running totals, in seconds."""
+    """A reading holds running totals, in seconds."""
 
     time: float
-    cpu: float = 0.0  # Used by all of the bot's processes.
-    queued: float = 0.0  # Spent by the bot's threads waiting for a core.
+    cpu: float = 0.0  # All of the bot's processes have used this much.
+    queued: float = 0.0  # The bot's threads have waited this long for a core.
     runnable: bool = False
     core: CoreUsage | None = None
 
 
 class Stopwatch:
-    """Expects a reading every `tick`. A longer gap means that the arena was late, or suspended."""
+    """A stopwatch expects a reading every `tick`. A longer gap means that the arena was late, or suspended."""
 
     def __init__(self, first: Reading, tick: float) -> None:
         self._first = self._last = first
         self._tick = tick
         self._wall = 0.0
         self._credit = 0.0
-        self._unclaimed = 0.0  # Time that other programs held the core, which the bot may have been waiting out.
+        self._unclaimed = 0.0  # Other programs held the core this long, and the bot may have been waiting.
 
     def charge(self, now: Reading, answered: bool) -> float:
         last, self._last = self._last, now
@@ -87,7 +91,7 @@ class Connection:
         self.tree = running.tree
         self.log = log
         self.reader = AnswerReader(log.stray)
-        self.charged = 0.0  # Seconds, for the last answer.
+        self.charged = 0.0  # The last answer was charged this many seconds.
         self._quick_ms = running.quick_ms
         self._quick = self._quick_ms / 1000
         self._tick = max(0.002, min(CHECK_SECONDS, running.conditions.limits.move_ms / 10_000))
@@ -97,10 +101,10 @@ class Connection:
         self._oom_kills = host.out_of_memory_kills()
 
     async def ask(self, lines: bytes, allowed: float) -> Message:
-        """Raises FaultError, Gone or OutOfTime if there is no good answer within `allowed` seconds.
+        """Send the lines, and return the answer. Raise FaultError, Gone or OutOfTime if no good one comes in time.
 
-        A trip through trio's scheduler costs more than a fast bot's whole turn, so the first few
-        milliseconds block. Nothing else in this process is waiting on a bot meanwhile.
+        `allowed` is in seconds. A trip through trio's scheduler costs more than a fast bot's whole turn, so the first
+        few milliseconds block. Nothing else in this process is waiting on a bot meanwhile.
         """
         tree, running, reader, supervisor = self.tree, self.running, self.reader, self.supervisor
         answers = reader.answers
@@ -108,7 +112,7 @@ class Connection:
         unsent = tree.write(lines)
         if tree.paused:
             tree.resume()
-        # While the alarm is running it cuts this read short, which spares us a poll.
+        # While the alarm is running it cuts this read short, which saves a poll.
         if supervisor.alarm_ms and not answers and (data := tree.read_until_alarm()):
             reader.feed(data)
         now = monotonic()
@@ -135,7 +139,7 @@ class Connection:
         return reader.take()
 
     async def finish(self, lines: bytes, seconds: float) -> int | None:
-        """Send the last lines and close its input. Returns its exit status, if it exits in time."""
+        """Send the last lines and close the bot's input. Return its exit status, if it exits in time."""
         self.tree.resume()
         with trio.move_on_after(seconds):
             while lines := self.tree.write(lines):
@@ -157,7 +161,7 @@ class Connection:
         tree, running = self.tree, self.running
         done = trio.Event()
         failure: list[Exception] = []
-        # Until now nobody was watching, and the delay may have been the arena's own.
+        # Nobody watched the first moments, and the delay may have been the arena's own.
         running.in_turn += elapsed
         head = min(elapsed, max(self._quick, elapsed + self.supervisor.inspect(running)))
         cpu_before = tree.cpu

@@ -1,4 +1,4 @@
-"""From a bot that failed to a sentence that its author can act on."""
+"""These functions turn a bot's failure into a fault, with a sentence that its author can act on."""
 
 import errno
 import os
@@ -21,7 +21,7 @@ from arena.system import host
 from arena.text import duration, printable, quote
 
 _GRACE = 0.3
-# The dying words of Python, Java, C++, node, Rust and Go.
+# These are the dying words of Python, Java, C++, node, Rust and Go.
 _OUT_OF_MEMORY = re.compile(
     rb"^[\w.]*MemoryError\b.*\s*\Z"
     rb"|^(Exception in thread|Terminating due to) .*java\.lang\.OutOfMemoryError"
@@ -31,8 +31,8 @@ _OUT_OF_MEMORY = re.compile(
     rb"|^fatal error: .*out of memory",
     re.MULTILINE,
 )
-_DYING_WORDS = 2048  # Bytes from the end.
-# The line that names the error, where a long report follows it: the sanitizers, Go, Java, Rust and node.
+_DYING_WORDS = 2048  # They are looked for in this many bytes at the end of the log.
+# This line names the error in a long report from a sanitizer, Go, Java, Rust or node.
 _HEADLINE = re.compile(
     rb"^SUMMARY: \w+Sanitizer: .*"
     rb"|^(?:panic|fatal error): .*(?=\n(?:.*\n){0,4}goroutine )"
@@ -66,7 +66,7 @@ def launch_failure(bot: Bot, failure: CantLaunch) -> FaultError:
 
 
 async def exit_failure(bot: Bot, connection: Connection, kind: str) -> FaultError:
-    """For a bot that exited or closed its output. `kind` is start or crash."""
+    """Return the fault of a bot that exited or closed its output. `kind` is start or crash."""
     status = await connection.await_exit(_GRACE)
     if connection.running.breach:
         return connection.running.breach
@@ -94,10 +94,18 @@ async def exit_failure(bot: Bot, connection: Connection, kind: str) -> FaultErro
 
 
 async def timeout_failure(connection: Connection, late: OutOfTime, kind: str, allowance: str) -> FaultError:
-    """For a bot that ran out of time. `kind` is start or timeout."""
+    """Return the fault of a bot that ran out of time. `kind` is start or timeout."""
     cause = f"It didn't say ready within {allowance}" if kind == "start" else f"It used up {allowance}"
     evidence = _evidence(connection)
     return FaultError(kind, f"{cause}: {await _why_late(connection, late)}", evidence)
+
+
+def quote_log(log: bytes) -> str:
+    """Quote the log's last lines, unless an earlier one names the error."""
+    verb, lines = "ends", _lines(log)[-3:]
+    if (headlines := _HEADLINE.findall(log)) and (named := _lines(headlines[-1]))[0] not in lines:
+        verb, lines = "says", named
+    return f'its log {verb} "{printable(" | ".join(lines))}"' if lines else ""
 
 
 async def _why_late(connection: Connection, late: OutOfTime) -> str:
@@ -133,14 +141,6 @@ def _evidence(connection: Connection) -> str:
     return " and ".join(filter(None, [*parts, quote_log(connection.log.recent)]))
 
 
-def quote_log(log: bytes) -> str:
-    """Its last lines, unless an earlier one names the error."""
-    verb, lines = "ends", _lines(log)[-3:]
-    if (headlines := _HEADLINE.findall(log)) and (named := _lines(headlines[-1]))[0] not in lines:
-        verb, lines = "says", named
-    return f'its log {verb} "{printable(" | ".join(lines))}"' if lines else ""
-
-
 def _lines(text: bytes) -> list[str]:
     lines = [line.strip() for line in text.decode(errors="replace").splitlines()]
     return [line[:160] for line in lines if line.strip("^~ ")]
@@ -156,7 +156,7 @@ def _ending(status: int | None) -> str:
 
 
 def _require_scratch_space(connection: Connection) -> None:
-    """A full disk is the arena's trouble, unless this bot is what filled it."""
+    """Raise ArenaError for a full disk, which is the arena's trouble unless this bot is what filled it."""
     scratch = connection.running.scratch
     if b"No space left" in connection.log.recent:
         remove_folder(scratch)
@@ -170,7 +170,7 @@ def _has_crlf_first_line(bot: Bot) -> bool:
 
 
 def _first_line(bot: Bot) -> bytes:
-    """Only from the bot's own files, or a manifest could learn something of others."""
+    """Read the program's first line, but only from the bot's own files, or a manifest could learn about others."""
     path = Path(os.path.realpath(bot.version.built / expand(bot.version.run)[0]))
     try:
         if path.is_file() and path.is_relative_to(bot.version.folder.resolve()):

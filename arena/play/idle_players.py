@@ -1,4 +1,4 @@
-"""The players that a worker keeps running between jobs, since starting a bot can cost more than its matches."""
+"""A worker keeps its players running between jobs, since starting a bot can cost more than its matches."""
 
 import random
 import resource
@@ -16,7 +16,7 @@ from arena.programs.versions import Bot
 FILES_FOR_ONE_TABLE = 40
 _FILES_FOR_A_PLAYER = 3
 _MOST_IDLE = 256
-_MOST_DEALS = 50_000  # For one process, so that remembering them takes little memory.
+_MOST_DEALS = 50_000  # One process plays at most this many, so that remembering them takes little memory.
 
 
 class PlayerKind(NamedTuple):
@@ -28,7 +28,7 @@ class PlayerKind(NamedTuple):
 
 
 class SeatLog(NamedTuple):
-    """What a process wrote during a match or, if `afterwards`, between that match and its exit."""
+    """This is what a process wrote during a match or, if `afterwards`, between that match and its exit."""
 
     play_id: str
     bot: int
@@ -43,8 +43,8 @@ class SeatLog(NamedTuple):
 class KeptPlayer:
     kind: PlayerKind
     player: Player
-    deals: set[bytes] = field(default_factory=set)  # The keys of those that it has met.
-    last_seat: tuple[int, int, int] = (0, 0, 0)  # Its bot's id, the match and the seat.
+    deals: set[bytes] = field(default_factory=set)  # These are the keys of the deals that it has met.
+    last_seat: tuple[int, int, int] = (0, 0, 0)  # This holds its bot's id, the match and the seat.
 
     def can_play(self, deal: bytes) -> bool:
         return deal not in self.deals and len(self.deals) < _MOST_DEALS
@@ -66,7 +66,7 @@ class IdlePlayers:
         self._most = max(0, min(_MOST_IDLE, spare))
 
     def take(self, kind: PlayerKind, deal: bytes) -> KeptPlayer:
-        """One that has never met this deal. A new one starts its process with its first match."""
+        """Return a player that has never met this deal. A new one starts its process with its first match."""
         for kept in reversed(self._idle):
             if kept.kind.bot.name == kind.bot.name and kept.kind == kind and kept.can_play(deal):
                 self._idle.remove(kept)
@@ -80,7 +80,10 @@ class IdlePlayers:
             self._idle.append(kept)
 
     async def keep_within_budget(self) -> None:
-        """Tables come round in a cycle, so stopping the longest idle would stop the next one needed."""
+        """Stop players at random until the rest fit the budget.
+
+        Tables come round in a cycle, so stopping the longest idle would stop the next one needed.
+        """
         staying = [kept for kept in self._idle if len(kept.deals) < _MOST_DEALS]
         while len(staying) > self._most or sum(kept.player.memory for kept in staying) > self._most_bytes:
             staying.remove(random.choice(staying))

@@ -1,4 +1,7 @@
-"""What passes between a worker and its caller: values, pickled, each after its length."""
+"""A worker's loop reads jobs from standard input, runs them in turn, and writes `JobNews` to standard output.
+
+Each value that passes between a worker and its caller is a frame: its length, and then its pickle.
+"""
 
 import contextlib
 import math
@@ -19,17 +22,19 @@ from arena.play.sandbox import SandboxUnavailable
 from arena.play.supervisor import CHECK_SECONDS, Supervisor
 from arena.system import host
 
+_REPORT_SECONDS = 0.25
+
 
 @dataclass
 class JobNews:
-    """What has happened since the last report. A job gets any number of them, and the last is `done`."""
+    """This is what has happened since the last report. A job gets any number of reports, and the last is `done`."""
 
     updates: list[object] = field(default_factory=list)
     question: object = None
     done: bool = False
     result: Any = None
-    error: ArenaError | None = None  # In place of a result.
-    trouble: str = ""  # The machine's or the arena's own. The worker then exits.
+    error: ArenaError | None = None  # It comes in place of a result.
+    trouble: str = ""  # This is the machine's or the arena's own trouble, after which the worker exits.
 
 
 def frame(value: object) -> bytes:
@@ -48,9 +53,6 @@ class FrameReader:
             values.append(pickle.loads(self._buffer[4:end]))
             del self._buffer[:end]
         return values
-
-
-_REPORT_SECONDS = 0.25
 
 
 def do_jobs(core: int, scratch: Path, idle_bytes: int, stop_signals: Sequence[int]) -> None:

@@ -1,4 +1,7 @@
-"""A job is a frozen dataclass that is pickled, sent to a worker and run there. Any layer may define one."""
+"""A job is a frozen dataclass that is pickled, sent to a worker and run there.
+
+Any layer may define one. The jobs that call a function, play a block and stop idle players are here.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -19,24 +22,27 @@ T = TypeVar("T")
 
 
 class WorkerContext(Protocol):
-    """What a job can use."""
+    """This is the part of a worker that a job can use."""
 
     supervisor: Supervisor
     idle_players: IdlePlayers
 
     def send(self, update: object) -> None:
-        """To the caller, with others, within a quarter of a second."""
+        """Send the update to the caller, together with others, within a quarter of a second."""
 
     def send_now(self, update: object) -> None: ...
 
     async def ask(self, question: object) -> Any:
-        """Wait for the caller's answer. Only a local worker can."""
+        """Wait for the caller's answer. Only a local worker can do this."""
 
 
 class Job(ABC, Generic[T]):
     @abstractmethod
     async def run(self, worker: WorkerContext) -> T:
-        """An InputError or SandboxUnavailable reaches the caller as itself. After any other, the job may be retried."""
+        """Do the work in a worker.
+
+        An InputError or SandboxUnavailable reaches the caller as itself. After any other error, the job may be retried.
+        """
 
 
 @dataclass(frozen=True)
@@ -57,12 +63,12 @@ class Call(Job[T]):
 
 class ScheduledMatch(NamedTuple):
     number: int
-    key: bytes  # The deal's.
-    bots: list[int]  # By side.
+    key: bytes  # This is the deal's key.
+    bots: list[int]  # These are the bots' ids, by side.
 
 
 class Block(NamedTuple):
-    """Matches of one table and one rotation, in order."""
+    """A block holds matches of one table and one rotation, in order."""
 
     matches: list[ScheduledMatch]
     benched: frozenset[int]
@@ -70,7 +76,7 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class PlayMatches(BotJob[None]):
-    """For each match, it sends a SeatLog for every seat and then the Record."""
+    """This job plays a block. For each match, it sends a SeatLog for every seat and then the Record."""
 
     play_id: str
     block: Block
@@ -80,7 +86,7 @@ class PlayMatches(BotJob[None]):
         rules, idle = self.conditions.rules, worker.idle_players
         if self.retired:
             await idle.stop_those_of(self.play_id, self.retired)
-        seated: dict[tuple[int, int], KeptPlayer] = {}  # By bot, and which of its side's seats.
+        seated: dict[tuple[int, int], KeptPlayer] = {}  # The key is a bot, and which of its side's seats this is.
         for match in self.block.matches:
             roles = [(bot, partner) for partner in range(rules.players // rules.sides) for bot in match.bots]
             if lacking := [role for role in roles if role not in seated or not seated[role].can_play(match.key)]:
@@ -114,7 +120,7 @@ class PlayMatches(BotJob[None]):
 
 @dataclass(frozen=True)
 class StopPlayers(Job[None]):
-    """Gives an event's bots their moment to exit, and sends the last of their logs."""
+    """This job gives a competition's bots their moment to exit, and sends the last of their logs."""
 
     play_id: str
 

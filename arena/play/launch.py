@@ -1,4 +1,4 @@
-"""The conditions that a bot plays under, and starting one of its commands under them."""
+"""`Conditions` are what a bot plays under, and `launch` starts one of its commands, in the sandbox or outside it."""
 
 import os
 import resource
@@ -24,7 +24,7 @@ class Conditions:
     sandbox: Sandbox | None = None
 
     def refusing(self, hosts: Iterable[str]) -> "Conditions":
-        """Where builds' connections are limited, they can't reach these either. The result equals the original."""
+        """Keep builds from these hosts too, where their connections are limited. The result equals the original."""
         if not (self.sandbox and (access := self.sandbox.build_access)):
             return self
         access = replace(access, refused=(*access.refused, *hosts))
@@ -35,11 +35,11 @@ def launch(
     command: Command, sandbox: Sandbox | None, scratch_parent: str | None, on_log: Callable[[bytes], None]
 ) -> tuple[ProcessTree, Path]:
     """Start the command with a scratch folder of its own, which the caller removes once the processes are dead."""
-    try:
-        if sandbox:
+    if sandbox:
+        try:
             require_sandbox()
-    except SandboxUnavailable as error:
-        raise SandboxUnavailable(f"{error}\n{sandbox and sandbox.if_unavailable}".strip()) from None
+        except SandboxUnavailable as error:
+            raise SandboxUnavailable(f"{error}\n{sandbox.if_unavailable}".strip()) from None
     stack_bytes = None if command.building else _stack_for_a_bot()
     try:
         scratch = Path(tempfile.mkdtemp(prefix="arena-", dir=scratch_parent))

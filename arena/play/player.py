@@ -1,4 +1,4 @@
-"""One bot in one seat: the conversation of protocol.md, across as many processes as it takes."""
+"""A `Player` is one bot in one seat. It holds the conversation of docs/protocol.md, in as many processes as needed."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ from arena.play.supervisor import RunningBot, Supervisor
 from arena.programs.versions import Bot
 from arena.text import duration
 
-_MOST_HELD = 1024  # Lines. A bot that is never asked would otherwise pile them up.
+_MOST_HELD = 1024  # Held lines are limited, because a bot that is never asked would pile them up.
 
 
 class Player:
@@ -24,8 +24,8 @@ class Player:
     def __init__(self, bot: Bot, conditions: Conditions, supervisor: Supervisor) -> None:
         self.bot = bot
         self.log = LogBuffer()
-        self.seconds = 0.0  # The time charged for the last move,
-        self.note = ""  # and its note.
+        self.seconds = 0.0  # The last move was charged this much time.
+        self.note = ""  # The last move came with this note.
         self.connection: Connection | None = None
         self.conditions = conditions
         self._supervisor = supervisor
@@ -34,14 +34,14 @@ class Player:
         self._set_bank(0)
         self._turn_id = 0
         self._held: list[bytes] = []  # Lines that need no answer wait for the next turn.
-        self._match_start: int | None = None  # Its place in `_held`, while an exit would be forgiven.
+        self._match_start: int | None = None  # The match begins here in `_held`, while an exit would be forgiven.
 
     @property
     def memory(self) -> int:
         return self.connection.running.memory if self.connection else 0
 
     def set_idle(self, idle: bool) -> None:
-        """Between tables. One that was killed meanwhile is started again for its next match, with no fault."""
+        """Mark it as between tables, or not. If it was killed meanwhile, its next match starts it with no fault."""
         assert self.connection
         self._supervisor.set_idle(self.connection.running, idle)
         if not idle and self.connection.tree.exit_status() is not None:
@@ -109,7 +109,7 @@ class Player:
         return move
 
     def check_limits(self) -> None:
-        """Raises FaultError if it passed a limit since its last turn."""
+        """Raise FaultError if the bot has passed a limit since its last turn."""
         if self.connection:
             self.connection.tree.drain_log()
             if breach := self.connection.running.breach:
@@ -117,7 +117,7 @@ class Player:
                 raise breach
 
     async def stop(self) -> int | None:
-        """Close its input and give it a moment. Returns the exit status, if it went by itself."""
+        """Close the bot's input and give it a moment. Return its exit status, if it went by itself."""
         if self.connection is None:
             return None
         try:
@@ -126,7 +126,7 @@ class Player:
             self._kill()
 
     async def start_again(self, lines: list[bytes]) -> None:
-        """After an exit between matches. `lines` are those of the match under way."""
+        """Start a bot that exited between matches. `lines` are those of the match under way."""
         self._kill()
         await self.start()
         self._held = lines
@@ -144,7 +144,7 @@ class Player:
 
     def _set_bank(self, ms: float) -> None:
         self._bank = ms
-        self._bank_ms = int(ms)  # As the bot is told it.
+        self._bank_ms = int(ms)  # The bot is told this figure.
         self._allowed = (self._move_ms + ms) / 1000
 
     def _kill(self) -> None:

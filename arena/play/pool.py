@@ -1,4 +1,8 @@
-"""Workers, lent out for one job at a time. Any number of events may share a pool, and it serves them in turn."""
+"""A `Pool` lends out workers for one job at a time. Any number of competitions may share one, and are served in turn.
+
+`open_pool` gives a pool of this machine's cores, or of a cluster through cluster.py. A local worker is a
+`WorkerProcess`, which starts when there is work. Work that a lost worker dropped is tried again.
+"""
 
 import contextlib
 import os
@@ -20,31 +24,37 @@ from arena.progress import Notice, OnProgress, WorkRetried, ignore
 from arena.system import default_jobs, host
 
 T = TypeVar("T")
-Receive = Callable[[Any], None]  # Gets each update that a job sends.
-Answer = Callable[[Any], Awaitable[object]]  # Answers each question that it asks.
+Receive = Callable[[Any], None]  # It gets each update that a job sends.
+Answer = Callable[[Any], Awaitable[object]]  # It answers each question that a job asks.
 _TRIES = 3
+
+_IDLE_SHARE = 0.25  # All of a machine's idle bots together may hold this share of its memory.
+_EXIT_SECONDS = 6
+
+_FILES_PER_WORKER = 2
+_LAST_REPORT_SECONDS = 1
 
 
 class WorkerLost(ArenaError):
-    """The job may succeed if tried again."""
+    """A worker has dropped its job, which may succeed if it is tried again."""
 
 
 class Worker(Protocol):
-    block_seconds: float  # How long a job should take, to be worth the trip.
+    block_seconds: float  # A job should take this long, to be worth the trip.
 
     @property
     def alive(self) -> bool:
-        """Whether it can take another job after losing one."""
+        """Return whether it can take another job after losing one."""
 
     async def do(self, job: Job[T], receive: Receive, answer: Answer | None = None) -> T:
-        """Cancelling this kills the worker's bots. Its next job starts it again."""
+        """Run the job. Cancelling this kills the worker's bots, and its next job starts it again."""
 
 
 class Pool:
     def __init__(self, report: OnProgress, here: bool) -> None:
-        self.here = here  # Whether its workers share this machine's files.
+        self.here = here  # It is true if the workers share the caller's files.
         self.report = report
-        self.cleanup = contextlib.ExitStack()  # Closed after the workers have stopped.
+        self.cleanup = contextlib.ExitStack()  # It is closed after the workers have stopped.
         self._workers: list[Worker] = []
         self._free: list[Worker] = []  # The last to be released is lent first, since its bots are running.
         self._vacancies = trio.Semaphore(0)
@@ -72,7 +82,7 @@ class Pool:
         self._vacancies.release()
 
     async def run(self, job: Job[T], receive: Receive = ignore, acquired: Worker | None = None) -> T:
-        """On the next free worker, or one that the caller hands over. If that one is lost, on another."""
+        """Run the job on the next free worker, or on one that the caller hands over. If that is lost, try another."""
         retries = Retries(self.report)
         while True:
             worker, acquired = acquired or await self.acquire(), None
@@ -98,10 +108,6 @@ class Retries:
             raise ArenaError(f"{cause}. That is {_TRIES} times on the same work, and no bot is blamed.")
         self._report(WorkRetried(cause))
         await trio.sleep(0.2 * self._counts[work])
-
-
-_IDLE_SHARE = 0.25  # Of the machine's memory, for the bots that all its workers keep between tables.
-_EXIT_SECONDS = 6
 
 
 class WorkerProcess:
@@ -131,7 +137,10 @@ class WorkerProcess:
         self.input, self.output = self._popen.stdin, self._popen.stdout
 
     def end(self) -> int:
-        """Returns its exit status. To get its last reports, first close its input and read to the end."""
+        """End the process, and return its exit status.
+
+        To get its last reports, first close its input and read to the end.
+        """
         self.input.close()
         self.output.close()
         self._popen.terminate()
@@ -141,10 +150,6 @@ class WorkerProcess:
             self._popen.kill()
         self._scratch.remove()
         return self._popen.wait()
-
-
-_FILES_PER_WORKER = 2
-_LAST_REPORT_SECONDS = 1
 
 
 @contextlib.asynccontextmanager
@@ -163,8 +168,17 @@ async def open_local_pool(jobs: int | None = None, report: OnProgress = ignore) 
                     nursery.start_soon(worker.stop, ignore)
 
 
+def open_pool(jobs: int | None, cluster: str | None, report: OnProgress = ignore) -> AbstractAsyncContextManager[Pool]:
+    """Open a pool for a block. When the block ends, so has every worker and every bot."""
+    if cluster:
+        from arena.play.cluster import open_cluster_pool
+
+        return open_cluster_pool(cluster, jobs, report)
+    return open_local_pool(jobs, report)
+
+
 class _LocalWorker:
-    """Starts its process when there is work, and again if it was lost."""
+    """A local worker starts its process when there is work, and again if it was lost."""
 
     block_seconds = 0.25
     alive = True
@@ -188,7 +202,9 @@ class _LocalWorker:
                             receive(update)
                         if report.question is not None and answer:
                             await self._send(await answer(report.question))
-                        trouble, done = report.trouble or trouble, report if report.done else done
+                        trouble = report.trouble or trouble
+                        if report.done:
+                            done = report
             finally:
                 status = None if done else await self.stop(receive)
         if not done:
@@ -240,12 +256,3 @@ def _affordable(jobs: int, report: OnProgress) -> int:
     if jobs > most:
         report(Notice(f"Only {files} open files are allowed, so {most} of the {jobs} jobs will run. See ulimit -n."))
     return min(jobs, most)
-
-
-def open_pool(jobs: int | None, cluster: str | None, report: OnProgress = ignore) -> AbstractAsyncContextManager[Pool]:
-    """When the block ends, so has every worker and every bot."""
-    if cluster:
-        from arena.play.cluster import open_cluster_pool
-
-        return open_cluster_pool(cluster, jobs, report)
-    return open_local_pool(jobs, report)

@@ -1,4 +1,7 @@
-"""From the bots that a user names to bots that are copied, built and known to start."""
+"""The bots that a user names are copied, built and launched once here, so that each is known to start.
+
+`copy_bots` runs in the caller's process. `ready_bots` then sends a `Prepare` job for each bot to a worker.
+"""
 
 import contextlib
 import shutil
@@ -36,7 +39,7 @@ class LaunchProblem(NamedTuple):
 
 @dataclass(frozen=True)
 class Prepare(BotJob[LaunchProblem | None]):
-    """Build one bot if it needs that, and then see that it says ready, unless `launch` is false."""
+    """This job builds one bot if it needs that, and then sees that it says ready, unless `launch` is false."""
 
     launch: bool = True
 
@@ -51,12 +54,6 @@ class Prepare(BotJob[LaunchProblem | None]):
             return LaunchProblem(str(failure), _missing_toolchain(bot.version))
         await player.stop()
         return None
-
-
-def _missing_toolchain(version: Version) -> str:
-    commands = [*build_steps(version.manifest.build), version.run]
-    programs = [Command(expand(words), version.built).located()[0] for words in commands]
-    return next((program for program in programs if "/" not in program and not shutil.which(program)), "")
 
 
 async def copy_bots(settings: Settings, until: contextlib.ExitStack, report: OnProgress) -> list[Bot]:
@@ -138,3 +135,9 @@ async def ready_bots(
     for reason in broken.values():
         report(BotSkipped(reason))
     return {number: bot for number, bot in bots.items() if number not in broken}
+
+
+def _missing_toolchain(version: Version) -> str:
+    commands = [*build_steps(version.manifest.build), version.run]
+    programs = [Command(expand(words), version.built).located()[0] for words in commands]
+    return next((program for program in programs if "/" not in program and not shutil.which(program)), "")

@@ -1,4 +1,7 @@
-"""A bot's running processes and the pipes to them. Knows nothing of the protocol."""
+"""A `ProcessTree` is a bot's running processes and the pipes to them, and a `LogBuffer` keeps what they log.
+
+Neither knows anything of the protocol.
+"""
 
 import errno
 import fcntl
@@ -19,6 +22,10 @@ from arena.system.usage import TreeUsage
 READ_SIZE = 64 * 1024
 _TASKS_WORTH_COUNTING = 2 * MAX_TASKS
 _SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.ENOSPC, errno.EDQUOT, errno.EIO}
+
+_HEAD = 32 * 1024
+_TAIL = 32 * 1024
+_RECENT = 16 * 1024  # A sanitizer's report is long.
 
 
 class CantLaunch(Exception):
@@ -78,7 +85,7 @@ class ProcessTree:
         self._confined = confined
 
     def write(self, data: bytes) -> bytes:
-        """Returns what didn't fit in the pipe."""
+        """Write to the bot's input, and return what didn't fit in the pipe."""
         try:
             return b"" if not data or (sent := os.write(self.input, data)) == len(data) else data[sent:]
         except BlockingIOError:
@@ -87,14 +94,14 @@ class ProcessTree:
             return b""  # Whether it crashed or only stopped listening will show in its output.
 
     def read(self) -> bytes | None:
-        """None if there is nothing yet, and empty at the end of its output."""
+        """Return some of the bot's output: None if there is nothing yet, and b"" at its end."""
         try:
             return os.read(self.output, READ_SIZE)
         except BlockingIOError:
             return None
 
     def read_until_alarm(self) -> bytes | None:
-        """Like `read`, but waits. The caller must have a repeating signal whose handler calls `stop_blocking`."""
+        """Read as `read` does, but wait. The caller needs a repeating signal whose handler calls `stop_blocking`."""
         if not self._blocking:
             self._blocking = True
             os.set_blocking(self.output, True)
@@ -104,7 +111,7 @@ class ProcessTree:
             return None
 
     def stop_blocking(self) -> None:
-        """Python tries an interrupted read again after a signal's handler, and it will now fail at once."""
+        """End a blocked read. Python tries it again after a signal's handler, and this makes it fail at once."""
         os.set_blocking(self.output, False)
         self._blocking = False
 
@@ -143,13 +150,13 @@ class ProcessTree:
         self.paused = False
 
     def exit_status(self) -> int | None:
-        """Negative for a signal."""
+        """Return the exit status, which is negative for a signal, or None while the process runs."""
         status = self._root.poll()
         # bubblewrap reports a signal as a shell does.
         return 128 - status if self._confined and status and 128 < status < 128 + signal.NSIG else status
 
     def kill(self) -> None:
-        """Descendants that slip through become the caller's orphans, for `kill_orphans`."""
+        """Kill the processes. Descendants that slip through become the caller's orphans, for `kill_orphans`."""
         if self._root.returncode is None:
             if self._confined:
                 # That takes the whole namespace. Paused in its set-up, a sandbox wouldn't die with us.
@@ -171,14 +178,9 @@ class ProcessTree:
             pipe.close()
 
 
-_HEAD = 32 * 1024
-_TAIL = 32 * 1024
-_RECENT = 16 * 1024  # A sanitizer's report is long.
-
-
 class LogBuffer:
     def __init__(self) -> None:
-        self.recent = b""  # For quoting in a fault.
+        self.recent = b""  # A fault quotes from this.
         self.first_stray = b""
         self._head = b""
         self._tail = bytearray()
@@ -198,7 +200,7 @@ class LogBuffer:
         self._keep(b"%b=== %b ===\n" % (b"\n" if last and not last.endswith(b"\n") else b"", text.encode()))
 
     def take(self) -> bytes:
-        """Everything since the last call, with the middle cut out if it was long."""
+        """Return everything since the last call, with the middle cut out if it was long."""
         text = self._head + (b"\n=== %d bytes cut ===\n" % self._cut if self._cut else b"") + self._tail
         self._head, self._cut = b"", 0
         self._tail.clear()

@@ -1,4 +1,4 @@
-"""One match: the game on one side, the players on the other."""
+"""A `Referee` plays one match. It asks the seats for their moves, applies them, and rules on faults."""
 
 from collections.abc import Collection, Sequence
 from itertools import chain
@@ -11,7 +11,7 @@ from arena.dominoes.records import Record, pack_hands, pack_side, store_hand
 
 
 class Seat(Protocol):
-    """A Player, or anything else that can take a seat."""
+    """A seat is taken by a Player, or by anything else that has these members."""
 
     seconds: float
     note: str
@@ -28,8 +28,8 @@ class Referee:
         self.match = Match(rules, deal)
         self.faults: list[Fault] = []
         self._deal = deal
-        self._seats: list[Seat | None] = list(seats)  # None once it has forfeited.
-        self._forfeited: dict[int, str] = {}  # The kind of each side's first fault.
+        self._seats: list[Seat | None] = list(seats)  # A seat is None once it has forfeited.
+        self._forfeited: dict[int, str] = {}  # This holds the kind of each side's first fault.
         self._hands: list[tuple[object, ...]] = []
         self._micros: list[list[int]] = [[] for _ in seats]
 
@@ -57,7 +57,7 @@ class Referee:
         return self.match.ranks(self._forfeited)
 
     def record(self, number: int, bots: Sequence[int]) -> Record:
-        """`bots` holds their ids by side."""
+        """Return the match's record. `bots` holds their ids by side."""
         count = len(bots)
         sides = b"".join(
             pack_side(bot, score, rank, self._forfeited.get(side), list(chain(*self._micros[side::count])))

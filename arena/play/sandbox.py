@@ -1,4 +1,8 @@
-"""The command line that runs a bot or its build confined by bubblewrap. docs/sandbox.md says what that stops."""
+"""A `Sandbox` makes the command line that runs a bot or its build confined by bubblewrap.
+
+The program sees only the files and variables that are listed here, and syscalls.py filters its system calls.
+docs/sandbox.md says what that stops.
+"""
 
 import os
 import shutil
@@ -22,7 +26,7 @@ from arena.programs.versions import IN_SANDBOX, Bot
 from arena.system import IS_LINUX, LISTS_CHILDREN
 
 SCRATCH_MB = 64
-OWN_TASKS = 2  # bubblewrap and its init.
+OWN_TASKS = 2  # The sandbox's own tasks are bubblewrap and its init.
 _SHARED_MEMORY_MB = 8
 _ISOLATION = ["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--die-with-parent"]
 _IDENTITY = ["--uid", "1000", "--gid", "1000", "--hostname", "arena"]
@@ -33,6 +37,40 @@ _OUTSIDE = 'exec "$@" 3>&1 >/dev/null 4<"$0/filter" 5>"$0/entered" 6<"$0/passwd"
 # --die-with-parent takes hold only after set-up. If we died meanwhile, writing a blank line to us fails.
 _INSIDE = 'echo >&5; echo >&3 && exec "$@" >&3 3>&- 5>&-'
 
+_BOT_FOLDER = Path(IN_SANDBOX)
+_LIBRARIES = Path("/opt/arena-python")
+_PACKAGES = Path("/opt/arena-packages")
+_CACHE = Path("/cache")
+_CACHE_VARIABLES = {
+    "XDG_CACHE_HOME": str(_CACHE),  # pip uses this, and so does Go for its compiled packages.
+    "CARGO_HOME": f"{_CACHE}/cargo",
+    "GOMODCACHE": f"{_CACHE}/go-modules",
+    "GOFLAGS": "-modcacherw",  # Otherwise nobody could delete Go's modules.
+    "GRADLE_USER_HOME": f"{_CACHE}/gradle",
+    "MAVEN_OPTS": f"-Dmaven.repo.local={_CACHE}/maven",
+    "npm_config_cache": f"{_CACHE}/npm",
+}
+_SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store")
+_MOST_LINKS = 40
+_SETTINGS: tuple[str, ...] = (
+    "ld.so.*",
+    "alternatives",
+    "localtime",
+    "java*",
+    "maven/m2.conf",
+    "maven/logging",
+    "perl",
+    "python3*",
+)
+_SETTINGS += ("ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "crypto-policies")
+_NETWORK_SETTINGS = ("resolv.conf", "hosts", "nsswitch.conf", "services", "protocols")
+_PRIVATE = ("/usr/etc", "/usr/local/etc", "/usr/src", "/usr/local/src")
+_NETWORK_VARIABLES = (
+    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "CARGO_HTTP_CAINFO"),
+    *("GOPROXY", "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "NPM_CONFIG_REGISTRY"),
+)
+
 
 class SandboxUnavailable(ArenaError):
     """This machine can't confine a program at all."""
@@ -40,20 +78,23 @@ class SandboxUnavailable(ArenaError):
 
 @dataclass(frozen=True)
 class Sandbox:
-    hidden: tuple[str, ...] = ()  # Results and other bots, in case they lie inside a folder that is shown.
+    hidden: tuple[str, ...] = ()  # Results and other bots are named here, in case they lie in a folder that is shown.
     build_network: bool = True
-    if_unavailable: str = ""  # Advice to add to that error.
-    build_access: BuildAccess | None = None  # None: all of the machine's network.
+    if_unavailable: str = ""  # This advice is added to a SandboxUnavailable error.
+    build_access: BuildAccess | None = None  # With None, a build has all of the machine's network.
 
     def wrap(self, command: Command, scratch: Path) -> list[str]:
-        """Run the result with an empty environment. `scratch` is an empty folder that only it uses."""
+        """Return the confined command line, to be run with an empty environment.
+
+        `scratch` is an empty folder that only this command uses.
+        """
         building, words = command.building, command.located()
         (scratch / "filter").write_bytes(syscalls.seccomp_filter(building))
         (scratch / "passwd").write_text(_PASSWD)
         network = building and self.build_network
         limited = BuildNetwork(self.build_access, scratch) if network and self.build_access else None
         if building:
-            (scratch / "home").mkdir()  # On disk, because package caches are large.
+            (scratch / "home").mkdir()  # It is on disk, because package caches are large.
             temporary = ["--bind", str(scratch / "home"), "/tmp"]
         else:
             temporary = ["--size", str(SCRATCH_MB << 20), "--tmpfs", "/tmp"]
@@ -104,48 +145,25 @@ def require_sandbox() -> None:
         )
 
 
-_BOT_FOLDER = Path(IN_SANDBOX)
-
-_LIBRARIES = Path("/opt/arena-python")
-_PACKAGES = Path("/opt/arena-packages")
-_CACHE = Path("/cache")
-_CACHE_VARIABLES = {
-    "XDG_CACHE_HOME": str(_CACHE),  # For pip, and Go's compiled packages.
-    "CARGO_HOME": f"{_CACHE}/cargo",
-    "GOMODCACHE": f"{_CACHE}/go-modules",
-    "GOFLAGS": "-modcacherw",  # Or nobody could delete them.
-    "GRADLE_USER_HOME": f"{_CACHE}/gradle",
-    "MAVEN_OPTS": f"-Dmaven.repo.local={_CACHE}/maven",
-    "npm_config_cache": f"{_CACHE}/npm",
-}
-_SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix/store")
-_MOST_LINKS = 40
-_SETTINGS: tuple[str, ...] = (
-    "ld.so.*",
-    "alternatives",
-    "localtime",
-    "java*",
-    "maven/m2.conf",
-    "maven/logging",
-    "perl",
-    "python3*",
-)
-_SETTINGS += ("ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "crypto-policies")
-_NETWORK_SETTINGS = ("resolv.conf", "hosts", "nsswitch.conf", "services", "protocols")
-_PRIVATE = ("/usr/etc", "/usr/local/etc", "/usr/src", "/usr/local/src")
-_NETWORK_VARIABLES = (
-    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "CARGO_HTTP_CAINFO"),
-    *("GOPROXY", "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "NPM_CONFIG_REGISTRY"),
-)
+def sandbox_for(bots: Iterable[Bot], results: Path) -> Sandbox:
+    """Return a sandbox that hides the results and each bot's source, even where one bot's folder holds another's."""
+    sources = {bot.version: path for bot in bots if bot.version.source and (path := bot.version.source.path)}
+    originals = {path for version, path in sources.items() if version.source and not version.source.command}
+    copies = [
+        version.built / other.relative_to(path)
+        for version, path in sources.items()
+        for other in originals
+        if path in originals and path in other.parents
+    ]
+    return Sandbox(tuple(map(str, [results.resolve(), *sorted(originals), *copies])))
 
 
 def _file_arguments(command: Command, hidden: Sequence[str], network: bool) -> list[str]:
-    """An allow-list. `hidden` paths are covered over wherever they lie inside something that is shown."""
+    """Show only the files that are allowed, and cover each `hidden` path that lies inside something shown."""
     arguments: list[str] = []
     covers: list[str] = []
     secrets = [Path(path) for path in (*hidden, *_PRIVATE)]
-    mirrored = [Path("/", name) for name in _SYSTEM]  # Shown at their own paths, with their links.
+    mirrored = [Path("/", name) for name in _SYSTEM]  # These are shown at their own paths, with their links.
 
     def show(source: Path, place: Path, option: str = "--ro-bind") -> None:
         if source == place:
@@ -191,7 +209,7 @@ def _environment_arguments(command: Command, network: bool) -> list[str]:
 
 
 def _past_links(path: Path, mirrored: Sequence[Path]) -> Path:
-    """Where the path leads inside the sandbox. Before 0.12, bubblewrap can't mount through an absolute link."""
+    """Return where the path leads in the sandbox. Before 0.12, bubblewrap can't mount through an absolute link."""
     for _ in range(_MOST_LINKS):
         links = (step for step in (*path.parents[::-1], path) if step.is_symlink())
         link = next((link for link in links if any(folder in link.parents for folder in mirrored)), None)
@@ -202,20 +220,7 @@ def _past_links(path: Path, mirrored: Sequence[Path]) -> Path:
 
 
 def _outermost(root: Path, secrets: Iterable[Path]) -> list[Path]:
-    """Those strictly inside `root` and not inside one another, relative to it."""
+    """Return the secrets that are strictly inside `root` and not inside one another, relative to it."""
     prefix = f"{root}/"
     inside = {secret for secret in secrets if str(secret).startswith(prefix) and secret.exists()}
     return sorted(secret.relative_to(root) for secret in inside if inside.isdisjoint(secret.parents))
-
-
-def sandbox_for(bots: Iterable[Bot], results: Path) -> Sandbox:
-    """Return a sandbox that hides the results and each bot's source, even where one bot's folder holds another's."""
-    sources = {bot.version: path for bot in bots if bot.version.source and (path := bot.version.source.path)}
-    originals = {path for version, path in sources.items() if version.source and not version.source.command}
-    copies = [
-        version.built / other.relative_to(path)
-        for version, path in sources.items()
-        for other in originals
-        if path in originals and path in other.parents
-    ]
-    return Sandbox(tuple(map(str, [results.resolve(), *sorted(originals), *copies])))

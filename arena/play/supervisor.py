@@ -1,4 +1,4 @@
-"""Launches bots, keeps them within their limits, and sees that none is left behind."""
+"""The `Supervisor` launches bots, keeps them within their limits, and sees that none is left behind."""
 
 import signal
 from dataclasses import dataclass
@@ -35,24 +35,24 @@ class RunningBot:
     inspected: float
     may_pause: bool  # Signals would get in a debugger's way.
     pause_between_turns: bool
-    quick_ms: int  # How long an answer may go unwatched.
-    in_turn: float = 0.0  # Seconds on its own turns since it was last inspected.
-    distrusted_until: float = 0.0  # It was seen running out of turn.
-    memory: int = 0  # The most that it has been seen to hold.
+    quick_ms: int  # An answer may go unwatched for this long.
+    in_turn: float = 0.0  # It has spent this many seconds on its own turns since it was last inspected.
+    distrusted_until: float = 0.0  # It is distrusted for a while after it is seen running out of turn.
+    memory: int = 0  # This is the most that it has been seen to hold.
     breach: FaultError | None = None
 
 
 class Supervisor:
-    """Use it in a `with` block in a worker: it takes the process's alarm, and kills its other children."""
+    """A supervisor goes in a worker's `with` block. It takes the process's alarm, and kills its other children."""
 
     def __init__(self, scratch_parent: str | None = None) -> None:
         self.scratch_parent = scratch_parent
-        self.cores = host.usable_cores()  # Before the worker is pinned to one.
+        self.cores = host.usable_cores()  # These are read before the worker is pinned to one.
         self.check_due = 0.0
         self.alarm_ms = 0  # While turns are quick, an alarm rings this often.
-        self.turns = 0  # Since limits were last enforced.
+        self.turns = 0  # This counts the turns since limits were last enforced.
         self._active: list[RunningBot] = []
-        self._idle: dict[RunningBot, float] = {}  # With the CPU time that each had used.
+        self._idle: dict[RunningBot, float] = {}  # Each idle bot is kept with the CPU time that it had used.
 
     def __enter__(self) -> "Supervisor":
         host.adopt_orphans()
@@ -67,7 +67,7 @@ class Supervisor:
     def launch(self, bot: Bot, conditions: Conditions, log: LogBuffer) -> RunningBot:
         command = Command.to_play(bot, conditions.limits.memory_mb)
         tree, scratch = launch(command, conditions.sandbox, self.scratch_parent, log.write)
-        tree.measure()  # So that launching it doesn't count as running out of turn.
+        tree.measure()  # Otherwise its launch would count as running out of turn.
         move_ms = conditions.limits.move_ms
         may_pause, quick_ms = move_ms != NO_LIMIT_MS, max(1, min(_LONGEST_QUICK_MS, move_ms // 10))
         self._active.append(RunningBot(tree, scratch, conditions, monotonic(), may_pause, may_pause, quick_ms))
@@ -87,7 +87,7 @@ class Supervisor:
             self.release(running)
 
     def set_idle(self, running: RunningBot, idle: bool) -> None:
-        """An idle bot is at no table. It stays paused, and is watched more cheaply."""
+        """Mark a bot as idle, or not. An idle bot is at no table, so it stays paused and is watched more cheaply."""
         if idle:
             self._set_alarm(0)
             if running.may_pause:
@@ -103,7 +103,7 @@ class Supervisor:
             running.inspected = monotonic()
 
     def kill_idle_bots_that_run(self) -> None:
-        """A bot can arrange to be woken from its pause."""
+        """Kill each idle bot that has used the CPU, since a bot can arrange to be woken from its pause."""
         for running, cpu in self._idle.items():
             if running.may_pause and host.own_cpu(running.tree.usage.pids) > cpu + _IDLE_CPU_SECONDS:
                 running.tree.kill()
@@ -129,7 +129,7 @@ class Supervisor:
         self.check_due = now + CHECK_SECONDS
 
     def inspect(self, running: RunningBot) -> float:
-        """Kill it if it is over a limit. Returns the CPU time that it used outside its counted turns."""
+        """Kill the bot if it is over a limit. Return the CPU time that it used outside its counted turns."""
         now = monotonic()
         limits, sandbox, cpu_before = running.conditions.limits, running.conditions.sandbox, running.tree.cpu
         usage = running.tree.measure()

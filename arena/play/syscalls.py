@@ -1,11 +1,12 @@
-"""A seccomp filter for what namespaces leave open: shared kernel state, and memory that no process owns."""
+"""A seccomp filter closes what namespaces leave open: shared kernel state, and memory that no process owns."""
 
 import errno
 import platform
 import socket
 from struct import pack
 
-# The audit architecture, then system call numbers as (x86-64, arm64). None: it doesn't exist there.
+# Each machine has its audit architecture, and its place in the pairs of system call numbers, (x86-64, arm64).
+# A number is None where the call doesn't exist.
 _MACHINES = {"x86_64": (0xC000003E, 0), "aarch64": (0xC00000B7, 1)}
 _ABSENT = {
     # Keyrings outlive a process, and watching a shared file hears another bot open it.
@@ -29,10 +30,10 @@ _IGNORED = {"flock": (73, 32), "sched_setaffinity": (203, 122)}
 # A bot could leave a mark in the times of /dev/null. A build needs them.
 _IGNORED_IN_PLAY = {"utime": (132, None), "utimes": (235, None), "futimesat": (261, None), "utimensat": (280, 88)}
 _FCNTL, _SOCKET = (72, 25), (41, 198)
-_FCNTL_LOCKS = (6, 7, 37, 38, 1024, 1026)  # Record locks, leases and directory notices.
+_FCNTL_LOCKS = (6, 7, 37, 38, 1024, 1026)  # These are record locks, leases and directory notices.
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
-_NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # Offsets in struct seccomp_data.
+_NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # These are offsets in struct seccomp_data.
 _ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
 _X32_CALLS = 0x40000000
 
@@ -67,5 +68,5 @@ def _by_argument(call: int, argument: int, values: tuple[int, ...], verdict: byt
 
 
 def _step(code: int, value: int, if_true: int = 0, if_false: int = 0) -> bytes:
-    """One instruction of classic BPF. A jump counts the instructions to skip."""
+    """Return one instruction of classic BPF. A jump counts the instructions to skip."""
     return pack("=HBBI", code, if_true, if_false, value)

@@ -1,6 +1,7 @@
-"""The toolchains that are installed outside the system folders.
+"""This file finds the toolchains that the sandbox must show, and the versions of those that are installed.
 
-They are found from the organiser's PATH alone, so nothing in a bot's manifest can get a folder shown to it.
+The sandbox shows the system folders anyway, so it needs only the toolchains outside them. They are found from the
+organiser's PATH alone, so nothing in a bot's manifest can get a folder shown to it.
 """
 
 import contextlib
@@ -33,6 +34,16 @@ _EXTRA_PARTS = {
 }
 _SYSTEM_PREFIXES = (Path("/"), Path("/usr"), Path("/usr/local"))
 
+_VERSION_COMMANDS = {
+    "C": "cc --version",
+    "C++": "c++ --version",
+    "CMake": "cmake --version",
+    "Go": "go version",
+    "Java": "java -version",
+    "Node.js": "node --version",
+    "Rust": "cargo --version",
+}
+
 
 class Toolchains(NamedTuple):
     shown: list[Path]
@@ -60,6 +71,13 @@ def find_toolchains() -> Toolchains:
     return Toolchains([part for part in dict.fromkeys(shown) if part.exists()], list(dict.fromkeys(path)))
 
 
+@cache
+def installed_toolchains() -> dict[str, str]:
+    """Return each toolchain's version number, and no more. The rest of what it says may hold a path."""
+    found = {name: _version(question.split()) for name, question in _VERSION_COMMANDS.items()}
+    return {"Python": platform.python_version()} | {name: version for name, version in found.items() if version}
+
+
 def _link_chain(path: Path) -> list[Path]:
     chain = [path]
     while chain[-1].is_symlink() and len(chain) < 10:
@@ -83,24 +101,6 @@ def _real_program(name: str) -> Path | None:
     if name in ("java", "javac") and is_shim and "JAVA_HOME" in os.environ:
         return Path(os.environ["JAVA_HOME"], "bin", name).resolve()
     return program
-
-
-_VERSION_COMMANDS = {
-    "C": "cc --version",
-    "C++": "c++ --version",
-    "CMake": "cmake --version",
-    "Go": "go version",
-    "Java": "java -version",
-    "Node.js": "node --version",
-    "Rust": "cargo --version",
-}
-
-
-@cache
-def installed_toolchains() -> dict[str, str]:
-    """Each one's version number. The rest of what it says may hold a path."""
-    found = {name: _version(question.split()) for name, question in _VERSION_COMMANDS.items()}
-    return {"Python": platform.python_version()} | {name: version for name, version in found.items() if version}
 
 
 def _version(command: list[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""A worker's main: `python -m arena.play.worker CORE SCRATCH IDLE_BYTES`.
+"""`python -m arena.play.worker CORE SCRATCH IDLE_BYTES` runs a worker.
 
 A worker is two processes. The child does the jobs. The parent only waits, and inherits the bots if the child is
 killed. So whichever of them dies, the other leaves nothing running, and the caller's process needn't take part.

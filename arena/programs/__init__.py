@@ -1,4 +1,4 @@
-"""A bot as files, from where the user keeps them to the copy that plays.
+"""This package handles a bot as files, from where the user keeps them to the copy that plays.
 
 There is one way through, for runs and leagues alike. sources.py reads what the user typed as a `Source`. copying.py
 copies it, mends it, finds its `Manifest` in bot.toml or in recipes.py, and hashes it, which makes a `Version`.

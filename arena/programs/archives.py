@@ -1,4 +1,8 @@
-"""Writing a stranger's files, zips and tars into a folder, within limits, and never outside it."""
+"""A stranger's files, zips and tars are written into a folder within limits, and never outside it.
+
+Every name and every byte goes through a `LimitedFolder`, which enforces that. The `take_` functions read an archive or
+a single file into one.
+"""
 
 import bz2
 import contextlib
@@ -21,6 +25,13 @@ from arena.programs.contents import NEVER_SOURCE
 _IGNORED_NAMES = NEVER_SOURCE | {"__MACOSX", "Thumbs.db", "desktop.ini"}
 _DEEPEST = 64
 
+_OWN_LIMIT = "which is the most that the arena copies. Keep large data outside the bot's folder"
+
+_DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_UNREAD_SUFFIXES = (".rar", ".7z", ".zst", ".tzst")
+_TAR_BYTES_A_FILE = 4096
+_UTF8_NAMES = 0x800
+
 
 class SizeLimits(NamedTuple):
     megabytes: int
@@ -28,12 +39,11 @@ class SizeLimits(NamedTuple):
 
 
 OWN_LIMITS = SizeLimits(4096, 200_000)
-_OWN_LIMIT = "which is the most that the arena copies. Keep large data outside the bot's folder"
 
 
 class LimitedFolder:
     def __init__(self, root: Path, limits: SizeLimits | None = None) -> None:
-        """Without `limits`, which are a league's, it has those that suit an author's own bot."""
+        """Make the folder. Without `limits`, which are a league's, it has those that suit an author's own bot."""
         self._for_league = limits is not None
         max_megabytes, max_files = limits or OWN_LIMITS
         root.mkdir()
@@ -44,11 +54,11 @@ class LimitedFolder:
         self._files = 0
         self._folders: set[Path] = set()
         self._links: dict[Path, str] = {}
-        self.environments: set[Path] = set()  # Python's virtual ones, which are left out.
-        self.notes: list[str] = []  # What its author should know of how it was unpacked.
+        self.environments: set[Path] = set()  # These are Python's virtual environments, which are left out.
+        self.notes: list[str] = []  # These tell the bot's author how it was unpacked.
 
     def leave_out_environments(self, names: Iterable[str]) -> None:
-        """Call it first, with every name that is coming."""
+        """Find the virtual environments among the names. Call this first, with every name that is coming."""
         paths = [path for name in names if name.endswith(("pyvenv.cfg", ".py", ".toml")) and (path := self.place(name))]
         with_code = {path.parent for path in paths if path.name != "pyvenv.cfg"}
         self.environments |= {path.parent for path in paths} - with_code - {self.root}
@@ -66,7 +76,7 @@ class LimitedFolder:
             self._make_folder(path)
 
     def add_file(self, name: str, content: IO[bytes], size: int, executable: bool) -> None:
-        """Reads no more than `size`, whatever the content holds."""
+        """Write a file. Read no more than `size`, whatever the content holds."""
         if path := self._admit(name, size):
             with path.open("wb") as file:
                 while size and (chunk := content.read(min(size, 1 << 20))):
@@ -74,7 +84,7 @@ class LimitedFolder:
             path.chmod(0o755 if executable else 0o644)
 
     def add_link(self, name: str, target: str) -> None:
-        """Links are made last, so that no file is ever written through one."""
+        """Note a link for `finish` to make. Links are made last, so that no file is ever written through one."""
         if path := self._admit(name, 0):
             self._links[path] = target
 
@@ -86,7 +96,7 @@ class LimitedFolder:
         require_links_inside(self.root)
 
     def place(self, name: str) -> Path | None:
-        """Where a name belongs, or None for litter."""
+        """Return where a name belongs, or None if it is left out."""
         parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".")]
         if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name) or "\0" in name:
             raise InputError(f"Its path {name[:200]!r} leads out of its folder.")
@@ -130,29 +140,11 @@ def is_litter(name: str) -> bool:
 
 
 def require_links_inside(root: Path) -> None:
-    """A link may not climb out even to come back in, because the folder will be moved."""
+    """Refuse a link that climbs out of `root`, even to come back in, because the folder will be moved."""
     for parent, folders, files in os.walk(root):
         for path in (Path(parent, name) for name in (*folders, *files)):
             if path.is_symlink() and not _stays_inside(root, path):
                 raise InputError(f"Its link {str(path.relative_to(root))!r} leads out of its folder.")
-
-
-def _stays_inside(root: Path, link: Path) -> bool:
-    here = link.parent
-    for part in link.readlink().parts:
-        try:
-            here = Path(os.path.realpath(here / part))
-        except RecursionError:
-            return False
-        if not here.is_relative_to(root):
-            return False
-    return True
-
-
-_DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-_UNREAD_SUFFIXES = (".rar", ".7z", ".zst", ".tzst")
-_TAR_BYTES_A_FILE = 4096
-_UTF8_NAMES = 0x800
 
 
 def is_archive(path: Path) -> bool:
@@ -183,6 +175,61 @@ def take_tar(source: Path, destination: LimitedFolder) -> None:
                 _take_member(archive, member, destination)
 
 
+def take_zip_members(
+    archive: zipfile.ZipFile, members: list[tuple[str, zipfile.ZipInfo]], destination: LimitedFolder
+) -> None:
+    """Unpack each member under the name that it is paired with."""
+    destination.leave_out_environments(name for name, _ in members)
+    members = [(name, info) for name, info in members if destination.place(name)]
+    if old := [name for name, info in members if _is_in_a_code_page(info)]:
+        destination.notes.append(
+            f"The zip has file names in an old Windows code page, so {old[0]!r} may be misread, and not be found. "
+            "Rename such files with plain letters, or pack them as a tar.gz."
+        )
+    files = [(name, info) for name, info in members if not name.endswith(("/", "\\"))]
+    destination.require_room(len(files), sum(info.file_size for _, info in files))
+    for name, _ in members:
+        if name.endswith(("/", "\\")):
+            destination.add_folder(name)
+    for name, info in files:
+        mode = info.external_attr >> 16
+        with _naming_damage(Path(archive.filename or name)), archive.open(info) as content:
+            if stat.S_ISLNK(mode):
+                destination.add_link(name, os.fsdecode(content.read(1024)))
+            else:
+                destination.add_file(name, content, info.file_size, bool(mode & 0o111))
+
+
+def zip_name(info: zipfile.ZipInfo) -> str:
+    """Return a member's name. Many tools write UTF-8 without saying so."""
+    try:
+        return info.filename if info.flag_bits & _UTF8_NAMES else info.filename.encode("cp437").decode()
+    except UnicodeError:
+        return info.filename
+
+
+def take_entry(path: Path, name: str, destination: LimitedFolder) -> None:
+    if path.is_symlink():
+        destination.add_link(name, os.readlink(path))
+    elif path.is_file():
+        with path.open("rb") as content:
+            destination.add_file(name, content, path.stat().st_size, bool(path.stat().st_mode & 0o111))
+    elif destination.place(name):
+        raise InputError(f"Its {name!r} is a device or a pipe, not a file.")
+
+
+def _stays_inside(root: Path, link: Path) -> bool:
+    here = link.parent
+    for part in link.readlink().parts:
+        try:
+            here = Path(os.path.realpath(here / part))
+        except RecursionError:
+            return False
+        if not here.is_relative_to(root):
+            return False
+    return True
+
+
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(512)
@@ -204,7 +251,7 @@ def _naming_damage(source: Path) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Each decompressor has errors of its own, and each Python adds decompressors.
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # The second is a seek to nowhere.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # EINVAL is a seek to nowhere.
             raise
         cause = str(error)[:200].rstrip(".") or "it is cut short"
         raise InputError(f"{source.name} can't be read: {cause}. Pack it again as a plain zip or tar.gz.") from None
@@ -242,56 +289,13 @@ def _take_zip(source: Path, destination: LimitedFolder) -> None:
         take_zip_members(archive, [(zip_name(info), info) for info in archive.infolist()], destination)
 
 
-def take_zip_members(
-    archive: zipfile.ZipFile, members: list[tuple[str, zipfile.ZipInfo]], destination: LimitedFolder
-) -> None:
-    """Each under the name that it is paired with."""
-    destination.leave_out_environments(name for name, _ in members)
-    members = [(name, info) for name, info in members if destination.place(name)]
-    if old := [name for name, info in members if _is_in_a_code_page(info)]:
-        destination.notes.append(
-            f"The zip has file names in an old Windows code page, so {old[0]!r} may be misread, and not be found. "
-            "Rename such files with plain letters, or pack them as a tar.gz."
-        )
-    files = [(name, info) for name, info in members if not name.endswith(("/", "\\"))]
-    destination.require_room(len(files), sum(info.file_size for _, info in files))
-    for name, _ in members:
-        if name.endswith(("/", "\\")):
-            destination.add_folder(name)
-    for name, info in files:
-        mode = info.external_attr >> 16
-        with _naming_damage(Path(archive.filename or name)), archive.open(info) as content:
-            if stat.S_ISLNK(mode):
-                destination.add_link(name, os.fsdecode(content.read(1024)))
-            else:
-                destination.add_file(name, content, info.file_size, bool(mode & 0o111))
-
-
-def zip_name(info: zipfile.ZipInfo) -> str:
-    """Many tools write UTF-8 without saying so."""
-    try:
-        return info.filename if info.flag_bits & _UTF8_NAMES else info.filename.encode("cp437").decode()
-    except UnicodeError:
-        return info.filename
-
-
 def _is_in_a_code_page(info: zipfile.ZipInfo) -> bool:
-    """Nothing says which, and Python takes it for the American one."""
+    """Return whether the name is in an old code page. Nothing says which, and Python takes it for the American one."""
     return not (info.flag_bits & _UTF8_NAMES or info.filename.isascii()) and zip_name(info) == info.orig_filename
 
 
-def take_entry(path: Path, name: str, destination: LimitedFolder) -> None:
-    if path.is_symlink():
-        destination.add_link(name, os.readlink(path))
-    elif path.is_file():
-        with path.open("rb") as content:
-            destination.add_file(name, content, path.stat().st_size, bool(path.stat().st_mode & 0o111))
-    elif destination.place(name):
-        raise InputError(f"Its {name!r} is a device or a pipe, not a file.")
-
-
 class _Metered(io.RawIOBase):
-    """A tar's headers and litter can be a decompression bomb as well as its files can."""
+    """This stream limits all that is read from a tar, whose headers and litter can be a decompression bomb too."""
 
     def __init__(self, stream: IO[bytes], destination: LimitedFolder) -> None:
         self._stream = stream

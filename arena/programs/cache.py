@@ -1,4 +1,4 @@
-"""The user's cache, where a run keeps its bots' versions.
+"""A run keeps its bots' versions in the user's cache.
 
 Each source has a shelf there, with a few version folders on it. A run holds the one that has its files, and
 nothing changes a folder that is held. After an edit, a folder that nobody holds takes the new files. Its build is still
@@ -31,7 +31,7 @@ _KEPT_SECONDS = 90 * 24 * 3600
 
 
 def hold_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, report: OnProgress) -> Version:
-    """Copy the source as it is now, and keep that version unchanged until the stack closes. It blocks."""
+    """Copy the source as it is now, and keep that version unchanged until the stack closes. This call blocks."""
     if source.path and league_version_holding(source.path) and not sandboxed:
         raise InputError("It is a league's entrant, so it plays only in the sandbox. Add --sandbox.")
     shelf = _shelf_of(source, sandboxed, until)
@@ -64,7 +64,10 @@ def _let_go(folder: Path, holder: int, report: OnProgress) -> None:
 
 
 def _tidy_if_free(folder: Path, report: OnProgress) -> bool:
-    """Unless a run holds the folder, deal with what its bot has written. A killed run leaves that for the next."""
+    """Deal with what the folder's bot has written, unless a run holds it. Return whether the folder is free.
+
+    A run that is killed leaves this for the next one to do.
+    """
     try:
         with locked(folder):
             _tidy(folder, report)
@@ -125,7 +128,7 @@ def _clear_unused(shelves: Path) -> None:
 
 
 def _folders_on(shelf: Path) -> list[Path]:
-    """List its version folders, with the last to be used first."""
+    """List the shelf's version folders, with the most recently used first."""
     return sorted(shelf.glob("v*"), key=lambda folder: file_state(str(folder / _TAKEN))[1], reverse=True)
 
 

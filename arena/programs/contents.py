@@ -1,4 +1,4 @@
-"""Which of a folder's files are a bot's sources, and the hash that they are known by."""
+"""This file says which of a folder's files are a bot's sources, and works out the hash that they are known by."""
 
 import contextlib
 import hashlib
@@ -16,18 +16,18 @@ _RESULTS |= {"leaderboard.md", "leaderboard.json", "leaderboard.csv", "league.to
 _OBJECTS = {".o", ".obj", ".class", ".gch", ".tsbuildinfo"}
 _LIBRARIES = {".a", ".so", ".dylib", ".dll", ".jar", ".node", ".wasm"}
 _CODE = {".py", ".pyc", ".js", ".mjs", ".cjs", ".ts", ".sh", ".pl", ".pm", ".rb", ".lua", ".php", ".java"}
-_EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\x00")  # Linux, macOS and Windows.
+_EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ\x90\x00")  # These are for Linux, macOS and Windows.
 
 
 NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".DS_Store", ".venv", ".idea", ".vscode", ".arena-build"}
 NEVER_SOURCE |= {".mypy_cache", ".pytest_cache", ".ruff_cache", ".arena-out"}
 APPLICATION_ID = b"domi"  # SQLite keeps it in the header of every results.db.
 
-DEEPEST = 100  # Folders.
+DEEPEST = 100  # A walk goes at most this many folders deep.
 _MAX_GITIGNORE = 256 * 1024
 _MOST_WILDCARDS = 3  # Each one more multiplies the time that a pattern can take by the length of a path.
 
-Filter = Callable[[str], bool]  # Whether to leave a path out. A folder's ends with a slash.
+Filter = Callable[[str], bool]  # It says whether to leave a path out. A folder's path ends with a slash.
 
 
 def build_outputs(folder: Path) -> Filter:
@@ -59,28 +59,17 @@ def build_outputs(folder: Path) -> Filter:
 
 
 def is_result(path: Path) -> bool:
-    """Whether the arena keeps this file or folder with some results. They hold a seed, so no bot may have them."""
+    """Return whether the arena keeps this path with some results. They hold a seed, so no bot may have them."""
     return path.name in _RESULTS and _start(path.with_name("results.db"), 72)[68:] == APPLICATION_ID
 
 
 def is_compiled(path: Path) -> bool:
-    """Whether it is an executable or an object file. A library isn't, since projects often bring those ready-made."""
+    """Return whether it is an executable or an object file. A library isn't, since projects bring those ready-made."""
     return not _is_library(path) and (path.suffix in _OBJECTS or _start(path).startswith(_EXECUTABLE_STARTS))
 
 
 def is_code(path: Path) -> bool:
     return path.suffix.lower() in _CODE or _is_library(path) or is_compiled(path) or _start(path).startswith(b"#!")
-
-
-def _is_library(path: Path) -> bool:
-    return path.suffix in _LIBRARIES or ".so." in path.name
-
-
-def _start(path: Path, size: int = 4) -> bytes:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return b""
-    with path.open("rb") as file:
-        return file.read(size)
 
 
 def git_ignores(folder: Path) -> Filter:
@@ -104,7 +93,7 @@ def list_files(folder: Path, left_out: Filter | None = None) -> list[str]:
 
 
 def walk(folder: Path, left_out: Filter | None = None, with_folders: bool = False) -> Iterator[str]:
-    """Relative to `folder`. Real folders come only if asked for, and end with a slash."""
+    """Yield the paths below `folder`, relative to it. Real folders come only if asked for, and end with a slash."""
     left_out = left_out or (lambda name: False)
     for parent, folders, files in os.walk(folder):
         inside = Path(parent).relative_to(folder)
@@ -133,7 +122,7 @@ def digest_files(folder: Path, names: Iterable[str]) -> str:
 
 
 def digest_file(path: Path) -> bytes:
-    """Empty for anything but a file that can be read. Opening a pipe would wait for ever."""
+    """Return the file's hash, or b"" for anything but a readable file. Opening a pipe would wait for ever."""
     with contextlib.suppress(FileNotFoundError, PermissionError):
         if os.path.isfile(path):
             with path.open("rb") as file:
@@ -142,9 +131,20 @@ def digest_file(path: Path) -> bytes:
 
 
 def file_state(path: str) -> tuple[int, int, int]:
-    """Its size first. Any edit changes this, even one that puts the date back."""
+    """Return the file's size, mtime and ctime. Any edit changes them, even one that puts the date back."""
     try:
         status = os.lstat(path)
     except OSError:
         return 0, 0, 0
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _is_library(path: Path) -> bool:
+    return path.suffix in _LIBRARIES or ".so." in path.name
+
+
+def _start(path: Path, size: int = 4) -> bytes:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return b""
+    with path.open("rb") as file:
+        return file.read(size)

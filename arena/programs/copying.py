@@ -1,4 +1,4 @@
-"""From any source to a version's source/ folder: copied within limits, mended, given a bot.toml, and hashed.
+"""A source is copied within limits, mended, given a bot.toml and hashed, which makes a version's source/ folder.
 
 Runs, checks and submissions all come through `copy_source`. Archives, repositories and submissions are copied by a
 process of their own, `python -m arena.programs.copying`, whose limits hold for every decompressor and parser.
@@ -135,7 +135,7 @@ class _Copier:
         has_build = False
         with contextlib.suppress(InputError):  # It is read again once it has been copied.
             has_build = bool(read_project(folder).build)
-        # Outputs are passed over now, and not removed afterwards, because they may well be over the limits.
+        # Outputs are passed over here, and not removed afterwards, because they may well be over the limits.
         is_no_source = self._leaving_out(folder, has_build, destination.notes)
 
         def stays_behind(name: str) -> bool:
@@ -155,7 +155,7 @@ class _Copier:
                 take_entry(path.resolve() if follows_link else path, name, destination)
 
     def _take_file(self, path: Path, destination: LimitedFolder) -> Version:
-        """A script brings the files beside it that it uses. A file that needs building is the whole bot."""
+        """Copy a script with the files beside it that it uses. A file that needs building is the whole bot."""
         home = None if manifest_by_recipe(path).build else path.parent
         for used in files_used_by(path) if home and not self.sandboxed else [path]:
             take_entry(used.resolve(), str(used.relative_to(path.parent)), destination)
@@ -166,7 +166,7 @@ class _Copier:
         return self._version(manifest if manifest.build else replace(manifest, recipe=""), home)
 
     def _take_command(self, destination: LimitedFolder) -> Version:
-        """A command's files are those that it names, and those that they use."""
+        """Copy the files that a command names, and those that they use."""
         home, run = Path(self.source.place), []
 
         def name_in_copy(path: Path) -> str:
@@ -249,7 +249,7 @@ def _is_inner_link(path: Path, folder: Path) -> bool:
 
 
 def _is_installed(path: Path) -> bool:
-    """Whether a command's word is an interpreter or some other part of the system, which isn't the bot's to copy."""
+    """Return whether a command's word is an interpreter or another part of the system, which isn't the bot's."""
     on_the_path = str(path) == shutil.which(path.name) or path.resolve().is_relative_to("/usr")
     return on_the_path or os.path.exists(path.parent.parent / "pyvenv.cfg")
 

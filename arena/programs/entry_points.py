@@ -1,4 +1,4 @@
-"""Where a program starts, read from its files. Each function fills the blanks of one recipe."""
+"""These functions read a bot's files to find where its program starts. Each fills the blanks of one recipe."""
 
 import ctypes.util
 import json
@@ -18,6 +18,11 @@ _C_MAIN = r"\b(?:int|auto|void)\s+main\s*\("
 _GO_MAIN = r"^func main\(\)"
 _JAVA_MAIN = r"\bvoid\s+main\s*\("
 _SPEAKS_PROTOCOL = r"\bsdk\b|msgpack|stdin"
+
+_JS_IMPORT = r"""\b(?:from|import|require)[ (]{0,2}["']([^"'\n]{1,200})["']"""
+_NODE_MODULES = {"assert", "buffer", "child_process", "console", "crypto", "events", "fs", "module", "os", "path"}
+_NODE_MODULES |= {"perf_hooks", "process", "readline", "stream", "string_decoder", "timers", "url", "util", "v8", "vm"}
+_NODE_MODULES |= {"worker_threads", "zlib"}
 
 
 class CantTell(Exception):
@@ -63,7 +68,7 @@ def go_files(folder: Path, files: list[str]) -> Blanks:
 
 def c_files(folder: Path, files: list[str]) -> Blanks:
     libraries = []
-    if _holding(r"<msgpack\.h>", folder, files):  # It was renamed in version 6.
+    if _holding(r"<msgpack\.h>", folder, files):  # The library was renamed in its version 6.
         libraries = ["-lmsgpack-c" if ctypes.util.find_library("msgpack-c") else "-lmsgpackc"]
     return {"files": _with_one_main(_C_MAIN, folder, files), "libraries": libraries}
 
@@ -123,7 +128,7 @@ def typescript_file(folder: Path, files: list[str]) -> Blanks:
 
 def python_arguments(folder: Path, files: list[str]) -> Blanks:
     scripts = [name for name in files if "/" not in name and name not in ("setup.py", "conftest.py", "noxfile.py")]
-    if len(mains := [name for name in scripts if is_called_main(name)]) == 1 or len(files) == 1 == len(scripts):
+    if len(mains := [name for name in scripts if is_called_main(name)]) == 1 or len(files) == len(scripts) == 1:
         return {"arguments": [f"./{(mains or scripts)[0]}"]}
     project = read_toml(folder / "pyproject.toml") if os.path.isfile(folder / "pyproject.toml") else {}
     declared = _get(project, dict, "project", "scripts") or _get(project, dict, "tool", "poetry", "scripts")
@@ -138,14 +143,8 @@ def python_arguments(folder: Path, files: list[str]) -> Blanks:
     return {"arguments": [_one([f"./{name}" for name in scripts], "script to start", "arguments", "bot.py")]}
 
 
-_JS_IMPORT = r"""\b(?:from|import|require)[ (]{0,2}["']([^"'\n]{1,200})["']"""
-_NODE_MODULES = {"assert", "buffer", "child_process", "console", "crypto", "events", "fs", "module", "os", "path"}
-_NODE_MODULES |= {"perf_hooks", "process", "readline", "stream", "string_decoder", "timers", "url", "util", "v8", "vm"}
-_NODE_MODULES |= {"worker_threads", "zlib"}
-
-
 def _not_imported(folder: Path, files: list[str]) -> list[str]:
-    """Of several scripts, those that no other imports, and then those that look like a bot and not like a tool."""
+    """Narrow some scripts to those that no other imports, and then to those that look like a bot and not a tool."""
     imported: set[str] = set()
     for name in files:
         if name.endswith(".py"):
@@ -198,7 +197,7 @@ def _holding(pattern: str, folder: Path, files: list[str]) -> list[str]:
 
 
 def _get(table: object, kind: type, *keys: str) -> Any:
-    """Empty if it is missing or of another type, which the project's own tool will report."""
+    """Return a nested value, or an empty one if it is missing or mistyped, which the project's own tool will report."""
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None
     return table if isinstance(table, kind) else kind()

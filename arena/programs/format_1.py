@@ -1,4 +1,4 @@
-"""How earlier formats hashed and checked a bot's files. Stored results still hold those hashes."""
+"""Earlier formats hashed and checked a bot's files in other ways. Stored results still hold those hashes."""
 
 import contextlib
 import json
@@ -21,19 +21,19 @@ from arena.programs.contents import (
 
 
 def version_hash(source: Path) -> str:
-    """Format 1 kept a folder with a results.db in a league's version, but left it out of the hash."""
+    """Hash a league's version as format 1 did. It kept a folder with a results.db, but left that out of the hash."""
     return digest_files(source, list_files(source, lambda name: os.path.exists(source / name / "results.db")))
 
 
 def changed_code(source: Path, built: Path) -> list[str]:
-    """Format 1 kept no record of a league's builds, so only the code that came from the source can be checked."""
+    """List the source's code that differs in `built`. Format 1 kept no record of builds, so no more can be checked."""
     rewritten = _stamp(built).get("rewritten", [])
     code = [name for name in list_files(source) if name not in rewritten and is_code(source / name)]
     return [name for name in code if digest_file(source / name) != digest_file(built / name)]
 
 
 def hash_in_place(folder: Path, named_files: Sequence[str] | None, has_build: bool) -> str:
-    """Formats 1 and 2 played a tournament's bots where they lay, and hashed them there."""
+    """Hash a tournament's bot where it lies, as formats 1 and 2 did, which played it there."""
     if named_files is not None:
         return digest_files(folder, named_files)
     stamp, ignored = _stamp(folder), git_ignores(folder)

@@ -1,4 +1,4 @@
-"""A Python function as an ordinary bot: a folder with the function pickled in it."""
+"""A Python function becomes an ordinary bot, whose folder holds the function pickled."""
 
 import os
 import pickle
@@ -26,7 +26,7 @@ _one_at_a_time = threading.Lock()  # cloudpickle's registry is the whole process
 
 
 def write_function_bot(function: Callable[..., object], name: str, parent: Path) -> Path:
-    """Returns a new folder in `parent`."""
+    """Write the bot in a new folder in `parent`, and return that folder."""
     try:
         pickled = _pickle_with_own_modules(function)
     except (pickle.PicklingError, TypeError, AttributeError, RuntimeError) as error:
@@ -42,7 +42,7 @@ def write_function_bot(function: Callable[..., object], name: str, parent: Path)
 
 
 def _pickle_with_own_modules(function: Callable[..., object]) -> bytes:
-    """What it uses from the caller's own modules goes as it is now, and not as their files would make it."""
+    """Pickle what the function uses from the caller's own modules as it stands, and not as their files have it."""
     import cloudpickle
 
     installed = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())

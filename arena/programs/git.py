@@ -1,4 +1,4 @@
-"""One commit's files from a git URL.
+"""This file fetches one commit's files from a git URL.
 
 Nothing is checked out, so no hook, filter or submodule runs. git itself runs as the organiser, whose
 credentials a private repository needs. The caller limits the time, and has no terminal for git to ask at.
@@ -28,7 +28,7 @@ _LFS_POINTER = b"version https://git-lfs"
 
 
 def take_git(source: str, destination: LimitedFolder, scratch: Path) -> str:
-    """Returns the commit. `scratch` is a new folder to fetch into."""
+    """Put the commit's files in `destination`, and return the commit. `scratch` is a new folder to fetch into."""
     if not shutil.which("git"):
         raise ArenaError("A git URL needs git. Install it, as with: sudo apt install git")
     url, _, ref = source.partition("#")
@@ -77,7 +77,7 @@ class _Git:
         scratch.mkdir()
         self.folder = scratch / "repository"
         self._destination = destination
-        self._most_bytes = destination.max_bytes + destination.max_files * 2048  # With a tar's headers.
+        self._most_bytes = destination.max_bytes + destination.max_files * 2048  # This allows for a tar's headers.
 
     def run(self, *words: str) -> subprocess.CompletedProcess[str]:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]

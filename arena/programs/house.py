@@ -1,4 +1,4 @@
-"""The bots that ship with the arena: the house bots, and the starters from which authors make their own."""
+"""The arena ships with the house bots, and with the starters from which authors make their own."""
 
 import os
 from pathlib import Path
@@ -10,6 +10,7 @@ from arena.programs.manifest import MANIFEST, read_manifest
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the bots inside the package, and a checkout beside it.
 BOTS_FOLDER = _PACKAGE / "bots" if (_PACKAGE / "bots").is_dir() else _PACKAGE.parent / "bots"
+STARTERS_FOLDER = BOTS_FOLDER / "kits"
 
 
 def house_names() -> list[str]:
@@ -17,7 +18,7 @@ def house_names() -> list[str]:
 
 
 def ready_made_names() -> list[str]:
-    """The house bots that need no compiler."""
+    """Return the names of the house bots that need no compiler."""
     return [name for name in house_names() if not read_manifest(BOTS_FOLDER / name).build]
 
 
@@ -27,15 +28,12 @@ def house_folder(name: str) -> Path:
     return BOTS_FOLDER / name.lower()
 
 
-STARTERS_FOLDER = BOTS_FOLDER / "kits"
-
-
 def languages() -> list[str]:
     return sorted(path.parent.name for path in STARTERS_FOLDER.glob(f"*/{MANIFEST}"))
 
 
 def copy_starter(language: str, folder: Path) -> Path:
-    """Returns the strategy file. The folder may already hold hidden things, such as a new git repository."""
+    """Copy a starter, and return its strategy file. The folder may hold hidden things, such as a git repository."""
     if language.lower() not in languages():
         raise InputError(f"There is no starter for {language!r}. {suggest(language, languages())}")
     kit = STARTERS_FOLDER / language.lower()

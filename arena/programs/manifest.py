@@ -13,6 +13,11 @@ from arena.errors import InputError
 from arena.text import printable
 from arena.values import read_toml
 
+MANIFEST = "bot.toml"
+_SPELLINGS = (MANIFEST, f"{MANIFEST}.txt")
+_MAX_BYTES = 64 * 1024  # Its commands and variables together must fit on one command line.
+_SHELL_WORDS = re.compile(r"\|\|?|[12]?>>?|2>&1|<|&&|[12]?>/dev/null")
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -32,14 +37,8 @@ def expand(command: tuple[str, ...], memory_mb: int = 1024) -> list[str]:
 
 
 def build_steps(build: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """The word && separates commands that run one after another."""
-    return [tuple(words) for is_separator, words in groupby(build, "&&".__eq__) if not is_separator]
-
-
-MANIFEST = "bot.toml"
-_SPELLINGS = (MANIFEST, f"{MANIFEST}.txt")
-_MAX_BYTES = 64 * 1024  # Of its commands and variables together, which must fit on one command line.
-_SHELL_WORDS = re.compile(r"\|\|?|[12]?>>?|2>&1|<|&&|[12]?>/dev/null")
+    """Split a build at the word &&, which separates commands that run one after another."""
+    return [tuple(words) for is_separator, words in groupby(build, lambda word: word == "&&") if not is_separator]
 
 
 def _command(value: object, has_steps: bool = False) -> tuple[str, ...]:
@@ -67,7 +66,7 @@ _READERS: dict[str, values.Reader] = {
 
 
 def is_manifest(path: Path) -> bool:
-    """Windows hides the .txt that Notepad adds, and minds no letter case."""
+    """Return whether the file is a bot.toml. Windows hides the .txt that Notepad adds, and minds no letter case."""
     return path.name.lower() in _SPELLINGS and os.path.isfile(path)
 
 

@@ -1,4 +1,4 @@
-"""The files beside a script that it uses, and those that hide a module of Python's."""
+"""This file finds the files beside a script that it uses, and those that hide a module of Python's."""
 
 import os
 import re
@@ -13,13 +13,13 @@ from arena.programs.contents import is_code
 _IMPORT = re.compile(r"(?:^|;)[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 _QUOTED_PATH = re.compile(r"""(?:["']|@ )([\w./+-]{1,200})(?=["'])""")
 _RUNS_AS_A_BOT = re.compile(r"^(if __name__.*\n\s+)?(\w+\.)*run\(", re.MULTILINE)
-_READ = 1 << 20  # Of each script.
+_READ = 1 << 20  # Only this much of each script is read.
 _MOST_FILES = 1000
 _SDK_IMPORTS = "import sys; before = set(sys.modules); import arena.sdk; print(*set(sys.modules) - before)"
 
 
 def files_used_by(script: Path) -> list[Path]:
-    """It, the modules beside it that it imports, the files that it names in quotes, and so on for those."""
+    """Return the script, the modules beside it that it imports, the files that it names in quotes, and so on."""
     found = [script]
     for path in found:
         text = _text(path) if len(found) < _MOST_FILES and is_code(path) else ""
@@ -32,7 +32,7 @@ def files_used_by(script: Path) -> list[Path]:
 
 
 def require_no_hidden_module(folder: Path, run: Sequence[str]) -> None:
-    """Python looks beside a script first, so a random.py there would run in place of its own."""
+    """Refuse a file that hides a module. Python looks beside a script first, so a random.py there would run instead."""
     script = next((folder / word for word in run if word.endswith(".py")), None)
     if not script or not os.path.isfile(script) or {"-P", "-I"} & set(run):
         return

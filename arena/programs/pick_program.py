@@ -1,4 +1,4 @@
-"""The last step of the recipes for make and CMake: put the program that they have just made at .arena-out/bot.
+"""This last step of the recipes for make and CMake puts the program that they have just made at .arena-out/bot.
 
 It runs inside the build, in the bot's folder.
 """
@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 _OUT = Path(".arena-out")
-_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # Linux, and macOS's two.
+_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # Linux has the first, and macOS the others.
 _BUILDS = {
     "make": "make -B",
     "cmake": "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build",
@@ -23,13 +23,6 @@ def made_programs() -> list[Path]:
         paths = (Path(parent, name) for name in names)
         found += [path for path in paths if _is_program(path) and path.stat().st_ctime_ns >= started]
     return sorted(found)
-
-
-def _is_program(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file() or {".so", ".dylib", ".o"} & set(path.suffixes):
-        return False
-    with path.open("rb") as file:
-        return os.access(path, os.X_OK) and file.read(4) in _STARTS
 
 
 def main(tool: str) -> None:
@@ -50,6 +43,13 @@ def main(tool: str) -> None:
         example = str(programs[0]).replace(f"{_OUT}/cmake/", "build/") if programs else "PROGRAM"
         manifest = f'    build = "{_BUILDS[tool]}"\n    run = ["./{example}"]'
         sys.exit(f"It has no bot.toml, and {tool} made {made}, so add a bot.toml like this one:\n\n{manifest}")
+
+
+def _is_program(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file() or {".so", ".dylib", ".o"} & set(path.suffixes):
+        return False
+    with path.open("rb") as file:
+        return os.access(path, os.X_OK) and file.read(4) in _STARTS
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How Moodle and Canvas name the files in their "download all" zips.
+"""Moodle and Canvas name the files in their "download all" zips in these ways:
 
 Moodle   NAME_ID_assignsubmission_file/FILE, with a _ before the / in older versions, or with _ in place of the /
 Canvas   name_ID_FILEID_FILE, with _LATE after the name if it was, and anon_CODE for both if marking is anonymous
@@ -21,10 +21,10 @@ _CANVAS = re.compile(
 class StudentFile:
     platform: str
     id: str
-    student: str  # Empty if marking is anonymous.
-    name: str | None  # As uploaded. None for text that was typed into the page.
+    student: str  # It is empty if marking is anonymous.
+    name: str | None  # This is the name that it was uploaded under. Text that was typed into the page has none.
     late: bool = False
-    upload: int = 0  # Higher for a later one.
+    upload: int = 0  # A later upload has a higher number.
 
 
 def moodle_file(path: str) -> StudentFile | None:
@@ -42,7 +42,10 @@ def canvas_file(path: str) -> StudentFile | None:
 
 
 def is_class_download(names: Sequence[str]) -> bool:
-    """`names` are the relative paths of all the files. A bot's data files may well look like Canvas's, but not all."""
+    """Return whether these relative paths, which are those of all the files, are a whole class's work.
+
+    Some of a bot's data files may well look like Canvas's, but not all of its files will.
+    """
     if any(map(moodle_file, names)):
         return True
     files = [canvas_file(name) for name in names]

@@ -1,7 +1,8 @@
-"""How a bot with no bot.toml is built and run.
+"""A recipe says how a bot with no bot.toml is built and run.
 
 The table of recipes comes first. A command's {blanks} are filled from the bot's files by entry_points.py, except for
-{python} and {heap_mb}, which are filled at launch. The rest of the file chooses the recipe that fits.
+{python} and {heap_mb}, which are filled at launch. The rest of the file finds the folder that holds a bot, and chooses
+the recipe that fits it.
 """
 
 import json
@@ -23,11 +24,11 @@ from arena.text import printable
 
 
 class Recipe(NamedTuple):
-    name: str  # A project's is the file that marks it.
-    suffixes: tuple[str, ...]  # Of its sources.
+    name: str  # A project's recipe is named after the file that marks it.
+    suffixes: tuple[str, ...]  # Its source files end with these.
     build: str
     run: str
-    fill: Callable[[Path, list[str]], find.Blanks] = find.only_file  # From the folder and those sources.
+    fill: Callable[[Path, list[str]], find.Blanks] = find.only_file  # It is given the folder and those files.
 
 
 _C, _CPP = (".c",), (".cpp", ".cc", ".cxx")
@@ -165,7 +166,7 @@ _NOT_THE_PROGRAM = re.compile(
     r"(^|/)(\.[^/]+|tests?|examples?|benches|node_modules|target|build|dist|vendor|venv|cmake-build-[^/]+)/"
     r"|(^|/)(\.|test_)[^/]*$|[._](test|spec)\.\w+$"
 )
-_MOST_FILES = 2000  # Of one language. Each may be read.
+_MOST_FILES = 2000  # One language may have this many files, since each may be read.
 _GRADLE = 'build = ["gradle", "--no-daemon", "installDist"]\nrun = ["build/install/NAME/bin/NAME"]'
 _NO_RECIPE = {
     "build.gradle": _GRADLE,
@@ -173,10 +174,15 @@ _NO_RECIPE = {
     "*.csproj": 'build = ["dotnet", "publish", "--output", "out"]\nrun = ["dotnet", "out/NAME.dll"]',
 }
 _ANY_BOT = 'build = ["COMPILER", "ARGUMENT"]  # Only if it needs building.\nrun = ["PROGRAM", "ARGUMENT"]'
+_MOST_FOLDERS = 20_000
+_NEVER_THE_BOT = NEVER_SOURCE | {"node_modules", "__MACOSX"}
 
 
 def manifest_by_recipe(path: Path) -> Manifest:
-    """For one file, or a folder with no bot.toml. Where it can't tell, the error ends with the bot.toml to add."""
+    """Work out the manifest of one file, or of a folder with no bot.toml.
+
+    Where the files don't settle it, the error ends with the bot.toml to add.
+    """
     try:
         return _manifest_for_folder(path) if path.is_dir() else _fill(_recipe_of_file(path), path.parent, [path.name])
     except OSError as error:
@@ -188,8 +194,29 @@ def is_project(folder: Path) -> bool:
 
 
 def is_source(path: Path) -> bool:
-    """Whether a bot could start from this file."""
+    """Return whether a bot could start from this file."""
     return os.path.isfile(path) and (path.suffix.lower() in SUFFIXES or _starts_with(path, b"#!", b"\x7fELF"))
+
+
+def read_project(folder: Path, default_name: str = "") -> Manifest:
+    if find_manifest(folder):
+        return read_manifest(folder, default_name)
+    return replace(manifest_by_recipe(folder), name=default_name or name_from_file(folder.resolve().name))
+
+
+def find_root(folder: Path) -> Path:
+    """Return the shallowest folder with a manifest or, if there is none, with a project or a source file."""
+    for marks_a_bot in (find_manifest, _holds_sources):
+        level, seen = [folder], 0
+        while level and (seen := seen + len(level)) <= _MOST_FOLDERS:
+            found = [place for place in level if marks_a_bot(place)]
+            if len(found) > 1:
+                names = ", ".join(str(place.relative_to(folder)) for place in found[:5])
+                raise InputError(f"It holds more than one bot: {names}. Give one, with a {MANIFEST} at its top.")
+            if found:
+                return found[0]
+            level = [inner for place in level for inner in sorted(place.iterdir()) if _may_hold_a_bot(inner)]
+    return folder
 
 
 def _recipe_of_file(path: Path) -> Recipe:
@@ -282,7 +309,7 @@ def _sources(recipe: Recipe, files: list[str]) -> list[str]:
 
 
 def _is_output(path: Path, recipes: Sequence[Recipe]) -> bool:
-    """Or a project's own script, which its recipe will find."""
+    """Return whether the file is a build's output, or a project's own script, which its recipe will find."""
     suffixes, suffix = {suffix for recipe in recipes for suffix in recipe.suffixes}, path.suffix.lower()
     if suffix == ".jar":
         return ".java" in suffixes
@@ -298,31 +325,6 @@ def _without_recipe(folder: Path) -> str:
 def _starts_with(path: Path, *starts: bytes) -> bool:
     with path.open("rb") as file:
         return file.read(8).removeprefix(BOM_UTF8).startswith(starts)
-
-
-_MOST_FOLDERS = 20_000
-_NEVER_THE_BOT = NEVER_SOURCE | {"node_modules", "__MACOSX"}
-
-
-def read_project(folder: Path, default_name: str = "") -> Manifest:
-    if find_manifest(folder):
-        return read_manifest(folder, default_name)
-    return replace(manifest_by_recipe(folder), name=default_name or name_from_file(folder.resolve().name))
-
-
-def find_root(folder: Path) -> Path:
-    """The shallowest folder with a manifest or, if there is none, with a project or a source file."""
-    for marks_a_bot in (find_manifest, _holds_sources):
-        level, seen = [folder], 0
-        while level and (seen := seen + len(level)) <= _MOST_FOLDERS:
-            found = [place for place in level if marks_a_bot(place)]
-            if len(found) > 1:
-                names = ", ".join(str(place.relative_to(folder)) for place in found[:5])
-                raise InputError(f"It holds more than one bot: {names}. Give one, with a {MANIFEST} at its top.")
-            if found:
-                return found[0]
-            level = [inner for place in level for inner in sorted(place.iterdir()) if _may_hold_a_bot(inner)]
-    return folder
 
 
 def _holds_sources(folder: Path) -> bool:

@@ -22,7 +22,7 @@ class Source:
 
     @property
     def path(self) -> Path | None:
-        """The user's own file or folder. A house bot and a repository have none."""
+        """Return the user's own file or folder. A house bot and a repository have none."""
         return None if self.place.startswith(HOUSE) or self.is_git else Path(self.place)
 
     @property
@@ -49,7 +49,7 @@ def read_bot_name(spec: str | NamedBot, base: Path = Path()) -> tuple[str | None
 
 
 def read_submitted_source(typed: str) -> Source:
-    """A submission can't be a command, and its entrant is named apart from it."""
+    """Read a submission's source. It can't be a command, and its entrant is named apart from it."""
     if source := _known_source(typed, Path()):
         return source
     raise InputError(f"There is no file or folder called {typed!r}, and it isn't a git URL.")
@@ -70,7 +70,7 @@ def league_version_holding(path: Path) -> Path | None:
 
 
 def _known_source(typed: str, base: Path) -> Source | None:
-    """A path that exists wins over other readings."""
+    """Read a path, a git URL or a house bot's name, or return None. A path that exists wins over other readings."""
     if typed.startswith(HOUSE) and "=" not in typed:
         return Source(HOUSE + house_folder(typed.removeprefix(HOUSE)).name)
     if not typed or "\0" in typed:

@@ -1,4 +1,4 @@
-"""Letting an author's bot behave in its copy as it would in its own folder.
+"""An author's bot behaves in its copy as it would in its own folder.
 
 The copy lies at the folder's own path below built/. Everything around it that wasn't copied is linked to, so
 `../weights` is still there. Whatever the bot writes in the copy is brought back once nothing is playing it.

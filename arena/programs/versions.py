@@ -35,7 +35,7 @@ _RECORD = "built.json"
 # Few makefiles say that their program depends on these, so after an edit to one, make would leave the old program.
 _UNSEEN_BY_MAKE = re.compile(r"(?i)(makefile|bot\.toml|\.(mk|h|hh|hpp|hxx|inc|inl))$")
 
-_alterations: dict[tuple[Path, str], tuple[int, str]] = {}  # Each is kept with the state of the files that it is from.
+_alterations: dict[tuple[Path, str], tuple[int, str]] = {}  # `altered` keeps each answer with the files' state.
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Version:
 
     @property
     def built(self) -> Path:
-        """The folder in which it is built and played."""
+        """Return the folder in which it is built and played."""
         return self.folder / BUILT / self.home.relative_to("/") if self.home else self.folder / BUILT
 
     @property
@@ -77,7 +77,7 @@ class Version:
 
 @dataclass(frozen=True)
 class Bot:
-    """A version, under the name and with the variables that it plays with."""
+    """A bot is a version, with the name and the variables that it plays under."""
 
     name: str
     version: Version
@@ -89,7 +89,7 @@ class Bot:
 
 
 class BuildRecord(Struct, omit_defaults=True):
-    """File names in it are escaped, since they needn't be UTF-8."""
+    """This is the record in built.json. File names in it are escaped, since they needn't be UTF-8."""
 
     sha256: str  # This is the hash of the source that was built. It is empty if the build didn't succeed.
     place: str
@@ -122,7 +122,7 @@ def record_of_build(version: Version, sandboxed: bool, requirements: str) -> Bui
 
 
 def has_current_build(version: Version, sandboxed: bool) -> bool:
-    """A build plays only at the path where it was made, and on the same kind of machine."""
+    """Return whether the build can play. It does so only where it was made, and on the same kind of machine."""
     record = read_record(version.folder)
     if not record or record.sha256 != version.sha256 or not _has_build(version.folder):
         return False
@@ -133,7 +133,7 @@ def has_current_build(version: Version, sandboxed: bool) -> bool:
 
 @cache
 def this_machine() -> str:
-    """What must be the same for a build to work."""
+    """Describe what must be the same for a build to work."""
     system = (sys.platform, platform.machine(), *platform.libc_ver())
     return f"{' '.join(system)}, Python {sys.version_info.major}.{sys.version_info.minor}"
 
@@ -167,6 +167,38 @@ def copy_for_build(version: Version, earlier: BuildRecord | None) -> tuple[list[
     return names, set(changed).isdisjoint(earlier.rewritten)
 
 
+def altered(folder: Path, sha256: str) -> str:
+    """Say in a sentence how a sealed version differs from what was accepted, or return "" if it doesn't.
+
+    Its files are read again only if their sizes or times have changed.
+    """
+    states = frozenset((entry.path, file_state(entry.path)) for entry in _entries(folder))
+    state, key = hash((states, (folder / EARLIER).exists())), (folder.resolve(), sha256)
+    if key not in _alterations or _alterations[key][0] != state:
+        _alterations[key] = state, _find_alteration(folder, sha256)
+    return _alterations[key][1]
+
+
+def file_hashes(folder: Path) -> dict[str, str]:
+    entries = (entry for part in (BUILT, PACKAGES) for entry in _entries(folder / part))
+    return {escaped(os.path.relpath(entry.path, folder)): _digest(Path(entry.path)) for entry in entries}
+
+
+def file_states(folder: Path) -> dict[str, str]:
+    """Describe each real file in built/ by its size and times, which is far quicker than reading it."""
+    return {escaped(path): str(file_state(f"{folder}/{BUILT}/{path}")) for path in built_files(folder)}
+
+
+def built_files(folder: Path) -> list[str]:
+    """List the real files in built/, relative to it, without Python's bytecode."""
+    paths = (entry.path for entry in _entries(folder / BUILT) if entry.is_file(follow_symlinks=False))
+    return [path.removeprefix(f"{folder / BUILT}/") for path in paths if "/__pycache__/" not in path]
+
+
+def escaped(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def _make_folders(root: Path, folder: Path) -> None:
     """Make real folders all the way down, because a stranger's build may have left a link in place of one."""
     for step in reversed([step for step in (folder, *folder.parents) if step.is_relative_to(root)]):
@@ -181,18 +213,6 @@ def _remove(path: Path) -> None:
     path.unlink(missing_ok=True)
     if path.suffix == ".py":  # Python would miss an edit that keeps the size and comes within the same second.
         remove_folder(path.with_name("__pycache__"))
-
-
-def altered(folder: Path, sha256: str) -> str:
-    """Say in a sentence how a sealed version differs from what was accepted, or return "" if it doesn't.
-
-    Its files are read again only if their sizes or times have changed.
-    """
-    states = frozenset((entry.path, file_state(entry.path)) for entry in _entries(folder))
-    state, key = hash((states, (folder / EARLIER).exists())), (folder.resolve(), sha256)
-    if key not in _alterations or _alterations[key][0] != state:
-        _alterations[key] = state, _find_alteration(folder, sha256)
-    return _alterations[key][1]
 
 
 def _find_alteration(folder: Path, sha256: str) -> str:
@@ -223,22 +243,6 @@ def _changed_since(record: BuildRecord, folder: Path) -> list[str]:
     return sorted(name for name in names if now.get(name) != record.files.get(name))
 
 
-def file_hashes(folder: Path) -> dict[str, str]:
-    entries = (entry for part in (BUILT, PACKAGES) for entry in _entries(folder / part))
-    return {escaped(os.path.relpath(entry.path, folder)): _digest(Path(entry.path)) for entry in entries}
-
-
-def file_states(folder: Path) -> dict[str, str]:
-    """Describe each real file in built/ by its size and times, which is far quicker than reading it."""
-    return {escaped(path): str(file_state(f"{folder}/{BUILT}/{path}")) for path in built_files(folder)}
-
-
-def built_files(folder: Path) -> list[str]:
-    """List the real files in built/, relative to it, without Python's bytecode."""
-    paths = (entry.path for entry in _entries(folder / BUILT) if entry.is_file(follow_symlinks=False))
-    return [path.removeprefix(f"{folder / BUILT}/") for path in paths if "/__pycache__/" not in path]
-
-
 def _has_build(folder: Path) -> bool:
     return (folder / BUILT).is_dir() and not (folder / EARLIER).exists()
 
@@ -248,7 +252,7 @@ def _place_of(version: Version, sandboxed: bool) -> str:
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    """Everything below it but real folders."""
+    """List everything below the folder, except for real folders."""
     found, waiting = [], [str(folder)]
     while waiting:
         if os.access(place := waiting.pop(), os.R_OK | os.X_OK):
@@ -262,7 +266,3 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 def _digest(path: Path) -> str:
     return f"link to {escaped(os.readlink(path))}" if path.is_symlink() else digest_file(path).hex()
-
-
-def escaped(name: str) -> str:
-    return os.fsencode(name).decode(errors="backslashreplace")

@@ -1,5 +1,6 @@
-"""Tools that show an author what a bot does: the checklist, the debugger, a coach's review, and a game against a
-person.
+"""These tools show an author what a bot does.
 
-Each is a `Job`, or a few, that runs in a worker, together with the code that reads its result. None stores matches.
+check.py is the checklist, review.py is a coach's review, and person_game.py is a match against a person. Each is a
+`Job` that runs in a worker, with the code that reads its result. debug.py has a worker build the bot, and then runs it
+from the caller's own process, so that it has the terminal. No tool stores matches.
 """

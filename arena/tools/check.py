@@ -1,7 +1,7 @@
-"""`arena check`: whether a bot follows the protocol. What play would forgive is a warning, and not a failure.
+"""`arena check` tests whether a bot follows the protocol. What play would forgive is a warning, and not a failure.
 
-A `CheckedPlayer` is an ordinary player that is watched as it plays short matches, and the checklist judges what it
-shows.
+`check_bot` runs the checklist in a worker. A `CheckedPlayer` is an ordinary player that is watched as it plays short
+matches, and the checklist judges what it shows.
 """
 
 import random
@@ -32,10 +32,15 @@ from arena.text import counted, duration, printable, quote
 
 _UNKNOWN_KEYS = {"weather": {"rain": True, "mm": 0.5, "days": [-1, None, "sun", 2**40]}, "hand_id": "x" * 300}
 
+Grade = Literal["pass", "warn", "fail"]
+Finding = tuple[Grade, str]
+Check = tuple[str, Callable[[], Awaitable[Finding]]]
+_SHORT_TARGET = 25  # A slow bot shouldn't take all day.
+
 
 @dataclass
 class Observations:
-    """What all the matches so far have shown."""
+    """These are what all the matches so far have shown."""
 
     trace: Callable[[str], None] | None
     start_seconds: list[float] = field(default_factory=list)
@@ -45,7 +50,7 @@ class Observations:
 
 
 class CheckedPlayer(Player):
-    """With `adds_unknown_messages`, it is sent keys and messages that a later protocol might add."""
+    """This player is watched. With `adds_unknown_messages`, it is sent what a later protocol might add."""
 
     def __init__(
         self,
@@ -58,7 +63,7 @@ class CheckedPlayer(Player):
         super().__init__(bot, conditions, supervisor)
         self.seen = seen
         self.adds_unknown_messages = adds_unknown_messages
-        self.exits: list[int | None] = []  # Of the processes that were started again.
+        self.exits: list[int | None] = []  # These are the statuses of the processes that had to be replaced.
         self.log_end = b""
         self.moves: list[object] = []
 
@@ -72,7 +77,7 @@ class CheckedPlayer(Player):
         await super().start_again(lines)
 
     async def play(self, deals: range) -> None:
-        """One match a deal, moving round the seats. Raises FaultError at its first fault."""
+        """Play one match for each deal, moving round the seats. Raise FaultError at the first fault."""
         for number in deals:
             seats: list[Seat] = [_RandomOpponent() for _ in range(self.conditions.rules.players)]
             seats[number % len(seats)] = self
@@ -80,85 +85,6 @@ class CheckedPlayer(Player):
             await referee.play()
             for fault in referee.faults:
                 raise FaultError(fault.kind, fault.cause, fault.evidence)
-
-
-class _ObservedConnection(Connection):
-    def __init__(self, supervisor: Supervisor, running: RunningBot, log: LogBuffer, player: CheckedPlayer) -> None:
-        super().__init__(supervisor, running, log)
-        self._player = player
-        self._seen = player.seen
-
-    async def ask(self, lines: bytes, allowed: float) -> Message:
-        seen = self._seen
-        try:
-            answer = await super().ask(self._outgoing(lines), allowed)
-        finally:
-            self._show_log()
-        if self.reader.wanted == b"play":
-            self._player.moves.append(answer.get(b"tile"))
-        if seen.trace:
-            seen.trace(f"< {answer_as_text(answer)}")
-        (seen.move_seconds if self.reader.wanted == b"play" else seen.start_seconds).append(self.charged)
-        self.supervisor.inspect(self.running)
-        seen.memory = max(seen.memory, self.running.memory)
-        return answer
-
-    async def finish(self, lines: bytes, seconds: float) -> int | None:
-        status = await super().finish(self._outgoing(lines), seconds)
-        self._show_log()
-        return status
-
-    def _outgoing(self, lines: bytes) -> bytes:
-        if self._player.adds_unknown_messages:
-            lines = b"".join(map(_with_unknown_keys, lines.splitlines()))
-        if self._seen.trace:
-            for line in lines.splitlines():
-                self._seen.trace(f"> {line_as_json(line)}")
-        return lines
-
-    def _show_log(self) -> None:
-        self.tree.drain_log()
-        self._seen.stray = self._seen.stray or self.log.first_stray
-        if self._seen.trace:
-            for line in self.log.take().decode(errors="replace").splitlines():
-                self._seen.trace(f"  log: {printable(line)}")
-
-
-def _with_unknown_keys(line: bytes) -> bytes:
-    message = decode_own_line(line)
-    inner = [message[key] for key in ("rules", "limits") if key in message]
-    for part in (*inner, *message.get("events", ())):
-        part["added_later"] = [1.5, "text"]
-    unknown = b"" if message["type"] == "hello" else encode_line({"type": "weather", **_UNKNOWN_KEYS})
-    return unknown + encode_line({**_UNKNOWN_KEYS, **message})
-
-
-class _RandomOpponent:
-    """An opponent that needs no process."""
-
-    seconds = 0.0
-    note = ""
-
-    async def begin_match(self, seat: int, seed: int) -> None:
-        self._dice = random.Random(seed)
-
-    async def choose(self, hand: Hand, scores: Sequence[int]) -> Move:
-        return self._dice.choice(hand.moves)
-
-    def end_hand(self, hand: Hand, scores: Sequence[int]) -> None:
-        """It needs no news."""
-
-    def check_limits(self) -> None:
-        """It has none."""
-
-    def end_match(self, scores: Sequence[int], ranks: Sequence[int]) -> None:
-        """It needs no news."""
-
-
-Grade = Literal["pass", "warn", "fail"]
-Finding = tuple[Grade, str]
-Check = tuple[str, Callable[[], Awaitable[Finding]]]
-_SHORT_TARGET = 25  # A slow bot shouldn't take all day.
 
 
 @dataclass(frozen=True)
@@ -193,7 +119,7 @@ class TraceLine(ProgressEvent):
 async def check_bot(
     bot: Bot, games: dict[str, Rules], conditions: Conditions, pool: Pool, report: OnProgress, trace: bool = False
 ) -> bool:
-    """Whether nothing failed. The rules in `conditions` give way to each of `games`."""
+    """Run the checklist, and return whether nothing failed. The rules in `conditions` give way to each of `games`."""
     return await pool.run(_CheckBot(conditions, {0: bot}, games, trace), report)
 
 
@@ -219,7 +145,7 @@ class _Checklist:
         self._fault_kinds: set[str] = set()
 
     async def run(self) -> bool:
-        """It stops early at a failure that would only repeat itself."""
+        """Run each check, but stop early at a failure that would only repeat itself."""
         plays: list[Check] = [(f"plays {name}", partial(self._plays, rules)) for name, rules in self._games.items()]
         version = self._bot.version
         builds: list[Check] = [("builds", self._builds)] if version.manifest.build or version.requirements else []
@@ -327,9 +253,84 @@ class _Checklist:
         if "memory" in self._fault_kinds:
             return "fail", "it passed a limit above"
         used, limit = self._seen.memory / 2**20, self._conditions.limits.memory_mb
-        return "warn" if used > 0.8 * limit else "pass", f"{used:,.0f} MiB of {limit:,} MiB"
+        grade: Grade = "warn" if used > 0.8 * limit else "pass"
+        return grade, f"{used:,.0f} MiB of {limit:,} MiB"
 
     async def _only_messages(self) -> Finding:
         if self._seen.stray:
             return "warn", f"it wrote {quote(self._seen.stray)}; debug text belongs on standard error"
         return "pass", ""
+
+
+class _ObservedConnection(Connection):
+    def __init__(self, supervisor: Supervisor, running: RunningBot, log: LogBuffer, player: CheckedPlayer) -> None:
+        super().__init__(supervisor, running, log)
+        self._player = player
+        self._seen = player.seen
+
+    async def ask(self, lines: bytes, allowed: float) -> Message:
+        seen = self._seen
+        try:
+            answer = await super().ask(self._outgoing(lines), allowed)
+        finally:
+            self._show_log()
+        if self.reader.wanted == b"play":
+            self._player.moves.append(answer.get(b"tile"))
+        if seen.trace:
+            seen.trace(f"< {answer_as_text(answer)}")
+        times = seen.move_seconds if self.reader.wanted == b"play" else seen.start_seconds
+        times.append(self.charged)
+        self.supervisor.inspect(self.running)
+        seen.memory = max(seen.memory, self.running.memory)
+        return answer
+
+    async def finish(self, lines: bytes, seconds: float) -> int | None:
+        status = await super().finish(self._outgoing(lines), seconds)
+        self._show_log()
+        return status
+
+    def _outgoing(self, lines: bytes) -> bytes:
+        if self._player.adds_unknown_messages:
+            lines = b"".join(map(_with_unknown_keys, lines.splitlines()))
+        if self._seen.trace:
+            for line in lines.splitlines():
+                self._seen.trace(f"> {line_as_json(line)}")
+        return lines
+
+    def _show_log(self) -> None:
+        self.tree.drain_log()
+        self._seen.stray = self._seen.stray or self.log.first_stray
+        if self._seen.trace:
+            for line in self.log.take().decode(errors="replace").splitlines():
+                self._seen.trace(f"  log: {printable(line)}")
+
+
+def _with_unknown_keys(line: bytes) -> bytes:
+    message = decode_own_line(line)
+    inner = [message[key] for key in ("rules", "limits") if key in message]
+    for part in (*inner, *message.get("events", ())):
+        part["added_later"] = [1.5, "text"]
+    unknown = b"" if message["type"] == "hello" else encode_line({"type": "weather", **_UNKNOWN_KEYS})
+    return unknown + encode_line({**_UNKNOWN_KEYS, **message})
+
+
+class _RandomOpponent:
+    """This opponent needs no process."""
+
+    seconds = 0.0
+    note = ""
+
+    async def begin_match(self, seat: int, seed: int) -> None:
+        self._dice = random.Random(seed)
+
+    async def choose(self, hand: Hand, scores: Sequence[int]) -> Move:
+        return self._dice.choice(hand.moves)
+
+    def end_hand(self, hand: Hand, scores: Sequence[int]) -> None:
+        """Ignore the news."""
+
+    def check_limits(self) -> None:
+        """Do nothing, since it has no limits."""
+
+    def end_match(self, scores: Sequence[int], ranks: Sequence[int]) -> None:
+        """Ignore the news."""

@@ -1,4 +1,8 @@
-"""A bot's process with the protocol on pipes, and the terminal left to it or to gdb."""
+"""`arena debug` sends a bot what one seat was sent in a stored match, and shows its answers.
+
+The bot is a child of the caller's process, with no clock. The protocol goes over pipes, and the terminal is left to the
+bot or to gdb.
+"""
 
 import contextlib
 import math
@@ -28,9 +32,11 @@ from arena.progress import Notice, OnProgress
 from arena.settings import Settings
 from arena.text import printable
 
+_STOP_SECONDS = 0.5  # gdb has this long to stop the bot.
+
 
 class DebugProcess(NamedTuple):
-    child: trio.Process  # The bot, or its gdb.
+    child: trio.Process  # This is the bot, or its gdb.
     input: FdStream
     output: FdStream
 
@@ -49,7 +55,7 @@ async def open_debug_process(bot: Bot, gdb: bool, stop: int) -> AsyncIterator[De
             command = ["gdb", "--quiet", "-ex", run, "--args", command[0]]
             options = {"env": env | {"SHELL": "/bin/sh"}, "pass_fds": [its_input, its_output]}
         else:
-            env["ARENA_DEBUG_INPUT"] = f"{terminal} {stop}"  # For sdk.py.
+            env["ARENA_DEBUG_INPUT"] = f"{terminal} {stop}"  # sdk.py reads this.
             options = {"env": env, "stdin": its_input, "stdout": its_output, "pass_fds": [terminal]}
         async with FdStream(to_bot) as writer, FdStream(from_bot) as reader:
             try:
@@ -65,28 +71,12 @@ async def open_debug_process(bot: Bot, gdb: bool, stop: int) -> AsyncIterator[De
                 await _end(child)
 
 
-async def _end(child: trio.Process) -> None:
-    """It shares the terminal's process group, so its children are found one by one."""
-    if child.poll() is None:
-        for descendant in psutil.Process(child.pid).children(recursive=True):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                descendant.kill()
-        child.kill()
-    with trio.CancelScope(shield=True):
-        await child.wait()
-
-
-_STOP_SECONDS = 0.5  # For gdb to stop the bot.
-
-
 async def built_bot(spec: str, until: contextlib.ExitStack, pool: Pool, report: OnProgress) -> Bot:
-    """Copy and build it outside the sandbox, without launching it. Its copy is held until the stack closes."""
+    """Copy and build a bot outside the sandbox, without launching it. Its copy is held until the stack closes."""
     settings = Settings(bots=(spec,))
     (bot,) = await copy_bots(settings, until, report)
-    for reason in (
-        await find_broken_bots(pool, conditions_for(settings, [bot]), {0: bot}, report, launch=False)
-    ).values():
-        raise InputError(reason)
+    if broken := await find_broken_bots(pool, conditions_for(settings, [bot]), {0: bot}, report, launch=False):
+        raise InputError(broken[0])
     return bot
 
 
@@ -104,7 +94,10 @@ def chosen_line(sent: Transcript, hand: int, move: int) -> int:
 
 
 async def debug(bot: Bot, sent: Transcript, stop: int | None, gdb: bool, report: OnProgress) -> None:
-    """The bot shares this process's standard input and error. Raises ArenaError if it breaks the protocol."""
+    """Send the transcript to the bot, and raise ArenaError if it breaks the protocol.
+
+    The bot shares this process's standard input and error.
+    """
     async with open_debug_process(bot, gdb, stop or 0) as process:
         conversation = _Conversation(process, report)
         try:
@@ -168,7 +161,7 @@ class _Conversation:
             await self._process.input.send_all(b"".join(lines))
 
     async def _interrupt(self) -> None:
-        """Hands gdb the bot while it waits for its turn."""
+        """Hand the bot to gdb while it waits for its turn."""
         self._report(Notice("Set a breakpoint in your strategy, and continue."))
         with contextlib.suppress(psutil.NoSuchProcess), trio.move_on_after(_STOP_SECONDS):
             for program in psutil.Process(self._process.child.pid).children():
@@ -185,3 +178,14 @@ def _describe(asked: Decision, answer: Message, turn_id: int) -> str:
     elif move != asked.move:
         text += f", where the match has {describe_move(asked.move, asked.turn.ends)}"
     return text + (f' "{printable(note)}"' if note else "")
+
+
+async def _end(child: trio.Process) -> None:
+    """Kill the child. It shares the terminal's process group, so its descendants are found one by one."""
+    if child.poll() is None:
+        for descendant in psutil.Process(child.pid).children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                descendant.kill()
+        child.kill()
+    with trio.CancelScope(shield=True):
+        await child.wait()

@@ -1,4 +1,7 @@
-"""One unrated match between a person and some bots, which is played in a worker like any other."""
+"""A person plays one unrated match against some bots.
+
+The match is played in a worker like any other, and the person's seat passes each turn back to the caller.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,16 +27,11 @@ from arena.sdk import Turn
 
 
 class Person(Protocol):
-    """Is shown only what a bot in that seat would be, and the faults so far."""
+    """A person is shown only what a bot in that seat would be, and the faults so far."""
 
     def begin_match(self) -> None: ...
     async def choose(self, turn: Turn, faults: Sequence[Fault]) -> Move: ...
     def end_hand(self, view: HandEnd, faults: Sequence[Fault]) -> None: ...
-
-
-class _Shown(NamedTuple):
-    view: Turn | HandEnd | None  # None at the start.
-    faults: tuple[Fault, ...]
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ class PersonGame(BotJob[Record]):
 
 
 async def play_with_person(game: PersonGame, person: Person, pool: Pool, report: OnProgress) -> Record:
-    """Holds one of a local pool's workers until the match ends. `choose` must return one of the turn's moves."""
+    """Play the match, holding one of a local pool's workers. `person.choose` must return one of the turn's moves."""
 
     def receive(update: _Shown | ProgressEvent) -> None:
         if isinstance(update, ProgressEvent):
@@ -86,12 +84,17 @@ async def play_with_person(game: PersonGame, person: Person, pool: Pool, report:
         pool.release(worker)
 
 
+class _Shown(NamedTuple):
+    view: Turn | HandEnd | None  # It is None at the start of the match.
+    faults: tuple[Fault, ...]
+
+
 class _PersonSeat:
     seconds = 0.0
     note = ""
 
     def __init__(self, worker: WorkerContext) -> None:
-        self.faults: list[Fault] = []  # The referee's own list, which grows.
+        self.faults: list[Fault] = []  # This is the referee's own list, which grows.
         self._worker = worker
 
     async def begin_match(self, seat: int, seed: int) -> None:
@@ -109,10 +112,10 @@ class _PersonSeat:
         self._worker.send(_Shown(view_hand_end(hand, scores, self._seat), tuple(self.faults)))
 
     def check_limits(self) -> None:
-        """A person has none."""
+        """Do nothing, since a person has no limits."""
 
     def end_match(self, scores: Sequence[int], ranks: Sequence[int]) -> None:
-        """The record says how it ended."""
+        """Do nothing, since the record says how the match ended."""
 
     async def _enforce_limits(self) -> None:
         while True:

@@ -1,4 +1,8 @@
-"""The job that asks a coach about stored turns. The match goes on as it was played, whatever the coach answers."""
+"""`arena review` asks a coach about the decisions that a bot made in stored matches.
+
+`review` samples the matches, and sends their seats to workers in batches. There, `AskCoach` goes through each match as
+it was played, whatever the coach answers. review_summary.py adds up the opinions.
+"""
 
 import shutil
 from collections import Counter
@@ -30,6 +34,11 @@ from arena.results.reviews import SeatReview, save_review
 from arena.results.store import current_entries
 from arena.settings import Settings
 from arena.tools.review_summary import Opinion, Summary, judge_move
+
+T = TypeVar("T")
+_SEATS_FOR_A_PROCESS = 10
+
+_ASK_AGAIN_EVERY = 3  # One batch in this many is asked about twice.
 
 
 class ReviewedSeat(NamedTuple):
@@ -71,7 +80,7 @@ class AskCoach(BotJob[list[list[Opinion]]]):
 
 
 def read_values(answer: Message, moves: tuple[Move, ...]) -> dict[Move, float] | None:
-    """None unless there is a number from 0 to 1 for each move."""
+    """Return the coach's value for each move, or None unless it gave each a number from 0 to 1."""
     values = answer.get(b"values")
     if type(values) is not tuple or len(values) != len(moves):
         return None
@@ -80,30 +89,8 @@ def read_values(answer: Message, moves: tuple[Move, ...]) -> dict[Move, float] |
     return dict(zip(moves, map(float, values), strict=True))
 
 
-class _Coach(Player):
-    """A player whose last answer can be read whole."""
-
-    def connect(self, running: RunningBot) -> Connection:
-        self._remembering = _RememberingConnection(self._supervisor, running, self.log)
-        return self._remembering
-
-    @property
-    def answer(self) -> Message:
-        return self._remembering.answer
-
-
-class _RememberingConnection(Connection):
-    async def ask(self, lines: bytes, allowed: float) -> Message:
-        self.answer = await super().ask(lines, allowed)
-        return self.answer
-
-
-T = TypeVar("T")
-_SEATS_FOR_A_PROCESS = 10
-
-
 def sample_matches(results: ResultsSource, bot: str, most: int) -> list[ExportedMatch]:
-    """Spread evenly over those of its latest version, so that every opponent is met."""
+    """Return matches that are spread evenly over those of the bot's latest version, so that every opponent is met."""
     results.require_bot(bot)
     if isinstance(results, FolderSource):  # It can find them without reading them.
         snapshot = results.store.snapshot()
@@ -122,7 +109,7 @@ def sample_matches(results: ResultsSource, bot: str, most: int) -> list[Exported
 
 
 def batches(matches: Iterable[ExportedMatch], bot: str) -> list[list[ReviewedSeat]]:
-    """No batch holds a deal twice: a coach that had sat in another seat would know its tiles."""
+    """Group the bot's seats so that no batch has a deal twice. A coach that had sat elsewhere would know its tiles."""
     met: Counter[object] = Counter()
     groups: dict[int, list[ReviewedSeat]] = {}
     for match in matches:
@@ -133,21 +120,10 @@ def batches(matches: Iterable[ExportedMatch], bot: str) -> list[list[ReviewedSea
     return [group[start : start + size] for group in groups.values() for start in range(0, len(group), size)]
 
 
-def _version(match: ExportedMatch, bot: str) -> int | None:
-    return dict(zip(match.bots, match.versions or (), strict=False)).get(bot)
-
-
-def _spread(items: list[T], most: int) -> list[T]:
-    return items if len(items) <= most else [items[place * len(items) // most] for place in range(most)]
-
-
-_ASK_AGAIN_EVERY = 3  # Batches.
-
-
 async def review(
     results: ResultsSource, bot: str, coach: str | None, most: int, settings: Settings, pool: Pool, report: OnProgress
 ) -> Summary:
-    """`settings` holds the coach's limits. A folder of results keeps the review, for its replays."""
+    """Review the bot, with the coach under the limits in `settings`. A folder of results keeps it for its replays."""
     matches = await trio.to_thread.run_sync(sample_matches, results, bot, most)
     asked = await trio.to_thread.run_sync(_decisions_by_match, matches, bot)
     if not any(asked.values()):
@@ -172,6 +148,24 @@ async def review(
     return summary
 
 
+class _Coach(Player):
+    """A coach is a player whose last answer can be read whole."""
+
+    def connect(self, running: RunningBot) -> Connection:
+        self._remembering = _RememberingConnection(self._supervisor, running, self.log)
+        return self._remembering
+
+    @property
+    def answer(self) -> Message:
+        return self._remembering.answer
+
+
+class _RememberingConnection(Connection):
+    async def ask(self, lines: bytes, allowed: float) -> Message:
+        self.answer = await super().ask(lines, allowed)
+        return self.answer
+
+
 async def _ask(
     job: Callable[[list[ReviewedSeat], int], AskCoach],
     work: list[list[ReviewedSeat]],
@@ -179,7 +173,7 @@ async def _ask(
     pool: Pool,
     report: OnProgress,
 ) -> list[tuple[ReviewedSeat, list[Opinion], list[Opinion]]]:
-    """Each seat with its opinions. Some are asked about again, to show the noise in the coach's values."""
+    """Return each seat with its opinions. Some are asked about again, to show the noise in the coach's values."""
     answered: list[tuple[ReviewedSeat, list[Opinion], list[Opinion]]] = []
     waiting, total = enumerate(work), sum(map(len, work))
 
@@ -217,3 +211,11 @@ def _default_coach(report: OnProgress) -> str:
         return "house:solver"
     report(Notice("solver needs cargo, so tracker coaches. It shows where it disagrees, but not what that costs."))
     return "house:tracker"
+
+
+def _version(match: ExportedMatch, bot: str) -> int | None:
+    return dict(zip(match.bots, match.versions or (), strict=False)).get(bot)
+
+
+def _spread(items: list[T], most: int) -> list[T]:
+    return items if len(items) <= most else [items[place * len(items) // most] for place in range(most)]

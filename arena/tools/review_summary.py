@@ -1,4 +1,4 @@
-"""From a coach's opinions to how much a bot loses, and where."""
+"""A `Summary` adds up a coach's opinions into how much a bot loses, and where. It is written as text or as JSON."""
 
 import heapq
 import json
@@ -27,6 +27,8 @@ SITUATIONS: dict[str, Callable[[Turn], bool]] = {
     "near the target": lambda turn: max(turn.scores) >= 0.75 * turn.rules.target,
 }
 
+_WORST_DRAWN = 5
+
 
 class Opinion(NamedTuple):
     move: Move
@@ -34,12 +36,13 @@ class Opinion(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    """On one decision."""
+    """A judgement is the coach's view of one decision."""
 
     match: int
     turn: Turn
     move: ReviewedMove
-    noise: float | None  # What the coach would be charged for its own choice, if it was asked again with other dice.
+    # If the coach was asked again with other dice, this is what its second choice would be charged.
+    noise: float | None
 
 
 def judge_move(match: int, decision: Decision, opinion: Opinion, second: Opinion | None) -> Judgement:
@@ -47,7 +50,7 @@ def judge_move(match: int, decision: Decision, opinion: Opinion, second: Opinion
     assert played
     if not (values := opinion.values):
         return Judgement(match, turn, ReviewedMove(hand, event, played, opinion.move), None)
-    better = max([played, opinion.move, *turn.moves], key=values.__getitem__)  # The first of equals.
+    better = max([played, opinion.move, *turn.moves], key=values.__getitem__)  # The first of equals wins.
     noise = None
     if second and second.values:
         noise = values[better] - values[max(second.values, key=second.values.__getitem__)]
@@ -60,7 +63,7 @@ class Totals:
     decisions: int = 0
     disagreements: int = 0
     mistakes: int = 0
-    valued: int = 0  # Decisions for which the coach gave values.
+    valued: int = 0  # The coach gave values for this many decisions.
     loss: float = 0.0
     asked_again: int = 0
     noise: float = 0.0
@@ -91,7 +94,7 @@ class Summary:
     matches: int
     overall: Totals = field(default_factory=Totals)
     situations: dict[str, Totals] = field(default_factory=lambda: {name: Totals() for name in SITUATIONS})
-    worst: list[Judgement] = field(default_factory=list)  # With no values, the earliest disagreements.
+    worst: list[Judgement] = field(default_factory=list)  # With no values, these are the earliest disagreements.
 
     def add(self, verdicts: list[Judgement]) -> None:
         for verdict in verdicts:
@@ -101,19 +104,6 @@ class Summary:
                     self.situations[name].add(verdict)
         disputed = [verdict for verdict in verdicts if verdict.move.better != verdict.move.played]
         self.worst = heapq.nsmallest(_WORST_KEPT, self.worst + disputed, key=_costliest_first)
-
-
-def _costliest_first(verdict: Judgement) -> tuple[float, int, int, int]:
-    return -(verdict.move.loss or 0.0), verdict.match, verdict.move.hand, verdict.move.event
-
-
-def _is_late(turn: Turn) -> bool:
-    """Once the seat has played three tiles in seven."""
-    played = sum(event.seat == turn.seat and event.act == "play" for event in turn.events)
-    return 7 * played >= 3 * turn.rules.hand_size
-
-
-_WORST_DRAWN = 5
 
 
 def review_as_json(summary: Summary) -> str:
@@ -197,3 +187,13 @@ def _draw(verdict: Judgement, coach: str) -> str:
         return f"{title}\n{draw_position(turn)}\n  It played {played}, and {coach} would play {better}."
     advice = f"It played {played} ({move.chance:.0%} to win). Better was {better} ({move.chance + move.loss:.0%})."
     return f"{title} cost {move.loss:.1%}\n{draw_position(turn)}\n  {advice}"
+
+
+def _costliest_first(verdict: Judgement) -> tuple[float, int, int, int]:
+    return -(verdict.move.loss or 0.0), verdict.match, verdict.move.hand, verdict.move.event
+
+
+def _is_late(turn: Turn) -> bool:
+    """Return whether the seat has played three tiles in seven."""
+    played = sum(event.seat == turn.seat and event.act == "play" for event in turn.events)
+    return 7 * played >= 3 * turn.rules.hand_size
