@@ -37,7 +37,7 @@ from arena.progress import ignore
 from arena.results.database import DATABASE
 from arena.results.formatting import as_table, standings_rows
 from arena.results.http import is_url
-from arena.results.readers import FolderSource, open_results
+from arena.results.readers import FolderReader, open_results
 from arena.results.store import Store, require_unused
 from arena.sdk import Turn
 from arena.settings import COMPARE, RULE_READERS, RUN, NamedBot, Settings, Usage, load_settings
@@ -141,7 +141,7 @@ def load(path: str | os.PathLike[str]) -> Results:
             raise InputError(f"Give a path or a URL, not {path!r}.")
         place = path if isinstance(path, str) and is_url(path) else Path(path).expanduser().absolute()
         with open_results(place) as source:
-            decided = isinstance(source, FolderSource) and read_result(source.store)
+            decided = isinstance(source, FolderReader) and read_result(source.store)
         return Comparison(place) if decided else Results(place)
 
 

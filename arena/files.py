@@ -35,6 +35,9 @@ def require_room_for_folder(folder: Path) -> None:
 def write_atomically(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(8)}.tmp")  # Nobody can plant a link there.
     try:
+        draft.touch()
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copymode(path, draft)  # The file may hold a secret.
         draft.write_bytes(content)
         draft.replace(path)
     except OSError as error:

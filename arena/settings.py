@@ -36,11 +36,11 @@ RULE_READERS: dict[str, values.Reader] = {
 }
 
 # The usages share these groups of keys.
-GAME = ("preset", "rules")
-LIMITS = ("move_time", "bank", "start_time", "build_time", "memory")
-WORKERS = ("jobs", "cluster")
-PAIRING = ("pairing", "duration", "matches", "top", "anchor")
-_ANY_RUN = ("out", "name", *GAME, "seed", *LIMITS, *WORKERS, "sandbox", "set", "dry_run", "format")
+GAME_KEYS = ("preset", "rules")
+LIMIT_KEYS = ("move_time", "bank", "start_time", "build_time", "memory")
+WORKER_KEYS = ("jobs", "cluster")
+PAIRING_KEYS = ("pairing", "duration", "matches", "top", "anchor")
+_ANY_RUN = ("out", "name", *GAME_KEYS, "seed", *LIMIT_KEYS, *WORKER_KEYS, "sandbox", "set", "dry_run", "format")
 _LEAGUE_ONLY = ("deadline", "max_size", "max_files", "build_network", "build_hosts", "join", "join_code")
 _LEAGUE_ONLY_ON_A_SERVER = ("submissions_per_day", "browser_play")
 
@@ -229,11 +229,21 @@ class Usage:
     defaults: Mapping[str, object] = field(default_factory=dict)
 
 
-RUN = Usage(("bots", "deals", *PAIRING, "gauntlet", "max_tables", "skip_broken", *_ANY_RUN))
+RUN = Usage(("bots", "deals", *PAIRING_KEYS, "gauntlet", "max_tables", "skip_broken", *_ANY_RUN))
 COMPARE = Usage(("elo0", "elo1", "max_deals", "anchor", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
 TUNE = Usage(("search_deals", "write", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
 LEAGUE = Usage(
-    ("name", *GAME, "deals", *LIMITS, "sandbox", *WORKERS, *PAIRING, *_LEAGUE_ONLY, *_LEAGUE_ONLY_ON_A_SERVER),
+    (
+        "name",
+        *GAME_KEYS,
+        "deals",
+        *LIMIT_KEYS,
+        "sandbox",
+        *WORKER_KEYS,
+        *PAIRING_KEYS,
+        *_LEAGUE_ONLY,
+        *_LEAGUE_ONLY_ON_A_SERVER,
+    ),
     defaults={"sandbox": True},
 )
 

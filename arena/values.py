@@ -264,7 +264,7 @@ def editing_toml(path: Path) -> Iterator[Any]:
 
     from arena.files import write_atomically  # Windows can't import it, and must get as far as being told so.
 
-    content, mode = path.read_bytes(), path.stat().st_mode
+    content = path.read_bytes()
     encoding = json.detect_encoding(content)
     try:
         document = tomlkit.parse(content.decode(encoding, "surrogateescape"))
@@ -272,7 +272,6 @@ def editing_toml(path: Path) -> Iterator[Any]:
         raise InputError(f"Can't write to {path}: {error}.") from None
     yield document
     write_atomically(path, tomlkit.dumps(document).encode(encoding, "surrogateescape"))
-    path.chmod(mode)
 
 
 def _quantity(value: object, units: Mapping[str, int], advice: str) -> Decimal:

@@ -13,7 +13,7 @@ from arena.play.pool import open_local_pool
 from arena.play.referee import Referee
 from arena.results.formatting import save_leaderboard
 from arena.results.rounds import Round, all_tables, commitment_of
-from arena.results.store import Entry, EventInfo, Store
+from arena.results.store import CompetitionInfo, Entry, Store
 from arena.web.site import publish as publishing
 
 PRIVATE = "/home/organiser/private"  # Stands in every folder, command, setting and quoted log.
@@ -96,7 +96,7 @@ def play_matches(characters, rules, round, numbers):
 def make_store(folder, characters, rules, rounds, kind="tournament", name="Spring Cup", unplayed=()):
     folder = Path(folder)
     folder.mkdir()
-    with Store.creating(folder, EventInfo(kind, name, rules)) as store:
+    with Store.creating(folder, CompetitionInfo(kind, name, rules)) as store:
         for number, character in enumerate(characters):
             store.put_entry(number, character.entry())
         for round in rounds:

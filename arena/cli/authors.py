@@ -13,7 +13,7 @@ import click
 from arena.cli import exit_codes, options
 from arena.cli.output import print_check_progress, say
 from arena.errors import ArenaError, InputError
-from arena.settings import GAME, KEYS, LIMITS, WORKERS, flags_of, load_settings
+from arena.settings import GAME_KEYS, KEYS, LIMIT_KEYS, WORKER_KEYS, flags_of, load_settings
 from arena.text import printable
 
 
@@ -46,7 +46,7 @@ def new_command(language: str, folder: Path) -> None:
 @click.argument("spec", metavar="BOT")
 @click.option("--league", metavar="DIR|FILE|URL", help="Answer as submit would, for a league or its league.toml.")
 @click.option("--trace", is_flag=True, help="Show the conversation, decoded, and the bot's log.")
-@options.flags(*GAME, *LIMITS, "sandbox")
+@options.flags(*GAME_KEYS, *LIMIT_KEYS, "sandbox")
 def check_command(spec: str, league: str | None, trace: bool, **flags: Any) -> int:
     """See whether a bot follows the protocol. Exits 1 if any check fails.
 
@@ -69,9 +69,9 @@ def check_command(spec: str, league: str | None, trace: bool, **flags: Any) -> i
 
 @click.command("play", short_help="Take a seat yourself.")
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
-@options.flags(*GAME, "seed")
+@options.flags(*GAME_KEYS, "seed")
 @click.option("--seat", metavar="N", default="0", help="Yours, counted from 0.  [default: 0]")
-@options.flags(*LIMITS)
+@options.flags(*LIMIT_KEYS)
 def play_command(seat: str, **flags: Any) -> None:
     """Play a match in the terminal. The limits are for the bots: you have all the time you like.
 
@@ -93,7 +93,7 @@ def play_command(seat: str, **flags: Any) -> None:
 @click.option("--coach", metavar="BOT", help="Any bot.  [default: solver, or tracker with no cargo]")
 @click.option("--matches", "most", metavar="N", default="100", help="How many to review.  [default: 100]")
 @click.option("--format", "style", metavar="NAME", default="text", help="text (the default) or json.")
-@options.flags(*LIMITS, *WORKERS, "sandbox")
+@options.flags(*LIMIT_KEYS, *WORKER_KEYS, "sandbox")
 def review_command(place: str, bot: str, coach: str | None, most: str, style: str, **flags: Any) -> None:
     """Put BOT's stored turns to a coach, which sees only what that seat saw.
 

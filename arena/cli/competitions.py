@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from arena.cli import options
-from arena.settings import COMPARE, RUN, TUNE, WORKERS, load_settings
+from arena.settings import COMPARE, RUN, TUNE, WORKER_KEYS, load_settings
 
 _TEXT_OR_JSON = "text (the default) or json."
 
@@ -21,10 +21,10 @@ def run_command(config: Path | None, **flags: Any) -> int:
     A BOT is a house bot (heavy), a folder with a bot.toml, a script (mine.py), NAME=one of those,
     or "NAME=a command". With none, the house bots play.
     """
-    from arena.cli.running import hold
+    from arena.cli.running import run_competition
     from arena.competitions.tournament import Tournament
 
-    return hold(Tournament, load_settings(flags, config, RUN))
+    return run_competition(Tournament, load_settings(flags, config, RUN))
 
 
 @click.command("compare", short_help="Find out whether a new bot is better than an old one.")
@@ -37,10 +37,10 @@ def compare_command(new: str, old: str, config: Path | None, **flags: Any) -> in
 
     Each kind of wrong verdict has a 5% chance. Exits 0 for better, 3 for not better and 4 for undecided.
     """
-    from arena.cli.running import hold
+    from arena.cli.running import run_competition
     from arena.competitions.comparison import Comparison
 
-    return hold(Comparison, load_settings({**flags, "bots": (new, old)}, config, COMPARE))
+    return run_competition(Comparison, load_settings({**flags, "bots": (new, old)}, config, COMPARE))
 
 
 @click.command("tune", short_help="Search for the best values of a bot's variables.")
@@ -53,39 +53,39 @@ def tune_command(bots: tuple[str, ...], against: tuple[str, ...], config: Path |
 
     Exits 0 on any verdict.
     """
-    from arena.cli.running import hold
+    from arena.cli.running import run_competition
     from arena.competitions.tuning import Tuning
 
     bot, *others = bots  # click gives an option one word, so the rest of `--against A B` arrives here.
     if others and not against:
         raise click.UsageError("Name one bot to tune, and its opponents after --against.")
-    return hold(Tuning, load_settings({**flags, "bots": (bot, *against, *others)}, config, TUNE))
+    return run_competition(Tuning, load_settings({**flags, "bots": (bot, *against, *others)}, config, TUNE))
 
 
 @click.command("extend", short_help="Add bots or deals to a finished tournament.")
 @options.folder
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
-@options.flags("deals", "seed", "set", *WORKERS, deals="Play this many more at every table.")
+@options.flags("deals", "seed", "set", *WORKER_KEYS, deals="Play this many more at every table.")
 def extend_command(folder: Path, **flags: Any) -> int:
     """Add bots to a finished tournament, or deals to its tables. New tables get as many deals as the others have."""
-    from arena.cli.running import hold
+    from arena.cli.running import run_competition
     from arena.competitions.tournament import Extension
 
-    return hold(Extension, load_settings(flags), folder)
+    return run_competition(Extension, load_settings(flags), folder)
 
 
 @click.command("resume", short_help="Finish a tournament that was interrupted.")
 @options.folder
-@options.flags(*WORKERS, "allow_changed")
+@options.flags(*WORKER_KEYS, "allow_changed")
 def resume_command(folder: Path, **flags: Any) -> int:
     """Play the matches that a tournament, a comparison, a tuning or a league's last round still lacks."""
-    from arena.cli.running import hold
+    from arena.cli.running import run_competition
     from arena.kinds import kind_of
     from arena.results.store import Store
 
     with Store.open(folder) as store:
         kind = kind_of(store)
-    return hold(kind, kind.load_settings(flags, folder), folder, resume=True)
+    return run_competition(kind, kind.load_settings(flags, folder), folder, resume=True)
 
 
 COMMANDS = [run_command, compare_command, tune_command, extend_command, resume_command]

@@ -13,7 +13,7 @@ import click
 from arena.cli import exit_codes, options
 from arena.cli.output import print_check_progress, say
 from arena.errors import ArenaError, InputError
-from arena.settings import GAME, LIMITS, PAIRING, WORKERS, load_settings
+from arena.settings import GAME_KEYS, LIMIT_KEYS, PAIRING_KEYS, WORKER_KEYS, load_settings
 from arena.text import printable_lines
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def league() -> None:
 
 @league.command("init")
 @options.folder
-@options.flags("name", "deals", *GAME, *LIMITS)
+@options.flags("name", "deals", *GAME_KEYS, *LIMIT_KEYS)
 @click.option("--seed", hidden=True)
 def league_init_command(folder: Path, seed: str | None, **flags: Any) -> None:
     """Make a league, with its settings in DIR/league.toml."""
@@ -96,9 +96,9 @@ def league_import_command(folder: Path, source: Path, dry_run: bool, jobs: int |
 @options.folder
 @options.flags(
     "afresh",
-    *PAIRING,
+    *PAIRING_KEYS,
     "deals",
-    *WORKERS,
+    *WORKER_KEYS,
     "dry_run",
     deals="For each table or tie.  [default: from league.toml]",
     dry_run="Say what would be played, and how long it would take.",
@@ -107,7 +107,7 @@ def league_import_command(folder: Path, source: Path, dry_run: bool, jobs: int |
 @click.option("--seed", hidden=True)
 def league_run_command(folder: Path, cancel: bool, seed: str | None, **flags: Any) -> int:
     """Play the tables that lack matches between current versions, or adaptive rounds, or a knockout."""
-    from arena.cli.running import hold
+    from arena.cli.running import run_competition
     from arena.competitions.competition import cancel_unfinished
     from arena.league.folder import NO_SEED, open_league
     from arena.league.ladder import Ladder
@@ -117,7 +117,7 @@ def league_run_command(folder: Path, cancel: bool, seed: str | None, **flags: An
         raise InputError(NO_SEED)
     settings = Ladder.load_settings(flags, folder)
     if not cancel:
-        return hold(Ladder, settings, folder)
+        return run_competition(Ladder, settings, folder)
     if settings.dry_run or settings.afresh:
         raise InputError("--cancel only drops the unfinished round, so give it alone.")
     with lock_for_play(folder), open_league(folder) as league:
@@ -255,7 +255,7 @@ def league_backup_command(folder: Path, file: Path) -> None:
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="0.0.0.0 for every network.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535), metavar="N", help="0 for any.")
 @click.option("--url", metavar="PUBLIC-ADDRESS", help="Where visitors find it, behind a reverse proxy.")
-@options.flags(*WORKERS)
+@options.flags(*WORKER_KEYS)
 def serve_command(folder: Path, host: str, port: int, url: str | None, **flags: Any) -> None:
     """Take entrants' bots on the web, play them, and show the results as they come.
 

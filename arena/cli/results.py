@@ -77,7 +77,7 @@ def log_command(folder: str, match: int, seat: int) -> None:
     from arena.errors import InputError
     from arena.results.http import is_url
     from arena.results.logs import read_log
-    from arena.results.readers import FolderSource, open_results
+    from arena.results.readers import FolderReader, open_results
     from arena.text import printable_lines
 
     if is_url(folder):
@@ -85,7 +85,7 @@ def log_command(folder: str, match: int, seat: int) -> None:
             f"A server shows your log beside the replay. Sign in at {folder} and open the match on My page."
         )
     with open_results(folder) as results:
-        if not isinstance(results, FolderSource):
+        if not isinstance(results, FolderReader):
             raise InputError(f"{folder} holds no logs, since they are private. Name the folder where it was played.")
         log = read_log(results.store, match, seat)
     if not log.text:

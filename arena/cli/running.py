@@ -61,7 +61,9 @@ def run_on_pool(
     return run_interruptibly(main)
 
 
-def hold(kind: type[Competition], settings: Settings, folder: Path | None = None, resume: bool = False) -> int:
+def run_competition(
+    kind: type[Competition], settings: Settings, folder: Path | None = None, resume: bool = False
+) -> int:
     """Start or resume a competition, print its report, and return the exit code. If it stops, say how to go on."""
     progress = TerminalProgress()
 

@@ -29,7 +29,7 @@ from arena.progress import OnProgress
 from arena.sdk import Event, Turn
 from arena.settings import Settings
 from arena.text import counted, printable, unique
-from arena.tools.person_game import PersonGame, play_with_person
+from arena.tools.person_match import PersonMatch, play_with_person
 
 _POLL_SECONDS = 0.05
 _LONGEST_LINE = 4096
@@ -188,7 +188,7 @@ async def play_in_terminal(settings: Settings, seat: int, pool: Pool, report: On
     person = TerminalPerson(
         rules, seat, [bots[at].name if at in bots else YOU for at in range(rules.players)], terminal
     )
-    game = PersonGame(Conditions(rules, settings.limits), bots, Deal.from_seed(seed))
+    game = PersonMatch(Conditions(rules, settings.limits), bots, Deal.from_seed(seed))
     try:
         person.end_match(await play_with_person(game, person, pool, report))
     except PersonLeft:

@@ -49,7 +49,7 @@ class Adaptive(Pairing):
         if chooser.is_settled() and not self.terms.has_budget:
             return None
 
-        wanted = max(_FEWEST_DEALS, len(field), min(tables.deals.sum() / _GROWTH, chooser.deals_worth_planning()))
+        wanted = max(_FEWEST_DEALS, len(field), min(tables.deals.sum() / _GROWTH, chooser.deals_worth_playing()))
         in_time = self.matches_in_time_left()
         if in_time is None:
             in_time = float(present.sum())  # Each bot plays one deal, which measures the pace.
@@ -117,7 +117,7 @@ class TableChooser:
     def is_settled(self) -> bool:
         return not self._unsettled().any() and bool((self._matches[self._present] >= _FEWEST_MATCHES).all())
 
-    def deals_worth_planning(self) -> float:
+    def deals_worth_playing(self) -> float:
         """Return the most deals that the next round should have.
 
         While a few bots are far less sure than the rest, rounds stay short, so that their opponents can follow.

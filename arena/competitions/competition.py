@@ -31,7 +31,7 @@ from arena.progress import FolderOpened, OnProgress
 from arena.results.formatting import FORMATS, save_leaderboard
 from arena.results.rounds import Round, Table
 from arena.results.snapshot import Snapshot
-from arena.results.store import EventInfo, Store, lock_for_play, require_unused
+from arena.results.store import CompetitionInfo, Store, lock_for_play, require_unused
 from arena.settings import RUN, Settings, Usage, load_settings
 from arena.text import slug
 
@@ -115,7 +115,8 @@ class Competition(ABC):
         field, setup = await self.field_to_go_on(last, so_far, terms)
         if terms is None:
             return await self.plan_with(field, RoundRobin(Terms(last.pairing, "", last.number), setup, ()))
-        return await self.plan_with(field, pairing_for(terms, setup, partial(self.tables_to_go_on, setup, so_far)))
+        tables = partial(self.tables_to_go_on, setup, so_far)
+        return await self.plan_with(field, await trio.to_thread.run_sync(pairing_for, terms, setup, tables))
 
     async def field_to_go_on(self, last: Round, so_far: Snapshot, terms: Terms | None) -> tuple[Field, RoundSetup]:
         """Have the last round's bots ready again."""
@@ -156,10 +157,10 @@ class Competition(ABC):
         if plan.pairing.is_series:
             await trio.to_thread.run_sync(end_series, self.store)
 
-    def info(self) -> EventInfo:
+    def info(self) -> CompetitionInfo:
         """Describe a new competition to its store."""
         settings = self.settings
-        return EventInfo(
+        return CompetitionInfo(
             self.kind, settings.name or f"Dominoes {self.kind}", settings.rules, settings.format, settings.anchor
         )
 

@@ -19,7 +19,7 @@ from arena.league.admission import NotAdmitted, is_closed, now, stored_time, why
 from arena.league.class_files import ClassFiles, Work, open_class
 from arena.league.entrants import Entrant, add_entrant, bare, read_entrants, set_platform_id
 from arena.league.folder import REPORTS, League
-from arena.league.judging import judge, last_import, record_outcome
+from arena.league.judging import judge, last_import, store_decision
 from arena.league.submissions import Submission
 from arena.play.pool import Pool
 from arena.programs.manifest import name_from_file
@@ -198,7 +198,7 @@ class _Importer:
         """Store the decision, and return the path of the entrant's report, which exists only after a refusal."""
         league = self._league
         with league.store.database.transaction():
-            submission = record_outcome(league, submission)
+            submission = store_decision(league, submission)
             if submission.state == "accepted" and not self._in_history:
                 self._in_history = True
                 when = ", after the deadline" if why_late(league, self._arrived) else ""

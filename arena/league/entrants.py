@@ -133,11 +133,11 @@ def free_name(typed: str, entrants: Iterable[Entrant]) -> str:
     if not bare(name):
         raise InputError("A name needs a character that can be seen.")
     if other := look_alike(name, entrants):
-        raise NameTaken(f"{taken(name, other)} Choose another.")
+        raise NameTaken(f"{why_taken(name, other)} Choose another.")
     return name
 
 
-def taken(name: str, other: Entrant) -> str:
+def why_taken(name: str, other: Entrant) -> str:
     difference = "" if name == other.name else f", and {name!r} differs from it only in case, accents or spacing"
     return f"The name {other.name!r} is taken{difference}."
 

@@ -21,7 +21,7 @@ from arena.programs.manifest import Manifest, name_from_file
 from arena.programs.versions import Bot, Version, altered, read_record, record_of_build, write_record
 from arena.results.database import DATABASE
 from arena.results.formatting import save_leaderboard
-from arena.results.store import Entry, EventInfo, Store, current_entries, require_unused
+from arena.results.store import CompetitionInfo, Entry, Store, current_entries, require_unused
 from arena.settings import LEAGUE, Settings, load_settings
 from arena.values import read_toml
 
@@ -120,7 +120,7 @@ def open_league(folder: Path, settings: Settings | None = None) -> League:
     if not (folder / DATABASE).exists():
         if any((folder / VERSIONS).glob("[!.]*")):
             raise InputError(f"{folder} has submissions, but its {DATABASE} is gone. Put it back from a copy.")
-        with Store.creating(folder, EventInfo("league", _title(folder, settings), settings.rules)):
+        with Store.creating(folder, CompetitionInfo("league", _title(folder, settings), settings.rules)):
             pass
     with contextlib.ExitStack() as on_error:
         league = on_error.enter_context(League(folder, settings, Store.open(folder, writing=True)))

@@ -24,7 +24,7 @@ from arena.league.entrants import (
     read_entrants,
     set_benchmark,
     set_current,
-    taken,
+    why_taken,
 )
 from arena.league.folder import VERSIONS, League, open_league
 from arena.league.private_paths import PrivatePaths
@@ -85,7 +85,7 @@ async def try_submitting(folder: Path, settings: Settings, source: str, pool: Po
             return await judge(replace(empty, stands_in_for=folder), submission, source, pool, report)
 
 
-def record_outcome(league: League, submission: Submission) -> Submission:
+def store_decision(league: League, submission: Submission) -> Submission:
     """Store a decided submission. Its report is for the bot's author, who shouldn't learn where the league is kept."""
     report = printable_lines(PrivatePaths(league.folder).hide(submission.report))
     return put_submission(league.store, replace(submission, report=report))
@@ -146,7 +146,7 @@ def _identify(league: League, submission: Submission, version: Version) -> tuple
     other = look_alike(name, read_entrants(league.store).values())
     if other and other.name != submission.name:
         advice = "To replace that entrant's bot, pass exactly that as --name. For a new entrant, pass another."
-        raise NameTaken(f"{taken(name, other)} {advice}")
+        raise NameTaken(f"{why_taken(name, other)} {advice}")
     return name if other else free_name(name, ()), other
 
 

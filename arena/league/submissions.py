@@ -14,6 +14,9 @@ from arena.results.store import Store
 
 State = Literal["queued", "checking", "accepted", "unchanged", "passed", "refused"]
 Kind = Literal["upload", "check", "restore", "import", "organiser"]
+
+# An upload with this report never counts against its entrant.
+SERVERS_FAULT = "The server couldn't check this, which is no fault of the bot's. Please tell the organiser."
 _MOST_BUILD_OUTPUT = 32 * 1024
 _CUT = "(The rest of the build's output was cut.)"
 
@@ -76,15 +79,16 @@ def pending_submissions(store: Store) -> list[Submission]:
 
 def last_submissions(store: Store) -> dict[int, Submission]:
     """Return each entrant's last submission by the entrant's id, leaving out mere checks and pending ones."""
-    decided = "kind != 'check' AND state NOT IN ('queued', 'checking')"
-    found = _select(store, f"id IN (SELECT max(id) FROM submissions WHERE {decided} GROUP BY entrant)")
+    decided = "kind != 'check' AND state NOT IN ('queued', 'checking') AND report != ?"
+    found = _select(store, f"id IN (SELECT max(id) FROM submissions WHERE {decided} GROUP BY entrant)", SERVERS_FAULT)
     return {submission.entrant: submission for submission in found}
 
 
 def arrivals_since(store: Store, entrant: int, time: str) -> list[str]:
     """Return the arrival times of the submissions that count towards the daily limit, oldest first."""
     query = "SELECT arrived FROM submissions WHERE entrant = ? AND arrived > ? AND kind IN ('upload', 'restore')"
-    return [arrived for (arrived,) in store.database.query(f"{query} ORDER BY arrived", [entrant, time])]
+    rows = store.database.query(f"{query} AND report != ? ORDER BY arrived", [entrant, time, SERVERS_FAULT])
+    return [arrived for (arrived,) in rows]
 
 
 class ReportText:

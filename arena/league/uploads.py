@@ -14,7 +14,7 @@ from arena.files import remove_folder
 from arena.league.admission import NotAdmitted, require_admitted, require_not_withdrawn, stored_time
 from arena.league.entrants import get_entrant
 from arena.league.folder import UPLOADS, League
-from arena.league.judging import judge, record_outcome
+from arena.league.judging import judge, store_decision
 from arena.league.submissions import Submission, pending_submissions, put_submission
 from arena.play.pool import Pool
 from arena.progress import OnProgress
@@ -86,7 +86,7 @@ async def process_upload(league: League, submission: Submission, pool: Pool, rep
 
 
 def finish_upload(league: League, submission: Submission) -> Submission:
-    stored = record_outcome(league, submission)
+    stored = store_decision(league, submission)
     remove_folder(upload_path(league, stored).parent)
     return stored
 

@@ -13,7 +13,6 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import msgspec
 import trio
 
 from arena.files import Busy, locked, remove_folder
@@ -34,10 +33,9 @@ from arena.programs.versions import (
     BuildRecord,
     Version,
     copy_for_build,
-    escaped,
     has_current_build,
-    read_record,
     record_of_build,
+    take_record,
     write_record,
 )
 from arena.progress import BuildStarted, Notice, OnProgress
@@ -63,9 +61,7 @@ async def build_if_stale(bot: Bot, conditions: Conditions, supervisor: Superviso
 
 async def _build(bot: Bot, conditions: Conditions, runner: BuildRunner, report: OnProgress) -> None:
     version, sandbox = bot.version, conditions.sandbox
-    earlier = None if version.sealed else read_record(version.folder)
-    if earlier:  # Until this build is recorded, nothing in built/ is known.
-        write_record(version.folder, msgspec.structs.replace(earlier, sha256="", files={}))
+    earlier = None if version.sealed else take_record(version.folder)
     names, dates_are_true = copy_for_build(version, earlier)
     link_surroundings(version)
     before = {name: file_state(str(version.built_path(name)))[:2] for name in names if not name.endswith("/")}
@@ -98,8 +94,8 @@ async def _build(bot: Bot, conditions: Conditions, runner: BuildRunner, report: 
         raise BuildFailed(str(error)) from None
     finally:
         if not version.sealed:  # Even after a failure, the next build must know what this one was given and changed.
-            record.copied = list(map(escaped, names))
-            record.rewritten = [escaped(name) for name in before if not untouched(name)]
+            record.copied = list(map(os.fsencode, names))
+            record.rewritten = [os.fsencode(name) for name in before if not untouched(name)]
         if record.sha256 or not version.sealed:
             write_record(version.folder, record)
 
@@ -136,21 +132,20 @@ def _keeping_earlier_build(version: Version) -> Iterator[None]:
     The packages that the earlier one fetched may no longer be there to fetch.
     """
     earlier, parts = version.folder / EARLIER, (BUILT, PACKAGES)
-    if not earlier.exists():  # Otherwise an attempt was cut short.
-        earlier.mkdir()
-        for part in parts:
-            with contextlib.suppress(FileNotFoundError):
-                (version.folder / part).rename(earlier / part)
+    earlier.mkdir(exist_ok=True)
     for part in parts:
+        if not (earlier / part).exists():  # An attempt that was cut short may have set it aside already.
+            (version.folder / part).mkdir(exist_ok=True)
+            (version.folder / part).rename(earlier / part)
         remove_folder(version.folder / part)
     try:
         yield
     except BuildFailed:
         for part in parts:
             remove_folder(version.folder / part)
-            with contextlib.suppress(FileNotFoundError):
+            if any((earlier / part).iterdir()):
                 (earlier / part).rename(version.folder / part)
-        earlier.rmdir()
+        remove_folder(earlier)
         raise
     remove_folder(earlier)
 

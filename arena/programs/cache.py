@@ -27,6 +27,7 @@ from arena.progress import Notice, OnProgress, ignore
 
 _TAKEN = "taken"  # It holds the hash of source/, and its date is when those files were last seen to be the source's.
 _PLACE = "place"  # It holds the path of the shelf's source, if that has one.
+_KEPT = "kept-"  # It starts the name of a folder whose writing couldn't be brought back.
 _KEPT_SECONDS = 90 * 24 * 3600
 
 
@@ -52,8 +53,7 @@ def hold_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, r
             os.utime(folder / _TAKEN, ns=(copied_ns, copied_ns))
         holder = os.open(folder, os.O_RDONLY)
         until.callback(_let_go, folder, holder, report)
-        with contextlib.suppress(OSError):  # Some network shares can't lock.
-            fcntl.flock(holder, fcntl.LOCK_SH)
+        fcntl.flock(holder, fcntl.LOCK_SH)
     return replace(version, folder=folder)
 
 
@@ -74,7 +74,8 @@ def _tidy_if_free(folder: Path, report: OnProgress) -> bool:
     except Busy:
         return False
     except OSError as error:
-        report(Notice(f"What a bot wrote is still in {folder / BUILT}, since it can't be moved. {describe(error)}"))
+        kept = folder.rename(folder.with_name(f"{_KEPT}{folder.name}"))  # Its files are no longer the version's.
+        report(Notice(f"What a bot wrote is in {kept / BUILT}, since it can't be brought back. {describe(error)}"))
         return False
     return True
 
@@ -89,18 +90,16 @@ def _tidy(folder: Path, report: OnProgress) -> None:
     if not record or not record.sha256:
         return  # Nothing has played since its last build began.
     states = file_states(folder)
-    if record.has_home and (folder / _TAKEN).exists():
+    if record.home and (folder / _TAKEN).exists():
         written = [name for name in built_files(folder) if states[escaped(name)] != record.files.get(escaped(name))]
-        bring_back(folder, written, (folder / _TAKEN).stat().st_mtime_ns, report)
+        bring_back(folder, Path(os.fsdecode(record.home)), written, (folder / _TAKEN).stat().st_mtime_ns, report)
     if any(states.get(name) != state for name, state in record.files.items()):
         write_record(folder, msgspec.structs.replace(record, sha256=""))
 
 
 def _shelf_of(source: Source, sandboxed: bool, until: contextlib.ExitStack) -> Path:
     shelves = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "domino-arena", "bots").resolve()
-    with contextlib.suppress(OSError):
-        shelves.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not os.access(shelves, os.W_OK):  # A container may have no home, and then nothing is kept between runs.
+    if not _is_usable(shelves):  # Then nothing is kept between runs.
         shelves = until.enter_context(ScratchFolder()) / "bots"
         shelves.mkdir()
     place = source.place.partition("#")[0] if source.is_git else source.place
@@ -113,18 +112,35 @@ def _shelf_of(source: Source, sandboxed: bool, until: contextlib.ExitStack) -> P
     return shelf
 
 
+def _is_usable(shelves: Path) -> bool:
+    """A container may have no home, and a network share may be unable to lock the versions that runs hold."""
+    try:
+        shelves.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=shelves) as trial:
+            fcntl.flock(trial, fcntl.LOCK_EX)
+    except OSError:
+        return False
+    return True
+
+
 def _clear_unused(shelves: Path) -> None:
     """Remove the shelves that haven't been used for long, and those whose source is gone."""
     for shelf in shelves.iterdir():
-        with contextlib.suppress(OSError, Busy), contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError, Busy, InputError), contextlib.ExitStack() as held:
             place, last_used = (shelf / _PLACE).read_bytes(), (shelf / _PLACE).stat().st_mtime
-            is_gone = bool(place) and not os.path.exists(place)
-            if is_gone or last_used < time.time() - _KEPT_SECONDS:
+            is_gone, is_old = bool(place) and not os.path.exists(place), last_used < time.time() - _KEPT_SECONDS
+            if is_old or (is_gone and not _may_hold_writing(shelf)):
                 for folder in (shelf, *_folders_on(shelf)):
                     held.enter_context(locked(folder))
                 for folder in [] if is_gone else _folders_on(shelf):
                     _tidy(folder, ignore)
                 remove_folder(shelf)
+
+
+def _may_hold_writing(shelf: Path) -> bool:
+    """Say whether a bot has written something there that hasn't been brought back."""
+    records = {folder: record for folder in _folders_on(shelf) if (record := read_record(folder)) and record.sha256}
+    return any(shelf.glob(f"{_KEPT}*")) or any(file_states(folder) != records[folder].files for folder in records)
 
 
 def _folders_on(shelf: Path) -> list[Path]:

@@ -39,17 +39,21 @@ def link_surroundings(version: Version) -> None:
                         (copy / name).symlink_to(real / name)
 
 
-def bring_back(folder: Path, names: Iterable[str], copied_ns: int, report: OnProgress) -> None:
+def bring_back(folder: Path, home: Path, names: Iterable[str], copied_ns: int, report: OnProgress) -> None:
     """Move files that a bot wrote in the version's built/ to where they would have been written.
 
-    One whose original has also changed since `copied_ns` is put beside that, so that neither is lost.
+    One is put beside its original if the bot never saw what that holds, so that neither is lost. The original may have
+    changed since `copied_ns`, or lie among the author's own build outputs, which are neither copied nor linked to.
     """
+    is_output = build_outputs(home)
     for name in names:
         written, real = folder / BUILT / name, Path(os.path.realpath(f"/{name}"))
-        if file_state(str(real))[2] > copied_ns and digest_file(real) != digest_file(written):
+        folders = real.relative_to(home).parents[:-1] if real.is_relative_to(home) else ()
+        was_unseen = file_state(str(real))[2] > copied_ns or any(is_output(f"{inner}/") for inner in folders)
+        if was_unseen and real.exists() and digest_file(real) != digest_file(written):
             names_beside = (real.with_name(f"{real.name}.{_KEPT_BESIDE}-{number}") for number in count(1))
             beside = next(path for path in names_beside if not os.path.lexists(path))
-            report(Notice(f"{real} changed while a bot was writing to it, so the bot's is kept as {beside.name}."))
+            report(Notice(f"The bot that wrote {real} never saw what it now holds, so the bot's is {beside.name}."))
             real = beside
         real.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(written, real)

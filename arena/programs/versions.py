@@ -96,9 +96,9 @@ class BuildRecord(Struct, omit_defaults=True):
     machine: str
     requirements: str  # They are locked to exact versions.
     files: dict[str, str]  # A sealed version has each file's hash here, and any other its size and times.
-    copied: list[str] = []  # These came from source/.
-    rewritten: list[str] = []  # The build wrote over these of them.
-    has_home: bool = False
+    copied: list[bytes] = []  # These came from source/.
+    rewritten: list[bytes] = []  # The build wrote over these of the copied files.
+    home: bytes = b""  # This is the author's own folder, if what the bot writes is to be brought back there.
 
 
 def read_record(folder: Path) -> BuildRecord | None:
@@ -114,11 +114,19 @@ def write_record(folder: Path, record: BuildRecord) -> None:
     write_atomically(folder / _RECORD, msgspec.json.encode(record))
 
 
+def take_record(folder: Path) -> BuildRecord | None:
+    """Remove the record of an author's last build, and return it. A build that left none is cleared away."""
+    if not (record := read_record(folder)):
+        remove_folder(folder / BUILT)
+    (folder / _RECORD).unlink(missing_ok=True)
+    return record
+
+
 def record_of_build(version: Version, sandboxed: bool, requirements: str) -> BuildRecord:
     """Describe the version's build as it now stands."""
     files = file_hashes(version.folder) if version.sealed else file_states(version.folder)
-    place, has_home = _place_of(version, sandboxed), version.home is not None
-    return BuildRecord(version.sha256, place, this_machine(), requirements, files, has_home=has_home)
+    place, home = _place_of(version, sandboxed), os.fsencode(version.home or "")
+    return BuildRecord(version.sha256, place, this_machine(), requirements, files, home=home)
 
 
 def has_current_build(version: Version, sandboxed: bool) -> bool:
@@ -147,7 +155,7 @@ def copy_for_build(version: Version, earlier: BuildRecord | None) -> tuple[list[
     outputs = build_outputs(source) if version.manifest.build else None
     names = sorted(walk(source, outputs, with_folders=True))
     _make_folders(root, version.built)
-    removed = sorted(set(earlier.copied if earlier else ()) - set(map(escaped, names)), reverse=True)
+    removed = sorted(set(map(os.fsdecode, earlier.copied if earlier else ())) - set(names), reverse=True)
     for name in removed:
         path = version.built_path(name)
         _make_folders(root, path.parent)
@@ -161,10 +169,10 @@ def copy_for_build(version: Version, earlier: BuildRecord | None) -> tuple[list[
         if not name.endswith("/") and _digest(original) != _digest(path):
             _remove(path)
             shutil.copy(original, path, follow_symlinks=False)
-            changed.append(escaped(name))
+            changed.append(name)
     if not (earlier and earlier.files) or removed or any(map(_UNSEEN_BY_MAKE.search, changed)):
         return names, False
-    return names, set(changed).isdisjoint(earlier.rewritten)
+    return names, set(changed).isdisjoint(map(os.fsdecode, earlier.rewritten))
 
 
 def altered(folder: Path, sha256: str) -> str:

@@ -1,6 +1,7 @@
 """This module reads results in the same way from a folder, a published site, an exported file or a server.
 
-`open_results` gives a `ResultsSource` for any of them. A stranger's files are read within the limits of reading.py.
+`open_results` gives a `ResultsReader` for any of them. A stranger's files are read within the limits of
+untrusted_files.py.
 """
 
 import contextlib
@@ -31,17 +32,17 @@ from arena.results.database import DATABASE
 from arena.results.export import Exporter, exported_matches
 from arena.results.http import ask, is_url
 from arena.results.outcomes import MatchFilter, outcomes_of
-from arena.results.reading import read_matches, read_whole
 from arena.results.rounds import MOST_BOTS, Round
 from arena.results.schedule import RECORDS, SCHEDULE, Schedule
 from arena.results.snapshot import Snapshot
 from arena.results.standings import Leaderboard, ListedTie
-from arena.results.store import Entry, EventInfo, Store
+from arena.results.store import CompetitionInfo, Entry, Store
+from arena.results.untrusted_files import read_matches, read_whole
 
 _PAGE_SIZE = 1000  # A server lists no more matches than this at once.
 
 
-class ResultsSource(ABC):
+class ResultsReader(ABC):
     def __init__(self, path: Path | str) -> None:
         self.path = path  # A path that is a str is a URL.
 
@@ -85,7 +86,7 @@ class ResultsSource(ABC):
             raise InputError(f"{self.path} has no bot called {name!r}. {suggest(name, names) if names else ''}".strip())
 
 
-class FolderSource(ResultsSource):
+class FolderReader(ResultsReader):
     def __init__(self, store: Store) -> None:
         super().__init__(store.folder)
         self.store = store
@@ -120,7 +121,7 @@ class FolderSource(ResultsSource):
         return list(wanted.find(snapshot.outcomes, [entry.name for entry in snapshot.entries]).tolist())
 
 
-class ExportSource(ResultsSource):
+class ExportReader(ResultsReader):
     def leaderboard(self) -> Leaderboard:
         """Rate all the matches among each name's last version, since a file doesn't say which rounds count."""
         ids: dict[tuple[str, int | None], int] = {}
@@ -136,7 +137,7 @@ class ExportSource(ResultsSource):
                 raise InputError(f"{self.path} has more than the limit of {MOST_BOTS:,} bots.")
         if match is None:
             raise InputError(f"{self.path} holds no matches.")
-        sides, info = match.rules.sides, EventInfo("tournament", Path(self.path).name, match.rules)
+        sides, info = match.rules.sides, CompetitionInfo("tournament", Path(self.path).name, match.rules)
         as_one_round = Round(None, tuple(current.values()), (tuple(range(sides)),), match.deal + 1, Limits())
         entries = [Entry(name, "") for name, _ in ids]
         return Snapshot(info, [as_one_round], entries, outcomes_of([rows], sides)).leaderboard()
@@ -149,7 +150,7 @@ class MissingFile(InputError):
     """A site has no such file."""
 
 
-class SiteSource(ResultsSource):
+class SiteReader(ResultsReader):
     def leaderboard(self) -> Leaderboard:
         source = self.address("leaderboard.json")
         board = read_as(Leaderboard, self.read("leaderboard.json"), source)
@@ -188,7 +189,7 @@ class SiteSource(ResultsSource):
         return path.open("rb")
 
 
-class ServerSource(SiteSource):
+class ServerReader(SiteReader):
     """A server has a site's files too. They answer whatever its API doesn't."""
 
     def __init__(self, url: str) -> None:
@@ -251,18 +252,18 @@ class ServerSource(SiteSource):
 
 
 @contextlib.contextmanager
-def open_results(place: str | Path) -> Iterator[ResultsSource]:
+def open_results(place: str | Path) -> Iterator[ResultsReader]:
     """Open the results at a path or a URL. A URL must be a str, because a Path would drop one of its slashes."""
     path = Path(place)
     if is_url(place):
-        yield ServerSource(str(place))
+        yield ServerReader(str(place))
     elif path.exists() and not path.is_dir():
-        yield ExportSource(path)
+        yield ExportReader(path)
     elif (path / SCHEDULE).exists() and not (path / DATABASE).exists():
-        yield SiteSource(path)
+        yield SiteReader(path)
     else:
         with Store.open(path) as store:
-            yield FolderSource(store)
+            yield FolderReader(store)
 
 
 class _Page(Struct):

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from arena.dominoes import Rules
 from arena.dominoes.exported import FORMAT, Count, Mismatch
 from arena.results.rounds import Round
-from arena.results.store import Act, Entry, EventInfo
+from arena.results.store import Act, CompetitionInfo, Entry
 from arena.settings import Anchor
 
 if TYPE_CHECKING:
@@ -67,11 +67,11 @@ class Schedule(Struct):
     more_to_come: bool = False
     history: list[Act] = []
 
-    def info(self) -> EventInfo:
+    def info(self) -> CompetitionInfo:
         kind = self.kind or ("league" if self.league else "tournament")
         if self.league != (kind == "league"):
             raise Mismatch(f"{SCHEDULE} has the kind {kind!r:.40}, which its `league` contradicts.")
-        return EventInfo(kind, self.name, self.rules, anchor=self.anchor)
+        return CompetitionInfo(kind, self.name, self.rules, anchor=self.anchor)
 
     def ids(self) -> list[int]:
         """Return the ids of `bots`, as the commitments have them."""

@@ -15,13 +15,13 @@ from arena.results.bracket import Tie, knockout_ties, last_knockout, stage_count
 from arena.results.outcomes import Outcomes, outcomes_of
 from arena.results.rounds import Round, counted_rounds
 from arena.results.standings import RATING_METHOD, Leaderboard, ListedTie, rank
-from arena.results.store import Act, Entry, EventInfo, Store
+from arena.results.store import Act, CompetitionInfo, Entry, Store
 from arena.results.totals import TableTotals, totals_of
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    info: EventInfo
+    info: CompetitionInfo
     rounds: list[Round]
     entries: list[Entry]
     outcomes: Outcomes
@@ -29,7 +29,7 @@ class Snapshot:
     more_to_come: bool = False  # This says whether its pairing has rounds still to choose.
 
     @classmethod
-    def before_play(cls, info: EventInfo) -> "Snapshot":
+    def before_play(cls, info: CompetitionInfo) -> "Snapshot":
         return cls(info, [], [], outcomes_of([], info.rules.sides))
 
     @property
@@ -144,7 +144,7 @@ class Follower:
             _with_totals(now, before.totals.plus(totals_of(new.in_rounds(now.counted_rounds))))
         self._whole, self._waiting, self._last_row, self._seen = now, arrived.where(~is_whole), last_row, seen
 
-    def _forget(self, info: EventInfo) -> None:
+    def _forget(self, info: CompetitionInfo) -> None:
         self._whole = Snapshot.before_play(info)
         self._waiting, self._last_row = self._whole.outcomes, 0
 

@@ -27,7 +27,7 @@ _RESULT_FILES = (DATABASE, "leaderboard.md", "leaderboard.json", "leaderboard.cs
 
 
 @dataclass(frozen=True)
-class EventInfo:
+class CompetitionInfo:
     kind: str  # The kind is one of those in arena/kinds.py.
     name: str
     rules: Rules
@@ -115,7 +115,7 @@ class Store:
 
     @classmethod
     @contextlib.contextmanager
-    def creating(cls, folder: Path, info: EventInfo) -> Iterator[Self]:
+    def creating(cls, folder: Path, info: CompetitionInfo) -> Iterator[Self]:
         """Make a new database, which appears when the block ends, whole or not at all."""
         require_unused(folder)
         draft = folder / f".{DATABASE}.new"
@@ -144,12 +144,12 @@ class Store:
 
         return Follower(self)
 
-    def info(self) -> EventInfo:
-        if found := self.database.read(EventInfo, "event"):
+    def info(self) -> CompetitionInfo:
+        if found := self.database.read(CompetitionInfo, "event"):
             return found[0]
-        raise damaged(self.database.path, "it describes no event")
+        raise damaged(self.database.path, "it describes no competition")
 
-    def put_info(self, info: EventInfo) -> None:
+    def put_info(self, info: CompetitionInfo) -> None:
         self.database.put("event", info, id=1)
 
     def entries(self) -> list[Entry]:

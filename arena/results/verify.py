@@ -18,7 +18,7 @@ from arena.results.export import Exporter
 from arena.results.formatting import as_markdown
 from arena.results.http import is_url
 from arena.results.outcomes import Outcomes
-from arena.results.readers import ExportSource, ServerSource, SiteSource
+from arena.results.readers import ExportReader, ServerReader, SiteReader
 from arena.results.rounds import MOST_BOTS, Round
 from arena.results.schedule import SCHEDULE
 from arena.results.snapshot import Snapshot
@@ -32,13 +32,13 @@ from arena.text import counted
 def verify(place: str | Path) -> list[str]:
     """Return sentences on what was and wasn't checked. Raise Mismatch at the first thing that is wrong."""
     if is_url(place):
-        return _verify_site(ServerSource(str(place)))
+        return _verify_site(ServerReader(str(place)))
     if not (path := Path(place)).exists():
         raise InputError(f"{path} doesn't exist. Give a tournament's folder, a site, or a file from `arena export`.")
     if not path.is_dir():
         return _verify_file(path)
     said = _verify_folder(path) if (path / DATABASE).exists() else []
-    said += _verify_site(SiteSource(path)) if (path / SCHEDULE).exists() else []
+    said += _verify_site(SiteReader(path)) if (path / SCHEDULE).exists() else []
     if not said:
         raise InputError(f"{path} is neither a tournament's folder nor a site: it has no {DATABASE} or {SCHEDULE}.")
     return said
@@ -71,7 +71,7 @@ def check_versions(folder: Path, entries: Sequence[Entry]) -> str:
 
 def _verify_file(path: Path) -> list[str]:
     check = SequenceCheck()
-    for record in ExportSource(path).matches():
+    for record in ExportReader(path).matches():
         check.add(record)
     if not check.count:
         raise InputError(f"{path} holds no matches.")
@@ -82,7 +82,7 @@ def _verify_file(path: Path) -> list[str]:
     return [*said, unchecked, UNPROVABLE]
 
 
-def _verify_site(site: SiteSource) -> list[str]:
+def _verify_site(site: SiteReader) -> list[str]:
     schedule = site.schedule
     files = LeaderboardFiles.read(site, required=(JSON, CSV))
     for listed in schedule.rounds:
@@ -113,7 +113,7 @@ def _verify_site(site: SiteSource) -> list[str]:
 
 def _verify_folder(folder: Path) -> list[str]:
     # The files are read first, so that a run under way can only make them older than the matches.
-    files = LeaderboardFiles.read(SiteSource(folder))
+    files = LeaderboardFiles.read(SiteReader(folder))
     with Store.open(folder) as store:
         check_database(store)
         stored = store.snapshot()

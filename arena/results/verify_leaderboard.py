@@ -11,7 +11,7 @@ from typing import Any
 from arena.dominoes.exported import Mismatch, read_as
 from arena.errors import InputError
 from arena.results import format_1
-from arena.results.readers import MissingFile, SiteSource
+from arena.results.readers import MissingFile, SiteReader
 from arena.results.snapshot import Snapshot
 from arena.results.standings import RATING_METHOD, Leaderboard
 
@@ -31,7 +31,7 @@ class LeaderboardFiles:
     claim: dict[str, Any]  # The claim is what the JSON holds.
 
     @classmethod
-    def read(cls, place: SiteSource, required: Collection[str] = ()) -> "LeaderboardFiles":
+    def read(cls, place: SiteReader, required: Collection[str] = ()) -> "LeaderboardFiles":
         texts = {}
         for name in (JSON, CSV):
             try:

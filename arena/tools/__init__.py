@@ -1,6 +1,6 @@
 """These tools show an author what a bot does.
 
-check.py is the checklist, review.py is a coach's review, and person_game.py is a match against a person. Each is a
+check.py is the checklist, review.py is a coach's review, and person_match.py is a match against a person. Each is a
 `Job` that runs in a worker, with the code that reads its result. debug.py has a worker build the bot, and then runs it
 from the caller's own process, so that it has the terminal. No tool stores matches.
 """

@@ -29,7 +29,7 @@ from arena.play.pool import Pool
 from arena.play.preparing import conditions_for, copy_bots, ready_bots
 from arena.play.supervisor import RunningBot
 from arena.progress import MatchesPlayed, Notice, OnProgress, PlayEnded
-from arena.results.readers import FolderSource, ResultsSource
+from arena.results.readers import FolderReader, ResultsReader
 from arena.results.reviews import SeatReview, save_review
 from arena.results.store import current_entries
 from arena.settings import Settings
@@ -89,10 +89,10 @@ def read_values(answer: Message, moves: tuple[Move, ...]) -> dict[Move, float] |
     return dict(zip(moves, map(float, values), strict=True))
 
 
-def sample_matches(results: ResultsSource, bot: str, most: int) -> list[ExportedMatch]:
+def sample_matches(results: ResultsReader, bot: str, most: int) -> list[ExportedMatch]:
     """Return matches that are spread evenly over those of the bot's latest version, so that every opponent is met."""
     results.require_bot(bot)
-    if isinstance(results, FolderSource):  # It can find them without reading them.
+    if isinstance(results, FolderReader):  # It can find them without reading them.
         snapshot = results.store.snapshot()
         numbers = snapshot.outcomes.with_any([current_entries(snapshot.entries)[bot]]).match.tolist()
         matches = list(map(results.match, _spread(numbers, most)))
@@ -121,14 +121,14 @@ def batches(matches: Iterable[ExportedMatch], bot: str) -> list[list[ReviewedSea
 
 
 async def review(
-    results: ResultsSource, bot: str, coach: str | None, most: int, settings: Settings, pool: Pool, report: OnProgress
+    results: ResultsReader, bot: str, coach: str | None, most: int, settings: Settings, pool: Pool, report: OnProgress
 ) -> Summary:
     """Review the bot, with the coach under the limits in `settings`. A folder of results keeps it for its replays."""
     matches = await trio.to_thread.run_sync(sample_matches, results, bot, most)
     asked = await trio.to_thread.run_sync(_decisions_by_match, matches, bot)
     if not any(asked.values()):
         raise InputError(f"{bot} made no decision in those matches, so there is nothing to review.")
-    folder = results.store.folder if isinstance(results, FolderSource) else None
+    folder = results.store.folder if isinstance(results, FolderReader) else None
     settings = replace(settings, bots=(coach or _default_coach(report),), rules=matches[0].rules, out=folder)
     coaches = await copy_bots(settings, pool.cleanup, report)
     conditions = conditions_for(settings, coaches)

@@ -18,7 +18,7 @@ import psutil
 from arena.dominoes import Rules
 from arena.dominoes.records import SIDE
 from arena.results.store import Store
-from arena.web.site.published import PublicResults
+from arena.web.site.public_results import PublicResults
 from arena.web.site.site import Site
 from arena.web.site.templating import environment
 from tests.simulation import field_of, make_store, plan_round, play_matches

@@ -19,7 +19,7 @@ from arena.dominoes import Rules
 from arena.dominoes.records import Record
 from arena.results.outcomes import SIDE_DTYPE, MatchFilter
 from arena.results.sampling import sample_tables
-from arena.results.store import EventInfo, Store
+from arena.results.store import CompetitionInfo, Store
 from tests.results.fields import simulate
 from tests.simulation import field_of, plan_round, play_matches
 from tests.support import ARENA
@@ -39,7 +39,7 @@ def fill(folder, rules):
     sides = np.tile(np.frombuffer(sample.sides, SIDE_DTYPE), (len(places), 1))
     sides["bot"], sides["rank"] = places, ranks
     records = [Record(match, sides[match].tobytes(), sample.hands, ()) for match in range(len(sides))]
-    with Store.creating(folder, EventInfo("tournament", "Big", rules)) as store:
+    with Store.creating(folder, CompetitionInfo("tournament", "Big", rules)) as store:
         for number, character in enumerate(characters):
             store.put_entry(number, character.entry())
         store.database.put("rounds", round)

@@ -105,3 +105,8 @@ def test_the_finding_is_the_same_for_any_jobs_and_after_a_kill():
 def test_bad_flags_are_refused_before_anything_is_written(flags, complaint):
     assert complaint in arena("compare", "heavy", "random", *flags, status=2).stderr
     assert not list(Path().iterdir())
+
+
+def test_it_passes_over_the_keys_that_only_a_run_takes():
+    write("cup.toml", "format = 'md'\ndeals = 1\npairing = 'adaptive'\nbots = ['random']")
+    assert "Better: tracker" in arena("compare", "tracker", "random", *QUICK, "--config", "cup.toml").stdout

@@ -10,13 +10,13 @@ from arena.dominoes.records import Record, pack_side
 from arena.results.bracket import knockout_ties
 from arena.results.outcomes import outcomes_of
 from arena.results.snapshot import Snapshot
-from arena.results.store import EventInfo
+from arena.results.store import CompetitionInfo
 
 
 def play(entrants, score_of, **terms):
     """`score_of` gives a bot's score in a match, from its id and its side."""
     pairing = Knockout(Terms("knockout", "s", **terms), RoundSetup(tuple(range(entrants)), 2, Limits()))
-    so_far, records = Snapshot.before_play(EventInfo("tournament", "Cup", Rules())), []
+    so_far, records = Snapshot.before_play(CompetitionInfo("tournament", "Cup", Rules())), []
     while round := pairing.next_round(so_far):
         for match in round.matches:
             bots = round.seating(*round.locate(match))

@@ -120,3 +120,33 @@ async def test_short_adaptive_rounds_rate_everyone():
 def test_a_round_robin_of_too_many_tables_is_refused():
     with pytest.raises(InputError, match=r"64,684,950 tables.*--pairing adaptive"):
         require_few_tables(200, 4)
+
+
+def test_a_dry_run_is_the_real_plan_and_stores_nothing():
+    run()
+    assert "Every table has been played" in run("--dry-run").stdout
+    flags, before = ("--deals", 5, "--matches", 100), Path("league/results.db").read_bytes()
+    planned = run(*flags, "--dry-run").stdout
+    assert Path("league/results.db").read_bytes() == before
+    run(*flags)
+    assert f"{stored_matches('league') - 18} matches" in planned
+
+    write("league/league.toml", "sandbox = false\n[rules]\ntarget = 6")
+    assert run("--dry-run", status=2).stderr == run(status=2).stderr
+    assert "target was 5" in run("--dry-run", status=2).stderr
+
+
+def test_an_anchor_follows_its_bot_through_a_rename():
+    write("league/league.toml", "anchor = 'heavy=1000'  # why\n" + Path("league/league.toml").read_text())
+    arena("league", "rename", "league", "heavy", "Heavy II")
+    run()
+    assert {row.bot: row.rating for row in api.load("league").standings}["Heavy II"] == 1000
+    assert "# why" in Path("league/league.toml").read_text()
+
+
+def test_a_stored_version_can_be_submitted():
+    (stored,) = Path("league/versions").glob("*-heavy-v1")
+    arena("submit", stored, "--league", "league", "--name", "again")
+    with open_league(Path("league")) as league:
+        hashes = {entry.name: entry.sha256 for entry in league.store.entries()}
+    assert hashes["again"] == hashes["heavy"]

@@ -1,6 +1,9 @@
 from pathlib import Path
 
+import pytest
+
 from arena.play.commands import Command
+from tests.support import needs, play, write
 
 DASK = {"PYTHONHASHSEED": "6640", "OMP_NUM_THREADS": "8", "PYTHONPATH": "/theirs"}
 
@@ -18,3 +21,15 @@ def test_a_bot_in_play_gets_one_thread_and_its_packages_first():
 def test_uv_builds_from_pips_mirror():
     env = Command((), Path(), building=True).environment({"PIP_INDEX_URL": "https://mirror.example"}, "/tmp")
     assert env["UV_DEFAULT_INDEX"] == "https://mirror.example"
+
+
+@pytest.mark.parametrize("flags", [(), pytest.param(["--sandbox"], marks=needs("bwrap"))])
+@pytest.mark.parametrize("kib", [2048, 262_144])
+def test_a_bots_stack_is_the_same_whatever_started_the_arena(kib, flags):
+    source = (
+        "from resource import *\nfrom arena.sdk import run\nrun(lambda t: (t.moves[0], str(getrlimit(RLIMIT_STACK))))"
+    )
+    shell = ("sh", "-c", f'ulimit -S -s {kib} && exec "$@"', "sh")
+    (match, _) = play(write("mine.py", source), "heavy", "--deals", 1, "--jobs", 1, *flags, prefix=shell)
+    notes = {event.get("note") for hand in match["hands"] for event in hand["events"]}
+    assert notes == {None, str((8 << 20, 8 << 20))}

@@ -1,6 +1,8 @@
 """A run plays the version that it began with, from a copy, and nothing that a bot writes there is lost."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -131,3 +133,27 @@ def test_a_run_needs_no_cache(monkeypatch):
         says(bot)
     assert Path("mine/count").read_text() == "10"
     assert not bot.version.folder.exists()
+
+
+def test_a_file_among_its_authors_own_outputs_is_not_written_over():
+    script = "import os\nos.makedirs('out', exist_ok=True)\nopen('out/history', 'a').write('new')"
+    files = {"bot.toml": MANIFEST + "build = 'true'", "bot.py": script, ".gitignore": "out/", "out/history": "old"}
+    with held(folder("mine", files)) as bot:
+        says(bot)
+    assert [path.read_text() for path in sorted(Path("mine/out").iterdir())] == ["old", "new"]
+
+
+def test_writing_that_cannot_be_brought_back_is_kept_and_never_played(monkeypatch):
+    def refuse(*paths):
+        raise PermissionError
+
+    folder("mine", {"bot.toml": MANIFEST, "bot.py": COUNTS + "\nprint(count)", "count": "0"})
+    monkeypatch.setattr(shutil, "move", refuse)
+    for _ in range(2):
+        notices = []
+        with held("mine", report=notices.append) as bot:
+            assert says(bot) == ["0"]
+    shutil.rmtree("mine")
+    with held(write("other.py", "")):
+        kept = Path(re.search(r"is in (\S+),", str(notices[-1]))[1])
+        assert (kept / Path("mine/count").absolute().relative_to("/")).read_text() == "10"

@@ -9,7 +9,7 @@ from arena.results import format_1
 from arena.results.export import Exporter
 from arena.results.formatting import as_csv, as_json
 from arena.results.outcomes import outcomes_of
-from arena.results.readers import SiteSource
+from arena.results.readers import SiteReader
 from arena.results.schedule import schedule_json
 from arena.results.snapshot import Snapshot
 from arena.results.store import Store
@@ -38,7 +38,7 @@ def forge(site, change, method=2):
         listed["played"] = sum(match["deal"] in deals for match in matches)
     (site / "schedule.json").write_text(json.dumps(schedule))
     (site / "matches.jsonl.gz").write_bytes(gzip.compress("".join(f"{json.dumps(m)}\n" for m in matches).encode(), 1))
-    source = SiteSource(site)
+    source = SiteReader(site)
     listed, sides = source.schedule, source.schedule.rules.sides
     places = {(bot.name, bot.version): place for place, bot in enumerate(listed.bots)}
     rows = [

@@ -1,6 +1,7 @@
 """Folders and exports as each format's release wrote them. Add one for each new format, and never change one."""
 
 import contextlib
+import csv
 import json
 import shutil
 import sqlite3
@@ -15,7 +16,8 @@ from arena import api
 from arena.dominoes.exported import Mismatch
 from arena.results.database import VERSION
 from arena.results.verify import verify
-from tests.support import ROOT, arena, exported, needs, play, shown, without_times
+from tests.support import ROOT, arena, exported, needs, play, shown, stored_matches, without_times
+from tests.web.server.serving import eventually, serving
 
 FORMATS = ROOT / "tests/formats"
 
@@ -50,7 +52,14 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("folder", ["tournament", "comparison", "league", "2/adaptive", "2/league"])
+@pytest.mark.parametrize(
+    "folder",
+    [
+        *("tournament", "comparison", "league"),
+        *("2/adaptive", "2/league", "2-more/served", "2-more/comparison"),
+        *("3/served", "3/comparison"),
+    ],
+)
 def test_it_opens_whole(folder):
     then = lines_of(f"{folder}.jsonl")
     assert then
@@ -74,6 +83,42 @@ def test_format_2_keeps_its_site_knockout_history_and_logs():
 def test_a_format_2_league_plays_on():
     arena("league", "run", "2/league", "--all")
     assert len(exported("2/league")) == len(lines_of("2/league.jsonl")) + 24
+
+
+@needs("bwrap")
+@pytest.mark.parametrize("release", ["2-more", "3"])
+def test_a_served_league_keeps_its_keys_its_final_its_knockout_and_its_marks(release):
+    keys = json.loads(Path(release, "served-keys.json").read_text())
+    board = json.loads(Path(release, "served/leaderboard.json").read_text())
+    matches = lines_of(f"{release}/served.jsonl")
+    assert board["champion"]
+    assert "standings follow" in verify(f"{release}/served-site")[-1]
+    with serving(f"{release}/served") as server:
+        organiser = server.visitor(keys["organiser"])
+        eventually(lambda: "Play has ended" in organiser.get("organiser").text)
+        assert server.code == keys["code"]
+        assert [server.visitor(keys[name]).json("api/me")["name"] for name in ("ann", "bob")] == ["ann", "Team B"]
+        assert server.visitor(keys["bob"]).json("api/submissions/4")["state"] == "refused"
+        assert holds(server.stranger.json("leaderboard.json"), board)
+        then, now = Path(release, "served-marks.csv").read_text(), organiser.get("organiser/marks.csv").text
+        assert holds(list(csv.DictReader(now.splitlines())), list(csv.DictReader(then.splitlines())))
+        organiser.act("organiser/open")
+        eventually(lambda: stored_matches(server.folder) > len(matches))
+    assert holds(exported(f"{release}/served")[: len(matches)], matches)
+    assert version_of(f"{release}/served") == VERSION
+    arena("verify", f"{release}/served")
+
+
+@pytest.mark.parametrize("release", ["2-more", "3"])
+def test_a_stopped_series_plays_the_rest_of_its_budget(release):
+    with contextlib.closing(sqlite3.connect(f"{release}/stopped/results.db")) as db, db:
+        column = "folder" if release == "2-more" else "source"
+        db.execute(f"UPDATE bots SET {column} = replace({column}, '/tmp/fixtures', ?)", [str(Path.cwd())])
+        db.execute(f"UPDATE bots SET {column} = replace({column}, '/2\"', '/2-more\"')")
+    assert 0 < stored_matches(f"{release}/stopped") < 120
+    arena("resume", f"{release}/stopped", "--allow-changed")
+    assert stored_matches(f"{release}/stopped") == 120
+    arena("verify", f"{release}/stopped")
 
 
 def test_an_unfinished_tournament_resumes():

@@ -9,7 +9,7 @@ from arena.dominoes.records import Record, pack_side
 from arena.errors import InputError
 from arena.results import logs as match_logs
 from arena.results.logs import HEADING, LogFolder, MatchLog, add_logs, read_log
-from arena.results.store import Entry, EventInfo, Store
+from arena.results.store import CompetitionInfo, Entry, Store
 from tests.support import ROOT, arena, play, write
 
 SHARE = 20_000
@@ -19,7 +19,7 @@ SHARE = 20_000
 def store(monkeypatch):
     """Bots 0 and 1 are versions of one entrant. Bot 2 is in seat 1, against 0 in matches 0 to 49 and then against 1."""
     monkeypatch.setattr(match_logs, "SHARES", dict.fromkeys(match_logs.SHARES, SHARE))
-    with Store.creating(Path(), EventInfo("league", "league", Rules())) as draft:
+    with Store.creating(Path(), CompetitionInfo("league", "league", Rules())) as draft:
         for number, name in enumerate(("one", "one", "other")):
             draft.put_entry(number, Entry(name, ""))
         sides = [pack_side(bot, 0, 1, None, []) + pack_side(2, 0, 2, None, []) for bot in (0, 1)]

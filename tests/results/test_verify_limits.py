@@ -18,7 +18,7 @@ from arena.errors import ArenaError, InputError
 from arena.results.formatting import matches_as_table
 from arena.results.outcomes import MatchFilter
 from arena.results.readers import open_results
-from arena.results.reading import LARGEST_FILE, LONGEST_LINE
+from arena.results.untrusted_files import LARGEST_FILE, LONGEST_LINE
 from arena.results.verify import verify
 from tests.results.sites import write_site
 from tests.simulation import Character, field_of, tournament

@@ -163,7 +163,7 @@ class AutoPlay:
             self._everyday = EverydayPlay(league, self.pool, self._on_progress)
         if self.state.paused:
             return self._rest("Play is paused.")
-        if shutil.disk_usage(league.folder).free < SPARE_DISK // 2:
+        if (await trio.to_thread.run_sync(shutil.disk_usage, league.folder)).free < SPARE_DISK // 2:
             return self._rest("Play has stopped, because the disk is nearly full.")
         if await trio.to_thread.run_sync(league.store.is_unfinished):
             await Ladder(league.settings, self.pool, self._on_progress, league.folder, league).resume()

@@ -9,13 +9,12 @@ import trio
 
 from arena.errors import ArenaError, describe
 from arena.league.folder import League
-from arena.league.submissions import ReportText, Submission
+from arena.league.submissions import SERVERS_FAULT, ReportText, Submission
 from arena.league.uploads import finish_upload, process_upload
 from arena.play.pool import Pool
 
 _TRIES = 3
 _LONGEST_YIELD = 60.0
-_SERVERS_FAULT = "The server couldn't check this, which is no fault of the bot's. Please tell the organiser."
 _log = logging.getLogger("arena.server")
 
 
@@ -106,7 +105,7 @@ class CheckQueue:
         while True:
             try:
                 await trio.to_thread.run_sync(
-                    finish_upload, self._league(), submission.decided("refused", _SERVERS_FAULT)
+                    finish_upload, self._league(), submission.decided("refused", SERVERS_FAULT)
                 )
                 return
             except (ArenaError, OSError):  # The disk may be full.

@@ -26,7 +26,7 @@ from arena.programs.versions import Bot
 from arena.progress import ignore
 from arena.sdk import Turn
 from arena.text import printable, unique
-from arena.tools.person_game import PersonGame, play_with_person
+from arena.tools.person_match import PersonMatch, play_with_person
 from arena.web.server.refusals import AtOnce, RateLimit, Refusal
 
 IDLE_SECONDS = 300
@@ -44,7 +44,7 @@ class Game:
         self.names = unique(["Visitor", *seated]) if not rules.teams else ["Visitor", *seated]
         self.sides = [f"you and {self.names[2]}" if rules.teams else "you", *self.names[1 : rules.sides]]
         self.record: ExportedMatch | None = None  # This is set once the match is over.
-        self._job = PersonGame(conditions, bots, Deal.from_seed(new_seed()))
+        self._job = PersonMatch(conditions, bots, Deal.from_seed(new_seed()))
         self._thinking = thinking
         self._screens: deque[Screen] = deque()
         self._latest = self._waiting = Screen("waiting", "Starting the bots.")

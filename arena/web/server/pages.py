@@ -26,7 +26,7 @@ from arena.results.export import Exporter
 from arena.results.standings import Leaderboard
 from arena.results.store import Store
 from arena.text import printable_lines
-from arena.web.site.published import PublicResults
+from arena.web.site.public_results import PublicResults
 from arena.web.site.site import Site
 from arena.web.site.templating import assets, environment
 

@@ -7,7 +7,7 @@ import numpy as np
 from arena.results.bracket import Tie, first_lineup, last_knockout, stage_count
 from arena.results.outcomes import Outcomes
 from arena.text import counted
-from arena.web.site.published import BotPage, PublicResults
+from arena.web.site.public_results import BotPage, PublicResults
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from arena.dominoes.records import BENCHED
 from arena.results.outcomes import Outcomes
 from arena.results.standings import Meeting
 from arena.web.site.charts import Point, time_bands
-from arena.web.site.published import BotPage, PublicResults
+from arena.web.site.public_results import BotPage, PublicResults
 
 PER_LIST = 5
 _FAULTS_LISTED = 10

@@ -22,7 +22,7 @@ from arena.results.schedule import RECORDS
 from arena.results.store import Store
 from arena.web.site.downloads import compressed_records
 from arena.web.site.knockout import load_bracket
-from arena.web.site.published import PublicResults
+from arena.web.site.public_results import PublicResults
 from arena.web.site.replays import choose_replays
 from arena.web.site.site import Site
 from arena.web.site.templating import environment

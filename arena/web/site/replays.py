@@ -18,7 +18,7 @@ from arena.results.reviews import ReviewedMove, SeatReview
 from arena.text import printable
 from arena.web.site.knockout import Bracket, Contender, Slot
 from arena.web.site.profiles import PER_LIST, find_highlights
-from arena.web.site.published import PublicResults
+from arena.web.site.public_results import PublicResults
 
 
 @dataclass(frozen=True)

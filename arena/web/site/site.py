@@ -22,7 +22,7 @@ from arena.web.site.charts import heat_rows
 from arena.web.site.downloads import SOURCE_ARCHIVE, source_archive
 from arena.web.site.knockout import Bracket, load_bracket
 from arena.web.site.profiles import find_highlights, load_profile
-from arena.web.site.published import BotPage, PublicResults
+from arena.web.site.public_results import BotPage, PublicResults
 from arena.web.site.replays import match_view, presentation_data, replay_data, view_review
 from arena.web.site.templating import assets
 

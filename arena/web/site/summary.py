@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from arena.text import counted, ordinal
-from arena.web.site.published import BotPage, PublicResults
+from arena.web.site.public_results import BotPage, PublicResults
 
 
 class Status(NamedTuple):

@@ -127,6 +127,7 @@ def serving(folder, *flags, **options):
     with contextlib.ExitStack() as stack:
         output = stack.enter_context(tempfile.NamedTemporaryFile("w"))
         process = stack.enter_context(subprocess.Popen(command, stdout=output, stderr=output, **options))
+        stack.callback(lambda: print(Path(output.name).read_text()))  # pytest shows it if the test fails.
         stack.callback(process.kill)
         yield (server := Server(folder, process, Path(output.name), stack))
         process.terminate()

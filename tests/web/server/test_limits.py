@@ -13,7 +13,7 @@ from starlette.responses import Response
 
 from arena.errors import ArenaError, InputError
 from arena.league.private_paths import PrivatePaths
-from arena.league.submissions import Submission
+from arena.league.submissions import Submission, arrivals_since, last_submissions
 from arena.progress import ignore
 from arena.web.server import check_queue, connections, middleware
 from arena.web.server.check_queue import in_turn
@@ -203,6 +203,8 @@ async def test_a_full_disk_a_slow_upload_and_the_servers_own_trouble(monkeypatch
         while (submission := (await client.get("api/submissions/1")).json())["state"] != "refused":
             await trio.sleep(0.05)
         assert "no fault of the bot's" in submission["report"]
+        assert not last_submissions(context.contest.store)
+        assert not arrivals_since(context.contest.store, 1, "")
         assert "A worker process ended" in context.contest.checks.trouble
         assert (await client.get("healthz", headers={"Host": "rebound.example"})).status_code == 403
 

@@ -1,9 +1,12 @@
 """Killing the server at any moment, and starting it again."""
 
+import contextlib
 import random
 import re
 import signal
+import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.support import arena, marked_processes, needs, stored_matches
 from tests.web.server.serving import archive, bot_source, eventually, make_league, serving
@@ -70,3 +73,27 @@ def test_a_knockout_that_cannot_be_played_leaves_the_contest_open():
         assert answer.status_code == 409
         assert "besides benchmarks" in answer.text
         assert server.join("ann").upload(bot_source("ann")).status_code == 202
+
+
+def test_it_keeps_its_anchor_and_goes_on_answering_while_its_database_is_locked():
+    organiser_key = make_league("contest", "anchor = 'heavy=1000'")
+    for name in ("heavy", "random"):
+        arena("submit", name, "--league", "contest")
+    with serving("contest") as server:
+        assert eventually(server.standings)["heavy"]["rating"] == 1000
+        organiser = server.visitor(organiser_key)
+        organiser.act("organiser/entrants/1/rename", name="Heavy II")
+        server.join("ann").submit(bot_source("ann"))
+        eventually(lambda: "ann" in server.standings())
+        assert server.standings()["Heavy II"]["rating"] == 1000
+        assert server.stranger.get("bots/heavy-ii.html").status_code == 200
+
+        with contextlib.closing(sqlite3.connect("contest/results.db", timeout=60)) as db, ThreadPoolExecutor() as other:
+            db.execute("BEGIN IMMEDIATE")
+            waiting = other.submit(organiser.act, "organiser/close")
+            for _ in range(20):  # The lock outlasts every request, so one that waited for it would never be answered.
+                assert [server.stranger.get(page).status_code for page in ("healthz", "")] == [200, 200]
+                time.sleep(0.1)
+            assert not waiting.done()
+            db.rollback()
+            waiting.result()

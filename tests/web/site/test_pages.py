@@ -18,7 +18,7 @@ from arena.results.formatting import WIDTH
 from arena.results.short_names import short_names
 from arena.results.store import Store
 from arena.web.site.charts import MOST_POINTS
-from arena.web.site.published import PublicResults
+from arena.web.site.public_results import PublicResults
 from arena.web.site.site import Site
 from arena.web.site.templating import environment
 from tests.simulation import Character, field_of, league, make_store, plan_round, play_matches, publish, tournament

@@ -91,7 +91,7 @@ async def _join(request: Request, joining: Joining) -> tuple[Entrant, str]:
             context.limits.wrong_codes.spend(network)
             raise Refusal(403, "That isn't the join code, which the organiser can give you.")
     context.limits.joins.spend(network)
-    require_disk_space(league.folder)
+    await context.in_thread(require_disk_space, league.folder)
     return await context.in_thread(add)
 
 

@@ -25,7 +25,7 @@ from arena.web.server.answers import attachment
 from arena.web.server.context import Context, context_of
 from arena.web.server.openapi import MOST_MATCHES, USUAL_MATCHES, MatchList
 from arena.web.server.refusals import Refusal
-from arena.web.site.published import PublicResults
+from arena.web.site.public_results import PublicResults
 
 
 class OwnSeat(NamedTuple):

@@ -52,7 +52,7 @@ async def start_page(request: Request) -> Response:
         settings=league.settings,
         closed=await context.in_thread(why_late, league, now()),
         toolchains=await context.in_thread(installed_toolchains),
-        languages=languages(),
+        languages=await context.in_thread(languages),
         url=answers.site_url(request),
     )
 
@@ -63,7 +63,7 @@ async def league_facts(request: Request) -> Response:
 
 
 async def starter(request: Request) -> Response:
-    if (language := request.path_params["language"]) not in languages():
+    if (language := request.path_params["language"]) not in await context_of(request).in_thread(languages):
         raise Refusal(404, answers.NOT_FOUND)
     content = await context_of(request).in_thread(_starter_zip, language)
     return Response(content, headers=attachment(f"{language}-bot.zip"), media_type="application/zip")
@@ -78,7 +78,8 @@ async def health(request: Request) -> Response:
 
 
 async def openapi(request: Request) -> Response:
-    return answers.json(openapi_document(context_of(request).address.prefix))
+    context = context_of(request)
+    return answers.json(await context.in_thread(openapi_document, context.address.prefix))
 
 
 async def records(request: Request) -> Response:

@@ -68,11 +68,15 @@ async def receive_file(request: Request, file: IO[bytes], folder: Path, max_size
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind.lower() != b"multipart/form-data" or not options.get(b"boundary"):
         raise Refusal(400, _NO_FILE)
+
+    def take(chunk: bytes) -> None:
+        require_disk_space(folder, _COPIES * max_size * MIB)
+        form.parser.write(chunk)
+
     try:
         form = _Form(options[b"boundary"], file)
         async for chunk in request.stream():
-            require_disk_space(folder, _COPIES * max_size * MIB)
-            await trio.to_thread.run_sync(form.parser.write, chunk)
+            await trio.to_thread.run_sync(take, chunk)
     except FormParserError:
         raise Refusal(400, _NO_FILE) from None
     except Refusal as refusal:
@@ -81,7 +85,7 @@ async def receive_file(request: Request, file: IO[bytes], folder: Path, max_size
         raise Refusal(400, _NO_FILE)
     if not file.tell():
         raise Refusal(400, "The file is empty, so choose the bot's file or a zip of its folder.")
-    file.seek(0)
+    await trio.to_thread.run_sync(file.seek, 0)
     return form.file_name
 
 

@@ -35,7 +35,7 @@ class Person(Protocol):
 
 
 @dataclass(frozen=True)
-class PersonGame(BotJob[Record]):
+class PersonMatch(BotJob[Record]):
     """`bots` is by seat, and the person takes the one that is left. In the record, a side's bot id is its number."""
 
     deal: Deal
@@ -66,7 +66,7 @@ class PersonGame(BotJob[Record]):
             raise InputError("\n".join(broken))
 
 
-async def play_with_person(game: PersonGame, person: Person, pool: Pool, report: OnProgress) -> Record:
+async def play_with_person(game: PersonMatch, person: Person, pool: Pool, report: OnProgress) -> Record:
     """Play the match, holding one of a local pool's workers. `person.choose` must return one of the turn's moves."""
 
     def receive(update: _Shown | ProgressEvent) -> None:
