@@ -1,5 +1,6 @@
-"""What a Python bot asks for, from any of the three places, as the text of one requirements.txt."""
+"""Gathering the files that say what a Python bot needs, and keeping them inside its folder. uv reads their meaning."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -12,16 +13,17 @@ from arena.text import printable
 from arena.values import decode_text, parse_toml, read_toml
 
 MAX_BYTES = 1024 * 1024
-MAX_LINES = 2000
+ASKED = "# asked "  # The hash of a bot's inputs follows it.
+REMOTE = r"(?:git\+)?(?:https?|ssh)://"
 _MOST_FILES = 20
 _FILE_NAMES = ("requirements.txt", "requirements.txt.txt")
-# The arena is always there, and a registry's package of that name would be a stranger's.
+_UV_PLACES = ("path", "url", "git", "find-links", "index-url", "extra-index-url")
+_UV_SETTINGS = (*_UV_PLACES, "index", "no-index", "index-strategy", "prerelease")
+_SCRIPT_BLOCK = re.compile(r"(?m)^# /// script *\n(?P<toml>(?:#.*\n)*?)(?:(?P<end># /// *$)|(?!#))")
 _THE_ARENA = re.compile(r"(?i)^domino[-_.]arena(?![\w.-])|[/=]domino[-_.]arena(\.git)?(@[\w.]+)?(\[[\w,]*\])?$")
-_LOCAL_PATH = re.compile(
-    r"(?:(?:-f|--find-links|-c|--constraint)[ =]*(?![\w+]+://)(?P<option>[^ =].*)"
-    r"|(?:[\w.\[\],-]+ ?@ ?)?(?P<path>file:.*?|[A-Za-z]:[\\/].*?|[./~].*?|[\w.-]+/.*?|[\w.+-]+\.(?:whl|zip|tar\.gz))"
-    r"(?:\[[\w,-]*\])?(?: ?;.*| --hash.*)?)"
-)
+_OPTION = re.compile(r"(-[rcfi]|--requirement|--constraint|--find-links|--index-url|--extra-index-url)[ =]*(.+)")
+_PACKAGE = re.compile(r"([\w.\[\], -]+@ ?)?(.*?)(\[[\w, -]*\])?( ?;.*| --hash.*)?")
+_PLACE = re.compile(r"[/\\$]|^\.|^file:|\.(whl|zip|tar\.gz)$")
 
 
 def interpreter_of(manifest: Manifest) -> str:
@@ -33,134 +35,197 @@ def interpreter_of(manifest: Manifest) -> str:
 
 
 def requirements_of(manifest: Manifest, folder: Path) -> str:
-    """Empty if there is nothing to install. Raises InputError for a file that can't be used."""
+    """Return a line that changes when the requirements do, or "" if there are none. Raise InputError for a bad file."""
     if manifest.build or not interpreter_of(manifest):
         return ""
+    inputs = Inputs(folder)
     try:
-        lines = [line for line in _declared(manifest, folder) if not _THE_ARENA.search(line)]
-        if all(line.startswith("-") for line in lines):
-            return ""
-        if len(lines) > MAX_LINES:
-            raise InputError(f"It has more than {MAX_LINES:,} requirements.")
-        if files := local_files(lines, folder):  # A change in one of these is a change of requirements.
-            lines.append(f"# files {digest_files(folder, files)}")
+        inputs.add_bot(manifest)
     except OSError as error:
         raise InputError(f"Can't read {describe(error)}") from None
-    return "\n".join(lines) + "\n"
+    words = [text.split() for text in inputs.texts.values()]
+    summary = ascii((words, inputs.project, inputs.uv, inputs.extras, digest_files(folder, sorted(inputs.files))))
+    return f"{ASKED}{hashlib.sha256(summary.encode()).hexdigest()}\n" if inputs.has_packages else ""
 
 
-def local_files(lines: list[str], folder: Path) -> list[str]:
-    """The wheels, packages and constraints that it brings along."""
-    files: set[str] = set()
-    matches = filter(None, map(_LOCAL_PATH.fullmatch, lines))
-    for name in {_inside(folder, found["option"] or found["path"]) for found in matches}:
-        inner = [os.path.join(name, file) for file in list_files(folder / name)] if (folder / name).is_dir() else [name]
-        files.update(_inside(folder, file) for file in inner)
-    return sorted(files)
+class Inputs:
+    """All that uv is given of a bot's folder."""
 
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.texts = {"requirements.txt": ""}  # These are its requirements files, tidied.
+        self.files: set[str] = set()  # These are copied as they are.
+        # These make a pyproject.toml that uv can read without building the bot.
+        self.project: dict[str, Any] = {"name": "arena-bot", "version": "0"}
+        self.uv: dict[str, Any] = {}
+        self.extras: list[str] = []
+        self.has_packages = False
 
-def _declared(manifest: Manifest, folder: Path) -> list[str]:
-    script = next((word for word in manifest.run if word.lower().endswith(".py") and os.path.isfile(folder / word)), "")
-    if script and (metadata := _inline_metadata(folder / script)) is not None:
-        return _dependencies(metadata, metadata, Path(script).name)
-    names = [name for name in os.listdir(folder) if name.lower() in _FILE_NAMES and os.path.isfile(folder / name)]
-    if names:
-        return _requirements_file(folder, min(names, key=lambda name: (name != _FILE_NAMES[0], name)), [])
-    return _pyproject(folder)
+    def add_bot(self, manifest: Manifest) -> None:
+        """Add the first that it has of a script's block, a requirements.txt and a pyproject.toml."""
+        scripts = [word for word in manifest.run if word.lower().endswith(".py") and os.path.isfile(self.folder / word)]
+        names = [path.name for path in self.folder.iterdir() if path.name.lower() in _FILE_NAMES and path.is_file()]
+        if scripts and (block := _script_block(self.folder / scripts[0])) is not None:
+            self._add_project(block | {"project": block}, Path(scripts[0]).name)
+        elif names:
+            self.add_text("requirements.txt", self._read(min(names, key=lambda name: (name != _FILE_NAMES[0], name))))
+        else:
+            self._add_pyproject()
 
+    def add_text(self, name: str, text: str) -> None:
+        """Add a requirements file, and all that it names."""
+        self.texts[name] = ""  # A file may include itself.
+        lines = re.sub(r"(?m)(^|\s)#.*", "", text).replace("\\\n", " ").split("\n")
+        tidied = "\n".join(self._tidy_line(line, os.path.dirname(name) or ".") for line in lines)
+        self.texts[name] = tidied + self.texts[name]
 
-def _requirements_file(folder: Path, name: str, already_read: list[str]) -> list[str]:
-    name = _inside(folder, name)
-    if name in already_read:
-        return []
-    already_read.append(name)
-    if len(already_read) > _MOST_FILES:
-        raise InputError(f"Its requirements are spread over more than {_MOST_FILES} files.")
-    if not (folder / name).is_file() or (folder / name).stat().st_size > MAX_BYTES:
-        raise InputError(f"Its {printable(name)} must be a file of at most 1 MiB.")
-    text = decode_text((folder / name).read_bytes())
-    lines = []
-    for line in re.sub(r"(?m)(^|\s)#.*", "", text).replace("\\\n", " ").split("\n"):
+    def _tidy_line(self, line: str, parent: str) -> str:
+        # An editable package would point into the copy, which is thrown away.
         line = re.sub(r"^(-e|--editable)[ =]*", "", " ".join(line.split()))
-        if included := re.fullmatch(r"(?:-r|--requirement)[ =]*(.+)", line):
-            lines += _requirements_file(folder, os.path.join(os.path.dirname(name), included[1]), already_read)
-        elif re.fullmatch(r"\./?(\[.*\])?", line):  # The bot itself, which runs from its folder.
-            lines += _pyproject(folder)
-        elif line:
-            lines.append(line)
-        if len(lines) > MAX_LINES:
-            break
+        if option := _OPTION.fullmatch(line):
+            flag, place = option.groups()
+            beside = os.path.join(parent, place)
+            if flag not in ("-r", "--requirement", "-c", "--constraint"):
+                # uv's releases differ on where an included file's folders are, so these go to the top file.
+                found = self._bring(beside if os.path.exists(self.folder / beside) else place)
+                self.texts["requirements.txt"] += f"\n{flag} {found}"
+                return ""
+            if (name := self._inside(beside)) not in self.texts:
+                self.add_text(name, self._read(name))
+            return f"{flag} ./{os.path.relpath(name, parent)}"
+        package = _PACKAGE.fullmatch(line)
+        # Every hash is checked anyway, and --require-hashes would refuse the arena's own pins.
+        if not package or line in ("", "--require-hashes") or _THE_ARENA.search(line):
+            return ""
+        name, place, extras, rest = package.groups("")
+        if place.removeprefix("file:") in (".", "./"):  # The bot runs from its folder, so it isn't installed.
+            self.extras += re.findall(r"[\w-]+", extras)
+            self._add_pyproject()
+            return ""
+        self.has_packages |= not line.startswith("-")
+        return name + self._bring(place) + extras + rest if _PLACE.search(place) else line
+
+    def _add_pyproject(self) -> None:
+        if os.path.isfile(self.folder / "pyproject.toml"):
+            if os.path.isfile(self.folder / "uv.lock"):
+                self.files.add(self._inside("uv.lock"))
+            self._add_project(read_toml(self.folder / self._inside("pyproject.toml")), "pyproject.toml")
+
+    def _add_project(self, settings: dict[str, Any], where: str) -> None:
+        from packaging.requirements import InvalidRequirement, Requirement  # It is slow to import.
+        from packaging.utils import canonicalize_name
+
+        project, uv = _table(settings, "project"), _table(settings, "tool", "uv")
+        sources = {canonicalize_name(name): source for name, source in _table(uv, "sources").items()}
+        kept: dict[str, Any] = {key: uv[key] for key in _UV_SETTINGS if key in uv} | {"sources": {}}
+
+        def tidy(lines: object) -> list[str]:
+            if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
+                raise InputError(f'In {printable(where)}, dependencies must be a list, as in ["numpy", "onnx>=1.17"].')
+            try:
+                packages = [Requirement(line.strip()) for line in lines if not _THE_ARENA.match(line.strip())]
+            except InvalidRequirement as error:  # uv would try to build the bot, and report only how that failed.
+                cause = printable(" ".join(str(error).rstrip("~^").split())[:300])
+                raise InputError(f"{printable(where)} has a dependency that can't be read. {cause}") from None
+            for package in packages:
+                if source := sources.get(canonicalize_name(package.name)):
+                    kept["sources"][package.name] = source
+                if package.url and not re.match(REMOTE, package.url):  # uv takes a relative path only as a source.
+                    kept["sources"][package.name], package.url = {"path": package.url}, None
+            return [str(package) for package in packages]
+
+        needed = tidy(project["dependencies"] if "dependencies" in project else _from_poetry(settings))
+        optional = _table(project, "optional-dependencies") if self.extras else {}
+        self.project["dependencies"] = needed
+        if "name" in project and (self.extras or "uv.lock" in self.files):  # Only these can refer to the bot by name.
+            self.project["name"] = project["name"]
+        self.project["optional-dependencies"] = {extra: tidy(lines) for extra, lines in optional.items()}
+        kept |= {key: tidy(uv[key]) for key in ("constraint-dependencies", "override-dependencies") if key in uv}
+        self.uv = self._tidy_setting("", kept)
+        self.has_packages |= bool(needed or self.extras)
+
+    def _tidy_setting(self, key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {inner: self._tidy_setting(inner, value[inner]) for inner in value if inner != "editable"}
+        if isinstance(value, list):
+            return [self._tidy_setting(key, item) for item in value]
+        return self._bring(str(value)) if key in _UV_PLACES else value
+
+    def _read(self, name: str) -> str:
+        path = self.folder / self._inside(name)
+        if len(self.texts) > _MOST_FILES:
+            raise InputError(f"Its requirements are spread over more than {_MOST_FILES} files.")
+        if not path.is_file() or path.stat().st_size > MAX_BYTES:
+            raise InputError(f"Its {printable(name)} must be a file of at most 1 MiB.")
+        return decode_text(path.read_bytes())
+
+    def _bring(self, place: str) -> str:
+        """Add the file or folder at a place, unless that is an address. Return how uv finds it in the copy."""
+        if re.match(REMOTE, place):
+            return place
+        name = self._inside(place)
+        inner = [os.path.join(name, file) for file in list_files(self.folder / name)]
+        if name == ".":  # Wheels may lie beside the bot's own code, which is no requirement.
+            inner = [file for file in inner if file.endswith((".whl", ".zip", ".tar.gz"))]
+        self.files.update(map(self._inside, inner if (self.folder / name).is_dir() else [name]))
+        return f"./{name}"
+
+    def _inside(self, named: str) -> str:
+        name = os.path.normpath(named.replace("\\", "/").removeprefix("file:"))
+        leaves = os.path.isabs(name) or name.startswith("../") or "${" in name or not os.path.exists(self.folder / name)
+        if leaves or not (self.folder / name).resolve().is_relative_to(self.folder.resolve()):
+            raise InputError(
+                f"Its requirements name {printable(named[:200])}, which isn't in its folder, "
+                "so put it there or ask for the package by name and version."
+            )
+        return name
+
+
+def _script_block(script: Path) -> dict[str, Any] | None:
+    with script.open("rb") as file:
+        block = _SCRIPT_BLOCK.search(decode_text(file.read(MAX_BYTES)) + "\n")
+    if not block:
+        return None
+    if not block["end"]:
+        raise InputError(f"In {printable(script.name)}, the comments after `# /// script` must end with `# ///`.")
+    return parse_toml(re.sub(r"(?m)^#", "", block["toml"]).encode(), f"The script block of {printable(script.name)}")
+
+
+def _from_poetry(settings: dict[str, Any]) -> list[str]:
+    """Write Poetry's entries in the standard form, since uv would have to build the bot to read them."""
+    lines = []
+    for name, value in _table(settings, "tool", "poetry", "dependencies").items():
+        entry = value if isinstance(value, dict) else {"version": value}
+        if name == "python" or _THE_ARENA.match(name) or entry.get("optional"):
+            continue
+        try:
+            if unknown := entry.keys() - {"version", "extras", "markers", "python", "platform", "optional"}:
+                raise ValueError(f"it has `{min(unknown)}`")
+            markers = [f"python_version {sign} '{number}'" for sign, number in _range(entry.get("python", "*"))]
+            markers += [f"sys_platform == '{entry['platform']}'"] if "platform" in entry else []
+            markers += [f"({entry['markers']})"] if "markers" in entry else []
+            versions = ",".join(sign + number for sign, number in _range(entry.get("version", "*")))
+            line = f"{name}[{','.join(entry.get('extras', []))}]{versions}"
+        except (ValueError, TypeError) as error:
+            what = printable(f"{name} ({error})"[:300])
+            raise InputError(f"The arena can't follow Poetry's entry for {what}, so add a requirements.txt.") from None
+        lines.append(f"{line}; {' and '.join(markers)}" if markers else line)
     return lines
 
 
-def _pyproject(folder: Path) -> list[str]:
-    if not os.path.isfile(folder / "pyproject.toml"):
-        return []
-    settings = read_toml(folder / _inside(folder, "pyproject.toml"))
-    if "dependencies" in _table(settings, "project"):
-        return _dependencies(settings["project"], settings, "pyproject.toml")
-    poetry = _table(settings, "tool", "poetry", "dependencies")
-    return [_from_poetry(name, wanted) for name, wanted in poetry.items() if name != "python"]
+def _range(version: object) -> list[tuple[str, str]]:
+    """Return one of Poetry's ranges as standard comparisons, or raise ValueError."""
+    from packaging.specifiers import SpecifierSet
 
-
-def _inline_metadata(script: Path) -> dict[str, Any] | None:
-    """PEP 723: TOML in comments, between `# /// script` and `# ///`."""
-    with script.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = [line.rstrip() for line in file.read(MAX_BYTES).split("\n")]
-    if "# /// script" not in lines:
-        return None
-    lines = lines[lines.index("# /// script") + 1 :]
-    comments = lines[: next((at for at, line in enumerate(lines) if not line.startswith("#")), None)]
-    if "# ///" not in comments:
-        raise InputError(f"In {printable(script.name)}, the comments after `# /// script` must end with `# ///`.")
-    toml = "\n".join(line[1:] for line in comments[: comments.index("# ///")])
-    return parse_toml(toml.encode(), f"The script block of {printable(script.name)}")
-
-
-def _dependencies(table: dict[str, Any], settings: dict[str, Any], where: str) -> list[str]:
-    wanted = table.get("dependencies", [])
-    if not isinstance(wanted, list) or not all(isinstance(line, str) for line in wanted):
-        raise InputError(f'In {printable(where)}, dependencies must be a list, as in ["numpy", "onnxruntime>=1.17"].')
-    names = {_package_name(line) for line in wanted} - {"domino-arena"}
-    if elsewhere := sorted(names.intersection(map(_package_name, _table(settings, "tool", "uv", "sources")))):
-        raise InputError(
-            f"{printable(where)} takes {elsewhere[0]} from [tool.uv.sources], which the arena doesn't read, "
-            "so list the packages and where they come from in a requirements.txt instead."
-        )
-    return [" ".join(line.split()) for line in wanted]
-
-
-def _from_poetry(name: str, wanted: object) -> str:
-    version = wanted.get("version") if isinstance(wanted, dict) and "source" not in wanted else wanted
-    if version == "*" or _THE_ARENA.search(name):
-        return name
-    if isinstance(version, str) and re.fullmatch(r"(?:[<>=!]|~=)[\w<>=!~.,* ]+", version):
-        return name + version
-    found = re.fullmatch(r"([\^~]?)(\d{1,9}(?:\.\d{1,9})*)", version) if isinstance(version, str) else None
-    if not found:
-        raise InputError(f"The arena can't follow Poetry's entry for {printable(name)}, so add a requirements.txt.")
-    sign, number = found.groups()
-    parts = number.split(".")
-    kept = 2 if sign == "~" else next((at + 1 for at, part in enumerate(parts) if int(part)), len(parts))
-    return f"{name}>={number},=={'.'.join(parts[:kept])}.*" if sign else f"{name}=={number}"
-
-
-def _package_name(line: str) -> str:
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", line.strip())[0]).lower()
+    text = re.sub(r"^=?(?=\d)", "==", str(version).strip().removeprefix("*"))
+    if found := re.fullmatch(r"([\^~]) ?(\d+(?:\.\d+)*)", text):
+        parts = found[2].split(".")
+        kept = 2 if found[1] == "~" else next((at + 1 for at, part in enumerate(parts) if int(part)), len(parts))
+        text = f">={found[2]},=={'.'.join(parts[:kept])}.*"
+    return sorted((one.operator, one.version) for one in SpecifierSet(text))
 
 
 def _table(table: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None
     return table if isinstance(table, dict) else {}
-
-
-def _inside(folder: Path, named: str) -> str:
-    name = os.path.normpath(named.replace("\\", "/").removeprefix("file:"))
-    leaves = os.path.isabs(name) or name.startswith("../") or not os.path.exists(folder / name)
-    if leaves or not (folder / name).resolve().is_relative_to(folder.resolve()):
-        raise InputError(
-            f"Its requirements name {printable(named[:200])}, which isn't in its folder, "
-            "so put it there or ask for the package by name and version."
-        )
-    return name
