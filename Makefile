@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Many tests wait on other processes, so two run for each core.
+TESTS_AT_ONCE ?= $(shell expr 2 \* $$(getconf _NPROCESSORS_ONLN))
 
 .PHONY: run serve test quick lint bench bytecode
 
@@ -18,7 +20,7 @@ contest: | .venv/has-server
 	mv contest.new contest
 
 test: .venv/has-test bytecode
-	$(BIN)/pytest -q -n auto --dist loadgroup -m "not alone"
+	$(BIN)/pytest -q -n $(TESTS_AT_ONCE) --dist loadgroup -m "not alone"
 	$(BIN)/pytest -q -m alone
 
 quick: .venv/has-test bytecode

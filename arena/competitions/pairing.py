@@ -230,7 +230,10 @@ class RoundRobinPasses(Pairing):
         return None
 
     def describe(self, first: Round) -> str:
-        return self.describe_series(f"{counted(len(self._tables), 'table')} in passes")
+        in_passes = self.describe_series(f"{counted(len(self._tables), 'table')} in passes")
+        if (expected := self.expected_matches(first)) < self.matches_left():
+            return f"{in_passes} Every table has its deals after {counted(int(expected), 'match', 'matches')}."
+        return in_passes
 
     def expected_matches(self, first: Round) -> float:
         return min(self.matches_left(), (self._matches_to_cap or math.inf) - self._matches_before)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import faults_of, needs, play
 
+pytestmark = pytest.mark.xdist_group("rust")
 GAMES = [
     ("duel", "hand_size=1"),
     ("duel", "hand_size=14 tie=leader target=20"),

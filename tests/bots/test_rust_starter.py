@@ -1,4 +1,5 @@
 import msgpack
+import pytest
 
 from arena.dominoes import Hand, Rules
 from tests.bots.talk import answers, opening, turn_of
@@ -12,6 +13,7 @@ def test_the_solver_has_the_starters_protocol_file():
     assert solver.read_bytes() == starter.read_bytes()
 
 
+@pytest.mark.xdist_group("rust")
 @needs("cargo")
 def test_unknown_keys_and_messages_are_ignored_whatever_they_hold(rust_programs):
     hand = Hand.from_position(Rules(), [[(6, 1), (3, 2)], [(6, 6), (5, 3)]], ends=(6, 3), seat=1)

@@ -8,7 +8,7 @@ from arena.dominoes import Deal, Match, Rules
 from tests.bots.talk import answers, choices, opening, turn_of
 from tests.support import needs
 
-pytestmark = needs("cargo")
+pytestmark = [needs("cargo"), pytest.mark.xdist_group("rust")]
 
 
 def turns_with_a_choice(rules, late):

@@ -1,7 +1,9 @@
+import pytest
+
 from tests.bots.coaching import blunderer, marked_mistakes, planted_blunders, reviewed
 from tests.support import arena, needs
 
-pytestmark = needs("cargo")
+pytestmark = [needs("cargo"), pytest.mark.xdist_group("rust")]
 GAME = ("--rule", "target=50", "--seed", "coaching", "--out", "out", "--bank", "10m")
 
 

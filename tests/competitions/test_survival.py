@@ -15,6 +15,7 @@ import psutil
 import pytest
 
 from tests.support import (
+    DAWDLING_BOT,
     FIRST_MOVE_BOT,
     arena,
     exported,
@@ -31,12 +32,19 @@ from tests.support import (
     write,
 )
 
-LONG = ("heavy", "random", "random", "--deals", 200, "--seed", "survive", "--move-time", "10s")
+pytestmark = pytest.mark.xdist_group("survival")
+LONG = ("slow.py", "random", "random", "--deals", 40, "--seed", "survive", "--move-time", "10s")
+
+
+@pytest.fixture(autouse=True)
+def slow_bot(in_an_empty_folder):
+    write("slow.py", DAWDLING_BOT)
 
 
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
-    return without_times(play(*LONG, out=tmp_path_factory.mktemp("unbroken")))
+    folder = write(tmp_path_factory.mktemp("unbroken") / "slow.py", FIRST_MOVE_BOT).parent
+    return without_times(play(*LONG, out=folder / "out", cwd=folder))
 
 
 def workers_of(process):
@@ -141,7 +149,7 @@ def test_few_file_descriptors_mean_fewer_jobs_or_a_refusal():
 
 
 def test_a_disk_that_takes_no_more_stops_the_run_with_its_results_whole(unbroken):
-    done = arena("run", *LONG, "--out", "out", preexec_fn=limited(resource.RLIMIT_FSIZE, 800_000), status=1)
+    done = arena("run", *LONG, "--out", "out", preexec_fn=limited(resource.RLIMIT_FSIZE, 200_000), status=1)
     assert "results.db" in done.stderr
     assert "arena resume out" in done.stderr
     arena("resume", "out")

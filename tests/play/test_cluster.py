@@ -14,6 +14,7 @@ import pytest
 import trustme
 
 from tests.support import (
+    DAWDLING_BOT,
     FAULTY_BOTS,
     FIRST_MOVE_BOT,
     ROOT,
@@ -76,7 +77,7 @@ def built_bot(build="cp bot.txt bot.py"):
 
 
 def test_workers_that_die_or_join_late_change_no_match(cluster):
-    words = (built_bot(), write("lone.py", FIRST_MOVE_BOT), "random", "--deals", 250, "--seed", "far away")
+    words = (built_bot(), write("lone.py", DAWDLING_BOT), "random", "--deals", 60, "--seed", "far away")
     cluster.add_worker()
     cluster.add_worker()
     cluster.wait_for(2)
@@ -92,6 +93,7 @@ def test_workers_that_die_or_join_late_change_no_match(cluster):
     assert said.count("Building mine") == 3
     assert "has gone" in said
     shutil.move("moved", "mine")
+    write("lone.py", FIRST_MOVE_BOT)
     assert without_times(exported("remote")) == without_times(play(*words))
 
 

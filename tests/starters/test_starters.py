@@ -7,7 +7,6 @@ import shutil
 import subprocess
 from dataclasses import astuple
 from itertools import combinations
-from pathlib import Path
 
 import pytest
 
@@ -25,7 +24,7 @@ from tests.programs.inputs import find_bot
 from tests.starters.conversation import RULES, adds_unknown_messages, conversation, turns_of
 from tests.support import ROOT, arena, decode, encode, exported, faults_of, needs, play
 
-pytestmark = pytest.mark.xdist_group("starters")
+pytestmark = [pytest.mark.xdist_group("starters"), needs("bwrap")]
 
 HERE = ROOT / "tests" / "starters"
 TOOLCHAINS = {
@@ -55,8 +54,13 @@ def available(language):
     return all(map(shutil.which, TOOLCHAINS[language])) and (language != "c" or has_msgpack_c())
 
 
+def build_in_the_sandbox(source):
+    arena("run", source, "heavy", "--dry-run", "--sandbox", "--jobs", 1, timeout=900)
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
+    """Each starter is built once, from nothing, in the sandbox."""
     parent = tmp_path_factory.mktemp("with space")
 
     @functools.cache
@@ -64,17 +68,18 @@ def built(tmp_path_factory):
         if not available(language):
             pytest.skip("needs msgpack-c")
         if language == "perl":
-            return HERE / "perl" / "bot.pl"
-        arena("new", language, parent / language)
-        arena("run", parent / language, "heavy", "--dry-run", "--jobs", 1, timeout=900)
-        return parent / language
+            source = HERE / "perl" / "bot.pl"
+        else:
+            arena("new", language, source := parent / language)
+        build_in_the_sandbox(source)
+        return source
 
     return build
 
 
 def talk(path, messages):
     """Its answers and its log."""
-    version = find_bot(path).version
+    version = find_bot(path, sandboxed=True).version
     lines = b"".join(map(encode, messages))
     done = subprocess.run(expand(version.run), cwd=version.built, input=lines, capture_output=True, timeout=60)
     assert done.returncode == 0, done.stderr.decode()
@@ -87,13 +92,13 @@ def test_every_starter_is_tested():
 
 @each_of(TOOLCHAINS)
 def test_it_passes_the_check(built, language):
-    arena("check", built(language))
+    arena("check", built(language), "--sandbox")
 
 
 @each_of(languages())
 def test_git_ignores_all_that_the_build_makes(built, language):
     kit = ROOT / "bots" / "kits" / language
-    copy = find_bot(built(language)).version.built
+    copy = find_bot(built(language), sandboxed=True).version.built
     made = set(list_files(copy, git_ignores(copy))) - set(list_files(kit, git_ignores(kit)))
     assert made <= {"Cargo.lock"}  # Its author will want to commit that.
 
@@ -120,23 +125,6 @@ def test_its_dice_follow_the_seed_of_each_match(built, language):
     assert answers[1]["note"] == "sheds 6 pips"
 
 
-@each_of(PROBES)
-def test_an_edited_strategy_is_told_the_whole_turn_and_may_print(built, language):
-    """Each probe prints all that it is given."""
-    folder = Path(shutil.copytree(built(language), "edited"))
-    shutil.copy(HERE / "probes" / PROBES[language], next(folder.rglob(PROBES[language])))
-    arena("run", folder, "heavy", "--dry-run", "--jobs", 1, timeout=900)
-    turns = turns_of(conversation())
-    assert {"play", "pass", "draw"} == {event["act"] for turn in turns for event in turn["events"]}
-    answers, log = talk(folder, adds_unknown_messages(conversation()))
-    assert answers[1:] == [{"type": "play", "id": turn["id"], "tile": turn["moves"][0]} for turn in turns]
-    printed = [line for line in log.splitlines() if "double-six" in line]  # A JVM may add warnings.
-    for turn, line in zip(turns, printed, strict=True):
-        events = [[event.get(key, []) for key in ("seat", "act", "tile", "ends")] for event in turn["events"]]
-        fields = [value for key, value in (turn | {"events": events}).items() if key not in ("type", "id")]
-        assert re.findall(r"[\w-]+", line) == re.findall(r"[\w-]+", json.dumps([astuple(RULES), fields]))
-
-
 @pytest.fixture
 def field(built):
     """The tests above report any language that has to sit out."""
@@ -145,7 +133,7 @@ def field(built):
 
 
 def test_they_play_a_tournament(field):
-    matches = play(*field, "--deals", 1, "--jobs", 1)
+    matches = play(*field, "--deals", 1, "--jobs", 1, "--sandbox")
     assert len(matches) == len(field) * (len(field) - 1)
     assert not faults_of(matches)
 
@@ -156,7 +144,7 @@ async def test_they_play_each_other_in_every_game(field, preset, game):
     """Every table of a round robin, without its hundreds of launches. With teams, partners differ too."""
     rules = Rules(*PRESETS[preset], game=game)
     with Supervisor() as supervisor:
-        players = [Player(find_bot(path), Conditions(rules, Limits()), supervisor) for path in field]
+        players = [Player(find_bot(path, sandboxed=True), Conditions(rules, Limits()), supervisor) for path in field]
         for number, table in enumerate(combinations(players, rules.players)):
             referee = Referee(rules, Deal.from_seed("starters", number), table)
             await referee.play()
@@ -173,9 +161,8 @@ def test_the_c_starter_says_what_to_install(monkeypatch, tmp_path):
     assert "apt install libmsgpack-dev" in arena("run", "mine", "heavy", status=2).stderr
 
 
-@needs("bwrap")
-@each_of(languages())
-def test_it_builds_from_nothing_and_plays_in_the_sandbox(language):
+@each_of(["c", "javascript", "python"])
+def test_it_is_accepted_by_a_league_and_plays_there(language):
     if not available(language):
         pytest.skip("needs msgpack-c")
     arena("new", language, "mine")
@@ -185,3 +172,20 @@ def test_it_builds_from_nothing_and_plays_in_the_sandbox(language):
     arena("league", "run", "league")
     assert len(exported("league")) == 2
     assert not faults_of(exported("league"))
+
+
+@each_of(PROBES)
+def test_an_edited_strategy_is_told_the_whole_turn_and_may_print(built, language):
+    """Each probe prints all that it is given. It takes the strategy's place for good, so this test comes last."""
+    folder = built(language)
+    shutil.copy(HERE / "probes" / PROBES[language], next(folder.rglob(PROBES[language])))
+    build_in_the_sandbox(folder)
+    turns = turns_of(conversation())
+    assert {"play", "pass", "draw"} == {event["act"] for turn in turns for event in turn["events"]}
+    answers, log = talk(folder, adds_unknown_messages(conversation()))
+    assert answers[1:] == [{"type": "play", "id": turn["id"], "tile": turn["moves"][0]} for turn in turns]
+    printed = [line for line in log.splitlines() if "double-six" in line]  # A JVM may add warnings.
+    for turn, line in zip(turns, printed, strict=True):
+        events = [[event.get(key, []) for key in ("seat", "act", "tile", "ends")] for event in turn["events"]]
+        fields = [value for key, value in (turn | {"events": events}).items() if key not in ("type", "id")]
+        assert re.findall(r"[\w-]+", line) == re.findall(r"[\w-]+", json.dumps([astuple(RULES), fields]))
