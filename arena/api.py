@@ -40,7 +40,7 @@ from arena.results.http import is_url
 from arena.results.readers import FolderReader, open_results
 from arena.results.store import Store, require_unused
 from arena.sdk import Turn
-from arena.settings import COMPARE, RULE_READERS, RUN, NamedBot, Settings, Usage, load_settings
+from arena.settings import COMPARE, RULE_READERS, RUN, CommandKeys, NamedBot, Settings, load_settings
 from arena.terminal_progress import TerminalProgress
 
 __all__ = ["ArenaError", "Comparison", "Results", "compare", "compare_async", "load", "run", "run_async"]
@@ -201,11 +201,11 @@ def _name_bots(bots: Bots, functions: Path) -> tuple[str | NamedBot, ...]:
     return tuple(named)
 
 
-def _read(keywords: Mapping[str, Any], usage: Usage, function: str) -> Settings:
+def _read(keywords: Mapping[str, Any], takes: CommandKeys, function: str) -> Settings:
     if rule := next((key for key in keywords if key in RULE_READERS), None):
         raise InputError(f"{rule} is a rule, so give it as rules={{{rule!r}: ...}}.")
     table = {key: _as_in_toml(value) for key, value in keywords.items() if value is not None}
-    return load_settings({}, Path(f"{function}()"), usage, table)
+    return load_settings({}, Path(f"{function}()"), takes, table)
 
 
 def _as_in_toml(value: Any) -> object:

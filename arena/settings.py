@@ -220,8 +220,8 @@ KEYS: dict[str, Key] = {each.name: each.metadata["key"] for each in fields(Setti
 
 
 @dataclass(frozen=True)
-class Usage:
-    """A usage lists the keys that one kind of command takes."""
+class CommandKeys:
+    """These are the keys that one kind of command takes."""
 
     keys: tuple[str, ...]
     formats: tuple[str, ...] = ("table", "md", "json", "csv")
@@ -229,10 +229,10 @@ class Usage:
     defaults: Mapping[str, object] = field(default_factory=dict)
 
 
-RUN = Usage(("bots", "deals", *PAIRING_KEYS, "gauntlet", "max_tables", "skip_broken", *_ANY_RUN))
-COMPARE = Usage(("elo0", "elo1", "max_deals", "anchor", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
-TUNE = Usage(("search_deals", "write", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
-LEAGUE = Usage(
+RUN = CommandKeys(("bots", "deals", *PAIRING_KEYS, "gauntlet", "max_tables", "skip_broken", *_ANY_RUN))
+COMPARE = CommandKeys(("elo0", "elo1", "max_deals", "anchor", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
+TUNE = CommandKeys(("search_deals", "write", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
+LEAGUE = CommandKeys(
     (
         "name",
         *GAME_KEYS,
@@ -253,7 +253,10 @@ def flags_of(key: str) -> list[str]:
 
 
 def load_settings(
-    flags: Mapping[str, Any], config: Path | None = None, usage: Usage = RUN, table: Mapping[str, object] | None = None
+    flags: Mapping[str, Any],
+    config: Path | None = None,
+    takes: CommandKeys = RUN,
+    table: Mapping[str, object] | None = None,
 ) -> Settings:
     """Read a config file, and then the flags over it.
 
@@ -262,12 +265,12 @@ def load_settings(
     """
     if config and table is None and not (table := values.read_toml(config)):
         raise InputError(f"{config} has no settings in it. Was it saved?")
-    from_file = _read_file(table, config, usage) if table and config else {}
-    return _merge([usage.defaults, from_file, _read_flags(flags, usage)])
+    from_file = _read_file(table, config, takes) if table and config else {}
+    return _merge([takes.defaults, from_file, _read_flags(flags, takes)])
 
 
-def _read_file(table: Mapping[str, object], path: Path, usage: Usage) -> dict[str, Any]:
-    readers = {key: KEYS[key].read for key in (*usage.keys, *usage.passed_over) if KEYS[key].in_files}
+def _read_file(table: Mapping[str, object], path: Path, takes: CommandKeys) -> dict[str, Any]:
+    readers = {key: KEYS[key].read for key in (*takes.keys, *takes.passed_over) if KEYS[key].in_files}
     for key in table:
         if key.lower().replace("-", "_") in RULE_READERS:
             raise InputError(f"{path}: {key} is a rule, so it belongs under a [rules] line.")
@@ -276,19 +279,19 @@ def _read_file(table: Mapping[str, object], path: Path, usage: Usage) -> dict[st
         if key.lower().replace("-", "_") in readers:
             raise InputError(f"{path}: {key} isn't a rule, so move it above the [rules] line.")
     layer["rules"] = values.read_table(layer.get("rules", {}), RULE_READERS, f"{path}, [rules]")
-    if layer.get("format") not in usage.formats:
+    if layer.get("format") not in takes.formats:
         layer.pop("format", None)
-    return _locate({key: value for key, value in layer.items() if key in usage.keys}, path.parent)
+    return _locate({key: value for key, value in layer.items() if key in takes.keys}, path.parent)
 
 
-def _read_flags(flags: Mapping[str, Any], usage: Usage) -> dict[str, Any]:
+def _read_flags(flags: Mapping[str, Any], takes: CommandKeys) -> dict[str, Any]:
     layer: dict[str, Any] = {}
     for key, typed in flags.items():
         if read_repeated := KEYS[key].read_repeated:
             if typed:
                 layer[key] = read_repeated(typed)
         elif typed is not None:
-            read = values.choice(usage.formats) if key == "format" else KEYS[key].read
+            read = values.choice(takes.formats) if key == "format" else KEYS[key].read
             layer[key] = values.read_value(typed, read, flags_of(key)[0])
     return _locate(layer, Path())
 

@@ -32,7 +32,9 @@ def run_forked(words, timeout, cwd=".", input=""):
 
 def _be_the_command(words, cwd, environment, streams):
     from arena.cli import main
+    from arena.play import pool
 
+    pool.default_jobs = lambda: 1  # Other tests have the other cores, and a second worker takes long to start.
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environment)

@@ -108,7 +108,7 @@ def needs(*programs):
 FIRST_MOVE_BOT = "from arena.sdk import run\nrun(lambda turn: turn.moves[0])\n"
 
 # It makes a short tournament last long enough to be interrupted, without using the cores that other tests need.
-DAWDLING_BOT = "import time\nfrom arena.sdk import run\nrun(lambda turn: time.sleep(0.003) or turn.moves[0])\n"
+DAWDLING_BOT = "import time\nfrom arena.sdk import run\nrun(lambda turn: time.sleep(0.001) or turn.moves[0])\n"
 
 
 def marked_processes(mark):

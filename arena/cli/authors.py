@@ -161,13 +161,13 @@ def _check_here(spec: str, trace: bool, flags: dict[str, Any]) -> int:
     settings = load_settings({**flags, "bots": [spec]})
     games = {"the chosen game": settings.rules} if flags["preset"] or flags["rules"] else every_game()
 
-    async def check(pool: Pool, report: OnProgress) -> bool:
-        (bot,) = await copy_bots(settings, pool.cleanup, report)
-        passed = await check_bot(bot, games, conditions_for(settings, [bot]), pool, report, trace)
+    async def check(pool: Pool, progress: OnProgress) -> bool:
+        (bot,) = await copy_bots(settings, pool.cleanup, progress)
+        passed = await check_bot(bot, games, conditions_for(settings, [bot]), pool, progress, trace)
         say(f"\n{bot.name} {'is ready to play' if passed else 'failed'}.")
         return passed
 
-    return exit_codes.DONE if run_on_pool(check, jobs=1, report=print_check_progress) else exit_codes.FAILED
+    return exit_codes.DONE if run_on_pool(check, jobs=1, progress=print_check_progress) else exit_codes.FAILED
 
 
 def _check_for_league(source: str, league: str, needs_sandbox: bool) -> int:

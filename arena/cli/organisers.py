@@ -300,7 +300,7 @@ def _submit_here(source: str, folder: Path, name: str | None, author: str | None
     )
     with open_league(folder) as league:
         judged = run_on_pool(
-            partial(submit_as_organiser, league, submission, source), jobs=1, report=print_check_progress
+            partial(submit_as_organiser, league, submission, source), jobs=1, progress=print_check_progress
         )
         groups = identical_groups(list(read_entrants(league.store).values()))
     if judged.state == "refused":

@@ -50,9 +50,9 @@ def run_on_pool(
     work: Callable[[Pool, OnProgress], Awaitable[T]],
     jobs: int | None = None,
     cluster: str | None = None,
-    report: OnProgress | None = None,
+    progress: OnProgress | None = None,
 ) -> T:
-    progress = report or TerminalProgress()
+    progress = progress or TerminalProgress()
 
     async def main() -> T:
         async with open_pool(jobs, cluster, progress) as pool:
@@ -67,8 +67,8 @@ def run_competition(
     """Start or resume a competition, print its report, and return the exit code. If it stops, say how to go on."""
     progress = TerminalProgress()
 
-    async def work(pool: Pool, report: OnProgress) -> Report:
-        competition = kind(settings, pool, report, folder)
+    async def work(pool: Pool, progress: OnProgress) -> Report:
+        competition = kind(settings, pool, progress, folder)
         return await (competition.resume() if resume else competition.start())
 
     try:

@@ -182,22 +182,24 @@ class TerminalPerson:
         return f"Score: {', '.join(f'{self._side(side)} {score}' for side, score in enumerate(scores))}."
 
 
-async def play_in_terminal(settings: Settings, seat: int, pool: Pool, report: OnProgress) -> None:
+async def play_in_terminal(settings: Settings, seat: int, pool: Pool, progress: OnProgress) -> None:
     rules, seed, terminal = settings.rules, settings.seed or new_seed(), Terminal()
-    bots = {(seat + step) % rules.players: bot for step, bot in enumerate(await _fill_seats(settings, pool, report), 1)}
+    bots = {
+        (seat + step) % rules.players: bot for step, bot in enumerate(await _fill_seats(settings, pool, progress), 1)
+    }
     person = TerminalPerson(
         rules, seat, [bots[at].name if at in bots else YOU for at in range(rules.players)], terminal
     )
     game = PersonMatch(Conditions(rules, settings.limits), bots, Deal.from_seed(seed))
     try:
-        person.end_match(await play_with_person(game, person, pool, report))
+        person.end_match(await play_with_person(game, person, pool, progress))
     except PersonLeft:
         terminal.say("You left the match.")
     if not settings.seed:
         terminal.say(f"For the same tiles again: --seed {seed}")
 
 
-async def _fill_seats(settings: Settings, pool: Pool, report: OnProgress) -> list[Bot]:
+async def _fill_seats(settings: Settings, pool: Pool, progress: OnProgress) -> list[Bot]:
     """Return a bot for each seat after the person's, repeating the list if it is short."""
     free = settings.rules.players - 1
     if len(settings.bots) > free:
@@ -205,7 +207,7 @@ async def _fill_seats(settings: Settings, pool: Pool, report: OnProgress) -> lis
             f"This game has room for you and {counted(free, 'bot')}, not {len(settings.bots)}. "
             "Name fewer, or choose a larger table with --preset three, four or teams."
         )
-    found = await copy_bots(replace(settings, bots=settings.bots or (_USUAL_OPPONENT,)), pool.cleanup, report)
+    found = await copy_bots(replace(settings, bots=settings.bots or (_USUAL_OPPONENT,)), pool.cleanup, progress)
     bots = [found[place % len(found)] for place in range(free)]
     names = unique([YOU, *(bot.name for bot in bots)])[1:]
     return [replace(bot, name=name) for bot, name in zip(bots, names, strict=True)]

@@ -49,7 +49,7 @@ class Question:
 
 class Comparison(Competition):
     kind = "comparison"
-    usage = COMPARE
+    takes = COMPARE
 
     field: Field | None = None  # A caller that has its two bots ready gives them here, in place of the settings' bots.
 

@@ -32,7 +32,7 @@ from arena.results.formatting import FORMATS, save_leaderboard
 from arena.results.rounds import Round, Table
 from arena.results.snapshot import Snapshot
 from arena.results.store import CompetitionInfo, Store, lock_for_play, require_unused
-from arena.settings import RUN, Settings, Usage, load_settings
+from arena.settings import RUN, CommandKeys, Settings, load_settings
 from arena.text import slug
 
 
@@ -62,7 +62,7 @@ class Account:
 
 class Competition(ABC):
     kind: ClassVar[str]  # It is stored with the results.
-    usage: ClassVar[Usage] = RUN
+    takes: ClassVar[CommandKeys] = RUN
     resume_command: ClassVar[tuple[str, ...]] = ("resume",)
 
     def __init__(self, settings: Settings, pool: Pool, progress: OnProgress, folder: Path | None = None) -> None:
@@ -77,7 +77,7 @@ class Competition(ABC):
     @classmethod
     def load_settings(cls, flags: Mapping[str, Any], folder: Path) -> Settings:
         """Return the settings with which to go on in a folder of this kind."""
-        return load_settings(flags, usage=cls.usage)
+        return load_settings(flags, takes=cls.takes)
 
     @property
     def store(self) -> Store:

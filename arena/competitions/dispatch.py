@@ -1,6 +1,6 @@
-"""The `Dispatcher` cuts a round into blocks of matches, and hands them to workers as they come free.
+"""The `Dispatcher` cuts a round into batches of matches, and hands them to workers as they come free.
 
-A block comes from a range of deals at one table and one rotation. A worker keeps to its own range if it can, since its
+A batch comes from a range of deals at one table and one rotation. A worker keeps to its own range if it can, since its
 bots are already running. When no range is left to open, a long one is split. Nothing here does I/O.
 """
 
@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.dominoes.records import Side
-from arena.play.jobs import Block, ScheduledMatch
+from arena.play.jobs import Batch, ScheduledMatch
 from arena.results.benching import BenchingRule
 from arena.results.rounds import Round
 
 _PAGE = 1024
 
-_LARGEST_BLOCK = 2000
+_LARGEST_BATCH = 2000
 _WORTH_SPLITTING = 0.5  # Fewer seconds of play than this aren't worth starting new bots for.
 _FEWEST_IN_ORDER, _MOST_IN_ORDER = 16, 250  # These bound the deals in a range, when early deals must be played first.
 
@@ -24,7 +24,7 @@ class _DealRange:
     table: int
     rotation: int
     deals: range  # These indexes at the table are still to be handed out.
-    block_size: int = 1
+    batch_size: int = 1
     pace: float | None = None  # A match takes this many seconds.
     last_worker: object = None
 
@@ -45,28 +45,28 @@ class Dispatcher:
             self._benching.add_result(match, [side.bot for side in sides if side.fault])
         return new
 
-    def take(self, worker: object) -> Block | None:
-        """Return the worker's next block, or None if nothing can start until other blocks are in."""
+    def take(self, worker: object) -> Batch | None:
+        """Return the worker's next batch, or None if nothing can start until other batches are in."""
         while part := self._range_for(worker):
-            if block := self._cut_block(part):
+            if batch := self._cut_batch(part):
                 self._waiting.remove(part)
                 self._playing[worker] = part
-                return block
+                return batch
         return None
 
-    def finished(self, worker: object, block: Block, seconds: float, target: float) -> None:
-        """Size the next block to last about `target` seconds."""
+    def finished(self, worker: object, batch: Batch, seconds: float, target: float) -> None:
+        """Size the next batch to last about `target` seconds."""
         part = self._playing.pop(worker)
-        part.pace, part.last_worker = seconds / len(block.matches), worker
-        part.block_size = max(1, min(int(target / max(part.pace, 1e-6)), part.block_size * 8, _LARGEST_BLOCK))
+        part.pace, part.last_worker = seconds / len(batch.matches), worker
+        part.batch_size = max(1, min(int(target / max(part.pace, 1e-6)), part.batch_size * 8, _LARGEST_BATCH))
         self._waiting.insert(0, part)
 
-    def lost(self, worker: object, block: Block) -> int:
-        """Put a lost worker's block back, and return the number of the match that was under way."""
+    def lost(self, worker: object, batch: Batch) -> int:
+        """Put a lost worker's batch back, and return the number of the match that was under way."""
         part = self._playing.pop(worker)
-        first, last = (self.round.locate(block.matches[end].number)[1] for end in (0, -1))
+        first, last = (self.round.locate(batch.matches[end].number)[1] for end in (0, -1))
         self._waiting[:0] = [_DealRange(part.table, part.rotation, range(first, last + 1)), part]
-        return next((match.number for match in block.matches if match.number not in self.played), -1)
+        return next((match.number for match in batch.matches if match.number not in self.played), -1)
 
     def _range_for(self, worker: object) -> _DealRange | None:
         self._waiting = [part for part in self._waiting if part.deals and part.table not in self.round.skipped]
@@ -98,7 +98,7 @@ class Dispatcher:
             return False
         return benching.is_trial(part.deals[0], part.rotation) or benching.benched(part.table) is not None
 
-    def _cut_block(self, part: _DealRange) -> Block | None:
+    def _cut_batch(self, part: _DealRange) -> Batch | None:
         round, table, rotation = self.round, part.table, part.rotation
         benched = self._benching.benched(table)
         matches = []
@@ -108,9 +108,9 @@ class Dispatcher:
                 matches.append(
                     ScheduledMatch(number, round.deal(table, index).key, round.seating(table, index, rotation))
                 )
-            if len(matches) == part.block_size or benched is None:
+            if len(matches) == part.batch_size or benched is None:
                 break
-        return Block(matches, benched or frozenset()) if matches else None
+        return Batch(matches, benched or frozenset()) if matches else None
 
 
 class MatchSet:
@@ -151,7 +151,7 @@ def _whole_ranges(round: Round) -> Iterator[_DealRange]:
 
 
 def _ranges_in_order(round: Round, workers: int) -> Iterator[_DealRange]:
-    """Yield ever longer ranges. Short ones mean many small blocks, and long ones run past a verdict."""
+    """Yield ever longer ranges. Short ones mean many small batches, and long ones run past a verdict."""
     start = 0
     while start < round.deals:
         size = min(max(start // (2 * workers), _FEWEST_IN_ORDER), _MOST_IN_ORDER)

@@ -51,7 +51,7 @@ def variant(bot: Bot, others: Iterable[Bot], suffix: str = "", variables: Mappin
 
 
 async def new_field(
-    settings: Settings, pool: Pool, report: OnProgress, check: Callable[[Sequence[Bot]], None] = ignore
+    settings: Settings, pool: Pool, progress: OnProgress, check: Callable[[Sequence[Bot]], None] = ignore
 ) -> Field:
     """Make the field that the settings name. `check` sees the bots before any is built."""
     if not settings.bots:
@@ -59,27 +59,27 @@ async def new_field(
         # House bots are repeated if there are too few to fill a table.
         places = range(max(settings.rules.sides, len(names)))
         settings = replace(settings, bots=tuple(HOUSE + names[place % len(names)] for place in places))
-    bots = dict(enumerate(await copy_bots(settings, pool.cleanup, report)))
+    bots = dict(enumerate(await copy_bots(settings, pool.cleanup, progress)))
     check(list(bots.values()))
     conditions = conditions_for(settings, bots.values())
-    ready = await ready_bots(pool, conditions, bots, report, settings.skip_broken)
+    ready = await ready_bots(pool, conditions, bots, progress, settings.skip_broken)
     return Field(ready, conditions, {number: Entry.of(bot) for number, bot in bots.items()})
 
 
 async def stored_field(
-    entries: Mapping[int, Entry], began: str, settings: Settings, pool: Pool, report: OnProgress
+    entries: Mapping[int, Entry], began: str, settings: Settings, pool: Pool, progress: OnProgress
 ) -> Field:
     """Make the field of some stored bots again, from their sources. Refuse if those have changed since `began`."""
     bots = {}
     for number, entry in entries.items():
         # A branch may have moved on, but the commit that played is still there.
         place = f"{entry.source.partition('#')[0]}#{entry.commit}" if entry.commit else entry.source
-        version = await copy_version(Source(place, entry.command), settings.sandbox, pool.cleanup, report)
+        version = await copy_version(Source(place, entry.command), settings.sandbox, pool.cleanup, progress)
         bots[number] = Bot(entry.name, version, entry.env)
     if not settings.allow_changed:
         await trio.to_thread.run_sync(_require_unchanged, entries, bots, began)
     conditions = conditions_for(settings, bots.values())
-    return Field(await ready_bots(pool, conditions, bots, report), conditions)
+    return Field(await ready_bots(pool, conditions, bots, progress), conditions)
 
 
 def _require_unchanged(entries: Mapping[int, Entry], bots: Mapping[int, Bot], began: str) -> None:

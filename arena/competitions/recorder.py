@@ -18,10 +18,10 @@ _LAST_SAVE_SECONDS = 2.0  # Once play has been stopped, the last save waits this
 
 
 class Recorder:
-    def __init__(self, store: Store, play_id: str, report: OnProgress) -> None:
+    def __init__(self, store: Store, play_id: str, progress: OnProgress) -> None:
         self._store = store
         self._play_id = play_id
-        self._report = report
+        self._progress = progress
         self._names: list[str] = []
         self._records: list[Record] = []
         self._logs: list[SeatLog] = []
@@ -98,4 +98,4 @@ class Recorder:
     def _tell_once(self, bot: int, topic: str, event: ProgressEvent) -> None:
         if (bot, topic) not in self._told:
             self._told.add((bot, topic))
-            self._report(event)
+            self._progress(event)

@@ -20,7 +20,7 @@ from arena.competitions.recorder import Recorder
 from arena.dominoes.records import Record, unpack_sides
 from arena.errors import ungrouped_errors
 from arena.play.idle_players import SeatLog
-from arena.play.jobs import Block, Call, PlayMatches, StopPlayers
+from arena.play.jobs import Batch, Call, PlayMatches, StopPlayers
 from arena.play.pool import Pool, Retries, Worker, WorkerLost
 from arena.programs.versions import Bot
 from arena.progress import OnProgress, PlayEnded, RoundStarted
@@ -32,15 +32,15 @@ _CLOCK_SECONDS = 5.0  # The time that a budget has used is saved this often.
 
 
 class Runner:
-    """A runner keeps every worker busy with the blocks of each round. The caller holds the lock for play."""
+    """A runner keeps every worker busy with the batches of each round. The caller holds the lock for play."""
 
-    def __init__(self, store: Store, pool: Pool, report: OnProgress) -> None:
+    def __init__(self, store: Store, pool: Pool, progress: OnProgress) -> None:
         self._store = store
         self._pool = pool
-        self._report = report
+        self._progress = progress
         self._play_id = secrets.token_hex(8)
-        self._recorder = Recorder(store, self._play_id, report)
-        self._retries = Retries(report)
+        self._recorder = Recorder(store, self._play_id, progress)
+        self._retries = Retries(progress)
         self._running: dict[Worker, dict[int, Bot]] = {}  # These are the bots that each worker may have idle, by id.
         self._withdrawals_due = 0.0
 
@@ -67,7 +67,7 @@ class Runner:
                         round = await trio.to_thread.run_sync(next_round)
                     nursery.cancel_scope.cancel()
         finally:
-            self._report(PlayEnded())
+            self._progress(PlayEnded())
 
     async def stop_bots(self) -> None:
         """Give the idle bots their moment to exit, and save the last of their logs."""
@@ -94,9 +94,9 @@ class Runner:
         has_others = await trio.to_thread.run_sync(self._load_round, dispatcher) or pairing.is_series
         if not dispatcher.played:
             number = round.number if has_others else None
-            self._report(RoundStarted(number, round.describe_size(), round.seed_hash, round.commitment))
+            self._progress(RoundStarted(number, round.describe_size(), round.seed_hash, round.commitment))
         await self._skip_withdrawn(dispatcher)
-        self._report(pairing.progress(dispatcher.round, len(dispatcher.played)))
+        self._progress(pairing.progress(dispatcher.round, len(dispatcher.played)))
         under_way, work_ended = 0, trio.Event()
 
         async def do(work: Callable[[], Awaitable[None]]) -> None:
@@ -115,9 +115,9 @@ class Runner:
                 if calculation := pairing.next_calculation():
                     under_way += 1
                     nursery.start_soon(do, partial(self._calculate, worker, calculation))
-                elif block := dispatcher.take(worker):
+                elif batch := dispatcher.take(worker):
                     under_way += 1
-                    nursery.start_soon(do, partial(self._play_block, worker, block, dispatcher, pairing, field))
+                    nursery.start_soon(do, partial(self._play_batch, worker, batch, dispatcher, pairing, field))
                 else:
                     self._pool.release(worker)
                     if not under_way:
@@ -143,8 +143,8 @@ class Runner:
     async def _calculate(self, worker: Worker, calculation: Calculation[Any]) -> None:
         calculation.on_result(await self._pool.run(Call(calculation.compute), acquired=worker))
 
-    async def _play_block(
-        self, worker: Worker, block: Block, dispatcher: Dispatcher, pairing: Pairing, field: Field
+    async def _play_batch(
+        self, worker: Worker, batch: Batch, dispatcher: Dispatcher, pairing: Pairing, field: Field
     ) -> None:
         def receive(update: Record | SeatLog) -> None:
             if isinstance(update, SeatLog):
@@ -152,18 +152,18 @@ class Runner:
             elif dispatcher.add_result(update.match, sides := unpack_sides(update.sides)):
                 self._recorder.add_match(update, sides)
                 pairing.add_matches([update])
-                self._report(pairing.progress(dispatcher.round, len(dispatcher.played)))
+                self._progress(pairing.progress(dispatcher.round, len(dispatcher.played)))
 
         running = self._running.pop(worker, {})  # Unless the job ends well, its bots are dead.
         retired = tuple(running.pop(bot).name for bot in running.keys() - dispatcher.round.field)
-        seated, started = {bot: field.bots[bot] for bot in block.matches[0].bots}, trio.current_time()
+        seated, started = {bot: field.bots[bot] for bot in batch.matches[0].bots}, trio.current_time()
         try:
-            await worker.do(PlayMatches(field.conditions, seated, self._play_id, block, retired), receive)
+            await worker.do(PlayMatches(field.conditions, seated, self._play_id, batch, retired), receive)
         except WorkerLost as lost:
-            await self._retries.count(dispatcher.lost(worker, block), lost)
+            await self._retries.count(dispatcher.lost(worker, batch), lost)
         else:
             self._running[worker] = running | seated
-            dispatcher.finished(worker, block, trio.current_time() - started, worker.block_seconds)
+            dispatcher.finished(worker, batch, trio.current_time() - started, worker.batch_seconds)
         finally:
             self._pool.release(worker)
 

@@ -49,7 +49,7 @@ class Tuning(Competition):
     """The first of the settings' bots is tuned against the rest or, with none, against its own first values."""
 
     kind = "tuning"
-    usage = TUNE
+    takes = TUNE
 
     def __init__(self, settings: Settings, pool: Pool, progress: OnProgress, folder: Path | None = None) -> None:
         super().__init__(settings, pool, self._report_as_one, folder)

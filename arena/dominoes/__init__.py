@@ -1,4 +1,4 @@
-"""This package holds all that knows a tile. It does no I/O and reads no clock.
+"""This package holds the game. It does no I/O and reads no clock.
 
 The engine is tiles.py, rules.py, hand.py and match.py. A `Match` takes its shuffles from a `Deal` and gives out one
 `Hand` at a time. The caller plays the hand's moves until it has none, and then has the match score it.

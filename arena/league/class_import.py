@@ -54,13 +54,13 @@ class Imported(ProgressEvent):
         return printable(f"{self.done:>{len(str(self.total))}}/{self.total} {self.name}: {self.state}{detail}")
 
 
-async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, report: OnProgress) -> list[Imported]:
+async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, progress: OnProgress) -> list[Imported]:
     """Submit everyone's work. The platform has judged each one's time, so the league's deadline doesn't apply."""
     closed = await trio.to_thread.run_sync(is_closed, league)
     if closed and not dry_run:
         raise NotAdmitted("Submissions are closed. To import a class, run `arena league open` first.")
     if closed:
-        report(Notice("Submissions are closed, so a real import needs `arena league open` first."))
+        progress(Notice("Submissions are closed, so a real import needs `arena league open` first."))
     results: list[Imported] = []
     slots = trio.CapacityLimiter(pool.size + 1)  # One is unpacked while the others are checked.
 
@@ -69,12 +69,12 @@ async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, 
             state, detail = await importer.take(placed)
         detail = " ".join(filter(None, [detail, placed.note]))
         results.append(Imported(len(results) + 1, len(files.works), placed.name, state, detail))
-        report(results[-1])
+        progress(results[-1])
 
     with open_class(source) as files, ScratchFolder() as scratch, ungrouped_errors():
         if files.ignored:
             more = ", ..." if len(files.ignored) > 10 else ""
-            report(Notice(f"Left out, as nobody's bot: {', '.join(files.ignored[:10])}{more}"))
+            progress(Notice(f"Left out, as nobody's bot: {', '.join(files.ignored[:10])}{more}"))
         importer = _Importer(league, files, scratch, dry_run, pool)
         places = await trio.to_thread.run_sync(place_class, league, files.works, dry_run)
         async with trio.open_nursery() as nursery:

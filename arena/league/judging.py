@@ -46,7 +46,7 @@ _INCOMING = ".incoming-"
 
 
 async def judge(
-    league: League, submission: Submission, source: str, pool: Pool, report: OnProgress, dry_run: bool = False
+    league: League, submission: Submission, source: str, pool: Pool, progress: OnProgress, dry_run: bool = False
 ) -> Submission:
     """Return the submission, decided. Whatever is wrong with the bot is a decision, and not an error.
 
@@ -56,7 +56,7 @@ async def judge(
 
     def keep_and_report(event: ProgressEvent) -> None:
         text.add(event)
-        report(event)
+        progress(event)
 
     async with opened_in_thread(partial(ScratchFolder, league.folder / VERSIONS, _INCOMING)) as scratch:
         try:
@@ -68,21 +68,21 @@ async def judge(
 
 
 async def submit_as_organiser(
-    league: League, submission: Submission, source: str, pool: Pool, report: OnProgress
+    league: League, submission: Submission, source: str, pool: Pool, progress: OnProgress
 ) -> Submission:
     """Judge the organiser's submission, with no daily limit. Here `submission.late` only allows it to be late."""
     reason = await trio.to_thread.run_sync(why_late, league, datetime.fromisoformat(submission.arrived))
     if reason and not submission.late:
         raise NotAdmitted(f"{reason} To make an exception, which is recorded, pass --late.")
-    return await judge(league, replace(submission, late=bool(reason)), source, pool, report)
+    return await judge(league, replace(submission, late=bool(reason)), source, pool, progress)
 
 
-async def try_submitting(folder: Path, settings: Settings, source: str, pool: Pool, report: OnProgress) -> Submission:
+async def try_submitting(folder: Path, settings: Settings, source: str, pool: Pool, progress: OnProgress) -> Submission:
     """Check a source in an empty league with the same settings, so that `folder` isn't written to."""
     with ScratchFolder() as scratch:
         async with opened_in_thread(partial(open_league, scratch, settings)) as empty:
             submission = Submission(arrived=stored_time(now()), kind="check")
-            return await judge(replace(empty, stands_in_for=folder), submission, source, pool, report)
+            return await judge(replace(empty, stands_in_for=folder), submission, source, pool, progress)
 
 
 def store_decision(league: League, submission: Submission) -> Submission:
@@ -110,7 +110,7 @@ def _copy(league: League, source: str, folder: Path) -> Version:
 
 
 async def _judge_version(
-    league: League, submission: Submission, version: Version, pool: Pool, report: OnProgress, dry_run: bool
+    league: League, submission: Submission, version: Version, pool: Pool, progress: OnProgress, dry_run: bool
 ) -> Submission:
     name, entrant = await trio.to_thread.run_sync(_identify, league, submission, version)
     known = _same_version(entrant, version)
@@ -127,8 +127,8 @@ async def _judge_version(
 
     bot, must_check = Bot.of(version, name), submission.kind == "check" or not stored
     if must_check:
-        report_notices(bot, report)
-        if not await check_bot(bot, {"the league's game": league.settings.rules}, league.conditions(), pool, report):
+        report_notices(bot, progress)
+        if not await check_bot(bot, {"the league's game": league.settings.rules}, league.conditions(), pool, progress):
             return submission.decided(
                 "refused", f"The submission is refused, because {name} failed a check. The league is unchanged."
             )

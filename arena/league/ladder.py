@@ -40,6 +40,8 @@ _NOTHING_LACKING = (
     "Every table has been played with the current versions. "
     "For more matches, use --pairing adaptive with a budget, or start over with --all."
 )
+
+_AS_PLANNED = "That play is finished as it was planned. Any other pairing or budget needs another run."
 _SHORT_ROUND_SECONDS = 8.0
 _RETRY_BROKEN_SECONDS = 600.0
 _ARENA_SECONDS = 0.003  # This is roughly the arena's own share of a match.
@@ -48,7 +50,7 @@ _MOVES_FOR_A_POINT = 1 / 3  # A bot is asked about this often in a match, for ea
 
 class Ladder(Competition):
     kind = "league"
-    usage = LEAGUE
+    takes = LEAGUE
     resume_command = ("league", "run")
 
     def __init__(
@@ -80,22 +82,17 @@ class Ladder(Competition):
     async def start(self) -> Report:
         """Finish any unfinished play in place of anything new, unless the standings are to start over after it."""
         async with self.opened():
-            if not (unfinished := await self.plan_the_rest()):
+            unfinished = await self.plan_the_rest()
+            if not unfinished:
                 return await self.carry_out(await self.plan())
-            first, pairing = unfinished.first_round, unfinished.pairing
-            was_afresh = pairing.terms.afresh if pairing.is_series else bool(first and first.afresh)
-            if was_afresh or not self.settings.afresh:
-                self.progress(
-                    Notice("That play is finished as it was planned. Any other pairing or budget needs another run.")
-                )
+            if not self.settings.afresh or _starts_over(unfinished):
+                self.progress(Notice(_AS_PLANNED))
                 return await self.carry_out(unfinished)
             finished = await self.carry_out(unfinished)
             afresh = await self.carry_out(await self.plan())
-            return (
-                Report(f"{finished.text}\nThen the standings start over.\n{afresh.text}")
-                if self.settings.dry_run
-                else afresh
-            )
+        if self.settings.dry_run:
+            return Report(f"{finished.text}\nThen the standings start over.\n{afresh.text}")
+        return afresh
 
     async def plan(self) -> Plan:
         settings, sides, so_far = self.settings, self.settings.rules.sides, await self.so_far()
@@ -274,6 +271,12 @@ def _require_a_table(entrants: int, sides: int, which: str) -> None:
             f"The league's game needs {sides} entrants, and {which} {counted(entrants, 'entrant')}. "
             "Add more with: arena submit SOURCE --league DIR"
         )
+
+
+def _starts_over(plan: Plan) -> bool:
+    if plan.pairing.is_series:
+        return plan.pairing.terms.afresh
+    return plan.first_round is not None and plan.first_round.afresh
 
 
 def _with_absent(field: Field, absent: Collection[int], so_far: Snapshot) -> RoundSetup:

@@ -68,14 +68,14 @@ def clear_uploads(league: League) -> None:
         remove_folder(folder)
 
 
-async def process_upload(league: League, submission: Submission, pool: Pool, report: OnProgress) -> Submission:
+async def process_upload(league: League, submission: Submission, pool: Pool, progress: OnProgress) -> Submission:
     """Judge an upload, and store the decision. If the arena itself fails, or is stopped, the upload stays pending.
 
     The caller must take each entrant's uploads in order, one at a time.
     """
     await trio.to_thread.run_sync(put_submission, league.store, replace(submission, state="checking"))
     try:
-        judged = await judge(league, submission, str(upload_path(league, submission)), pool, report)
+        judged = await judge(league, submission, str(upload_path(league, submission)), pool, progress)
     except NotAdmitted as error:
         judged = submission.decided("refused", str(error))
     if submission.state == "checking" and judged.state == "unchanged":

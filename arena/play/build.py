@@ -45,7 +45,7 @@ _MOST_IN_HOLES = 2**30
 _SHELL_SYNTAX = re.compile(r"\S*\*\S*|\$\S+|\S*;|\S+&&\S*|[|><]")
 
 
-async def build_if_stale(bot: Bot, conditions: Conditions, supervisor: Supervisor, report: OnProgress) -> None:
+async def build_if_stale(bot: Bot, conditions: Conditions, supervisor: Supervisor, progress: OnProgress) -> None:
     """Leave the bot ready to launch, with its packages installed. Raise BuildFailed if that can't be done."""
     version, sandboxed = bot.version, conditions.sandbox is not None
     while True:
@@ -54,12 +54,12 @@ async def build_if_stale(bot: Bot, conditions: Conditions, supervisor: Superviso
                 link_surroundings(version)
                 return
             with _keeping_earlier_build(version) if version.sealed else contextlib.nullcontext():
-                await _build(bot, conditions, BuildRunner(conditions, supervisor, report), report)
+                await _build(bot, conditions, BuildRunner(conditions, supervisor, progress), progress)
             return
         await trio.sleep(0.1)
 
 
-async def _build(bot: Bot, conditions: Conditions, runner: BuildRunner, report: OnProgress) -> None:
+async def _build(bot: Bot, conditions: Conditions, runner: BuildRunner, progress: OnProgress) -> None:
     version, sandbox = bot.version, conditions.sandbox
     earlier = None if version.sealed else take_record(version.folder)
     names, dates_are_true = copy_for_build(version, earlier)
@@ -76,7 +76,7 @@ async def _build(bot: Bot, conditions: Conditions, runner: BuildRunner, report: 
     record = BuildRecord("", "", "", "", earlier.files if earlier and dates_are_true else {})
     try:
         if version.manifest.build:
-            await _run_build_commands(bot, dates_are_true, conditions, runner, report)
+            await _run_build_commands(bot, dates_are_true, conditions, runner, progress)
             try:
                 _require_within_limits(version.built)
                 _require_no_links_out(version, before)
@@ -85,9 +85,11 @@ async def _build(bot: Bot, conditions: Conditions, runner: BuildRunner, report: 
                 raise
             program = os.path.normpath(version.manifest.run[0])
             if untouched(program) and is_compiled(version.built / program):
-                report(Notice(f"The build of {bot.name} doesn't make {program}, so the one that was handed in plays."))
+                progress(
+                    Notice(f"The build of {bot.name} doesn't make {program}, so the one that was handed in plays.")
+                )
         if lacks_packages(version):
-            report(BuildStarted(bot.name, "installing its packages"))
+            progress(BuildStarted(bot.name, "installing its packages"))
         requirements = await install_packages(version, install, bool(sandbox and not sandbox.build_network))
         record = record_of_build(version, sandbox is not None, requirements)
     except SpoiledPackages as error:
@@ -101,10 +103,10 @@ async def _build(bot: Bot, conditions: Conditions, runner: BuildRunner, report: 
 
 
 async def _run_build_commands(
-    bot: Bot, dates_are_true: bool, conditions: Conditions, runner: BuildRunner, report: OnProgress
+    bot: Bot, dates_are_true: bool, conditions: Conditions, runner: BuildRunner, progress: OnProgress
 ) -> None:
     version, manifest = bot.version, bot.version.manifest
-    report(
+    progress(
         BuildStarted(bot.name, f"the recipe for {manifest.recipe}" if manifest.recipe else shlex.join(manifest.build))
     )
     # A file's date says nothing about it once it has been copied, so make is then told to remake everything.

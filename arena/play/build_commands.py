@@ -61,10 +61,10 @@ class BuildOutput(ProgressEvent):
 class BuildRunner:
     """All the commands that one runner runs share one time limit."""
 
-    def __init__(self, conditions: Conditions, supervisor: Supervisor, report: OnProgress) -> None:
+    def __init__(self, conditions: Conditions, supervisor: Supervisor, progress: OnProgress) -> None:
         self._conditions = conditions
         self._supervisor = supervisor
-        self._report = report
+        self._progress = progress
         self._seconds_left = conditions.limits.build_ms / 1000
         self._room_to_send = _OUTPUT_SENT
         self._output = b""
@@ -103,7 +103,7 @@ class BuildRunner:
         self._output = (self._output + data)[-_OUTPUT_KEPT:]
         if sent := data[: self._room_to_send]:
             self._room_to_send -= len(sent)
-            self._report(BuildOutput(_COLOURS.sub("", sent.decode(errors="replace"))))
+            self._progress(BuildOutput(_COLOURS.sub("", sent.decode(errors="replace"))))
 
     async def _follow(self, tree: ProcessTree, folder: Path, scratch: Path) -> str | None:
         """Wait for the step to end, and return what went wrong, if anything."""

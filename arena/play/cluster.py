@@ -91,7 +91,9 @@ class Machine:
     def connected(self) -> bool:
         return bool(self._folder)
 
-    async def prepare(self, bot: Bot, conditions: Conditions, report: OnProgress, with_variables: bool = False) -> str:
+    async def prepare(
+        self, bot: Bot, conditions: Conditions, progress: OnProgress, with_variables: bool = False
+    ) -> str:
         """Send the bot to this machine and build it, the first time. Return what is wrong with it, if anything.
 
         Bots that differ only in their variables are tried once between them, unless `with_variables`.
@@ -100,7 +102,7 @@ class Machine:
         if key not in self._problems:
             async with self._preparing:
                 if key not in self._problems:
-                    self._problems[key] = await self._try_bot(bot, conditions, report)
+                    self._problems[key] = await self._try_bot(bot, conditions, progress)
         if not self._problems[key]:
             self._problems[bot.version, conditions] = ""
         return self._problems[key]
@@ -124,7 +126,7 @@ class Machine:
                     return result
         raise self._files_lost()
 
-    async def _try_bot(self, bot: Bot, conditions: Conditions, report: OnProgress) -> str:
+    async def _try_bot(self, bot: Bot, conditions: Conditions, progress: OnProgress) -> str:
         await self._connect()
         if bot.version not in self._copies:
             packed = await in_thread(lambda: self._sources(bot.version))
@@ -132,7 +134,7 @@ class Machine:
                 raise self._files_lost()
             self._copies[bot.version] = replace(bot.version, folder=Path(folder), home=None)
         job = Prepare(conditions, {0: bot})
-        problem = await self.do(_BUILD_SLOT, job, lambda event: report(self._from_here(event)))
+        problem = await self.do(_BUILD_SLOT, job, lambda event: progress(self._from_here(event)))
         if problem and problem.missing_toolchain:
             lacking = problem.missing_toolchain
             raise ArenaError(f"The worker {self.address} has no {lacking}, which a bot needs. Install it there.")
@@ -197,8 +199,8 @@ class Machine:
 
 
 @contextlib.asynccontextmanager
-async def open_cluster_pool(address: str, jobs: int | None, report: OnProgress) -> AsyncIterator[Pool]:
-    cluster = _Cluster(await in_thread(lambda: connect_client(address)), Pool(report, here=False), jobs)
+async def open_cluster_pool(address: str, jobs: int | None, progress: OnProgress) -> AsyncIterator[Pool]:
+    cluster = _Cluster(await in_thread(lambda: connect_client(address)), Pool(progress, here=False), jobs)
     try:
         with ungrouped_errors():
             async with trio.open_nursery() as nursery:
@@ -261,7 +263,7 @@ class _Cluster:
 
 
 class _RemoteWorker:
-    block_seconds = 2.0
+    batch_seconds = 2.0
 
     def __init__(self, cluster: _Cluster, machine: Machine, slot: int) -> None:
         self._cluster = cluster

@@ -1,6 +1,6 @@
 """A job is a frozen dataclass that is pickled, sent to a worker and run there.
 
-Any layer may define one. The jobs that call a function, play a block and stop idle players are here.
+Any layer may define one. The jobs that call a function, play a batch and stop idle players are here.
 """
 
 from abc import ABC, abstractmethod
@@ -67,8 +67,8 @@ class ScheduledMatch(NamedTuple):
     bots: list[int]  # These are the bots' ids, by side.
 
 
-class Block(NamedTuple):
-    """A block holds matches of one table and one rotation, in order."""
+class Batch(NamedTuple):
+    """A batch holds matches of one table and one rotation, in order."""
 
     matches: list[ScheduledMatch]
     benched: frozenset[int]
@@ -76,10 +76,10 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class PlayMatches(BotJob[None]):
-    """This job plays a block. For each match, it sends a SeatLog for every seat and then the Record."""
+    """This job plays a batch. For each match, it sends a SeatLog for every seat and then the Record."""
 
     play_id: str
-    block: Block
+    batch: Batch
     retired: tuple[str, ...] = ()  # The bots of these names have left, so their idle processes are stopped first.
 
     async def run(self, worker: WorkerContext) -> None:
@@ -87,7 +87,7 @@ class PlayMatches(BotJob[None]):
         if self.retired:
             await idle.stop_those_of(self.play_id, self.retired)
         seated: dict[tuple[int, int], KeptPlayer] = {}  # The key is a bot, and which of its side's seats this is.
-        for match in self.block.matches:
+        for match in self.batch.matches:
             roles = [(bot, partner) for partner in range(rules.players // rules.sides) for bot in match.bots]
             if lacking := [role for role in roles if role not in seated or not seated[role].can_play(match.key)]:
                 for role in lacking:
@@ -105,7 +105,7 @@ class PlayMatches(BotJob[None]):
             kept.last_seat = match.bots[seat % len(match.bots)], match.number, seat
         referee = Referee(self.conditions.rules, Deal(match.key), [kept.player for kept in seats])
         try:
-            await referee.play([side for side, bot in enumerate(match.bots) if bot in self.block.benched])
+            await referee.play([side for side, bot in enumerate(match.bots) if bot in self.batch.benched])
             for fault in referee.faults:
                 seats[fault.seat].player.log.mark(f"{fault.kind}: {fault.detail()}")
         finally:

@@ -40,7 +40,7 @@ class WorkerLost(ArenaError):
 
 
 class Worker(Protocol):
-    block_seconds: float  # A job should take this long, to be worth the trip.
+    batch_seconds: float  # A job should take this long, to be worth the trip.
 
     @property
     def alive(self) -> bool:
@@ -51,9 +51,9 @@ class Worker(Protocol):
 
 
 class Pool:
-    def __init__(self, report: OnProgress, here: bool) -> None:
+    def __init__(self, progress: OnProgress, here: bool) -> None:
         self.here = here  # It is true if the workers share the caller's files.
-        self.report = report
+        self.report = progress
         self.cleanup = contextlib.ExitStack()  # It is closed after the workers have stopped.
         self._workers: list[Worker] = []
         self._free: list[Worker] = []  # The last to be released is lent first, since its bots are running.
@@ -97,8 +97,8 @@ class Pool:
 class Retries:
     """Work that a lost worker dropped is tried again, but not for ever."""
 
-    def __init__(self, report: OnProgress) -> None:
-        self._report = report
+    def __init__(self, progress: OnProgress) -> None:
+        self._progress = progress
         self._counts: dict[object, int] = {}
 
     async def count(self, work: object, lost: WorkerLost) -> None:
@@ -106,7 +106,7 @@ class Retries:
         cause = str(lost).rstrip(".")
         if self._counts[work] >= _TRIES:
             raise ArenaError(f"{cause}. That is {_TRIES} times on the same work, and no bot is blamed.")
-        self._report(WorkRetried(cause))
+        self._progress(WorkRetried(cause))
         await trio.sleep(0.2 * self._counts[work])
 
 
@@ -153,9 +153,9 @@ class WorkerProcess:
 
 
 @contextlib.asynccontextmanager
-async def open_local_pool(jobs: int | None = None, report: OnProgress = ignore) -> AsyncIterator[Pool]:
-    cores, pool = host.usable_cores(), Pool(report, here=True)
-    count = _affordable(jobs or default_jobs(), report)
+async def open_local_pool(jobs: int | None = None, progress: OnProgress = ignore) -> AsyncIterator[Pool]:
+    cores, pool = host.usable_cores(), Pool(progress, here=True)
+    count = _affordable(jobs or default_jobs(), progress)
     workers = [_LocalWorker(cores[index % len(cores)], count) for index in range(count)]
     for worker in reversed(workers):
         pool.add(worker)
@@ -168,19 +168,21 @@ async def open_local_pool(jobs: int | None = None, report: OnProgress = ignore) 
                     nursery.start_soon(worker.stop, ignore)
 
 
-def open_pool(jobs: int | None, cluster: str | None, report: OnProgress = ignore) -> AbstractAsyncContextManager[Pool]:
+def open_pool(
+    jobs: int | None, cluster: str | None, progress: OnProgress = ignore
+) -> AbstractAsyncContextManager[Pool]:
     """Open a pool for a block. When the block ends, so has every worker and every bot."""
     if cluster:
         from arena.play.cluster import open_cluster_pool
 
-        return open_cluster_pool(cluster, jobs, report)
-    return open_local_pool(jobs, report)
+        return open_cluster_pool(cluster, jobs, progress)
+    return open_local_pool(jobs, progress)
 
 
 class _LocalWorker:
     """A local worker starts its process when there is work, and again if it was lost."""
 
-    block_seconds = 0.25
+    batch_seconds = 0.25
     alive = True
 
     def __init__(self, core: int, workers: int) -> None:
@@ -246,7 +248,7 @@ class _LocalWorker:
         self._reader = FrameReader()
 
 
-def _affordable(jobs: int, report: OnProgress) -> int:
+def _affordable(jobs: int, progress: OnProgress) -> int:
     files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     if files == resource.RLIM_INFINITY:
         return jobs
@@ -254,5 +256,5 @@ def _affordable(jobs: int, report: OnProgress) -> int:
         raise ArenaError(f"Only {files} open files are allowed, too few to run bots. Try ulimit -n 1024.")
     most = 1 + (files - FILES_FOR_ONE_TABLE) // _FILES_PER_WORKER
     if jobs > most:
-        report(Notice(f"Only {files} open files are allowed, so {most} of the {jobs} jobs will run. See ulimit -n."))
+        progress(Notice(f"Only {files} open files are allowed, so {most} of the {jobs} jobs will run. See ulimit -n."))
     return min(jobs, most)

@@ -56,7 +56,7 @@ class Prepare(BotJob[LaunchProblem | None]):
         return None
 
 
-async def copy_bots(settings: Settings, until: contextlib.ExitStack, report: OnProgress) -> list[Bot]:
+async def copy_bots(settings: Settings, until: contextlib.ExitStack, progress: OnProgress) -> list[Bot]:
     """Copy the bots that the settings name, as they are now, and hold those copies until the stack closes.
 
     Every bad one is reported at once. With `skip_broken`, one that exists but can't be copied is only left out.
@@ -71,26 +71,26 @@ async def copy_bots(settings: Settings, until: contextlib.ExitStack, report: OnP
             unknown.append(str(error))
             continue
         try:
-            bots.append(Bot.of(await copy_version(source, settings.sandbox, until, report), name))
+            bots.append(Bot.of(await copy_version(source, settings.sandbox, until, progress), name))
         except InputError as error:
             broken.append(str(error))
     if unknown or (broken and not settings.skip_broken):
         raise InputError("\n".join([*unknown, *broken]))
     for reason in broken:
-        report(BotSkipped(reason))
+        progress(BotSkipped(reason))
 
     names = unique([bot.name for bot in bots])
     for name in settings.set.keys() - names:
         raise InputError(f"--set names {name!r}, which isn't playing. {suggest(name, names)}")
     bots = [Bot(name, bot.version, bot.env | settings.set.get(name, {})) for name, bot in zip(names, bots, strict=True)]
     for bot in bots:
-        report_notices(bot, report)
+        report_notices(bot, progress)
     return bots
 
 
-async def copy_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, report: OnProgress) -> Version:
+async def copy_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, progress: OnProgress) -> Version:
     try:
-        return await trio.to_thread.run_sync(hold_version, source, sandboxed, until, report)
+        return await trio.to_thread.run_sync(hold_version, source, sandboxed, until, progress)
     except InputError as error:
         named = str(error) if Path(source.place).name in str(error).partition(" ")[0] else f"{source}: {error}"
         is_like_house_bot = source.path and source.path.is_dir() and source.path.name in house_names()
@@ -103,19 +103,19 @@ def conditions_for(settings: Settings, bots: Iterable[Bot]) -> Conditions:
     return Conditions(settings.rules, settings.limits, sandbox)
 
 
-def report_notices(bot: Bot, report: OnProgress) -> None:
+def report_notices(bot: Bot, progress: OnProgress) -> None:
     for notice in bot.version.notices():
-        report(Notice(f"{bot.name}: {notice}"))
+        progress(Notice(f"{bot.name}: {notice}"))
 
 
 async def find_broken_bots(
-    pool: Pool, conditions: Conditions, bots: Mapping[int, Bot], report: OnProgress, launch: bool = True
+    pool: Pool, conditions: Conditions, bots: Mapping[int, Bot], progress: OnProgress, launch: bool = True
 ) -> dict[int, str]:
     """Prepare every bot, and return what is wrong with each that doesn't build or say ready, by its id."""
     broken: dict[int, str] = {}
 
     async def prepare(number: int) -> None:
-        if problem := await pool.run(Prepare(conditions, {number: bots[number]}, launch), report):
+        if problem := await pool.run(Prepare(conditions, {number: bots[number]}, launch), progress):
             broken[number] = f"{bots[number].name} is broken. {problem.reason}"
 
     with ungrouped_errors():
@@ -126,14 +126,14 @@ async def find_broken_bots(
 
 
 async def ready_bots(
-    pool: Pool, conditions: Conditions, bots: Mapping[int, Bot], report: OnProgress, skip_broken: bool = False
+    pool: Pool, conditions: Conditions, bots: Mapping[int, Bot], progress: OnProgress, skip_broken: bool = False
 ) -> dict[int, Bot]:
     """Return the bots that say ready. Any that doesn't is an error, unless it may be skipped."""
-    broken = await find_broken_bots(pool, conditions, bots, report)
+    broken = await find_broken_bots(pool, conditions, bots, progress)
     if broken and not skip_broken:
         raise InputError("\n".join([*broken.values(), "Nothing was played."]))
     for reason in broken.values():
-        report(BotSkipped(reason))
+        progress(BotSkipped(reason))
     return {number: bot for number, bot in bots.items() if number not in broken}
 
 

@@ -31,13 +31,13 @@ _KEPT = "kept-"  # It starts the name of a folder whose writing couldn't be brou
 _KEPT_SECONDS = 90 * 24 * 3600
 
 
-def hold_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, report: OnProgress) -> Version:
+def hold_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, progress: OnProgress) -> Version:
     """Copy the source as it is now, and keep that version unchanged until the stack closes. This call blocks."""
     if source.path and league_version_holding(source.path) and not sandboxed:
         raise InputError("It is a league's entrant, so it plays only in the sandbox. Add --sandbox.")
     shelf = _shelf_of(source, sandboxed, until)
     with locked_in_turn(shelf), ScratchFolder(shelf, ".incoming-") as incoming:
-        free = [folder for folder in _folders_on(shelf) if _tidy_if_free(folder, report)]
+        free = [folder for folder in _folders_on(shelf) if _tidy_if_free(folder, progress)]
         (incoming / _TAKEN).touch()
         copied_ns = (incoming / _TAKEN).stat().st_mtime_ns
         version = copy_source(source, incoming, sandboxed=sandboxed)
@@ -52,35 +52,35 @@ def hold_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, r
         if folder in free or not same:
             os.utime(folder / _TAKEN, ns=(copied_ns, copied_ns))
         holder = os.open(folder, os.O_RDONLY)
-        until.callback(_let_go, folder, holder, report)
+        until.callback(_let_go, folder, holder, progress)
         fcntl.flock(holder, fcntl.LOCK_SH)
     return replace(version, folder=folder)
 
 
-def _let_go(folder: Path, holder: int, report: OnProgress) -> None:
+def _let_go(folder: Path, holder: int, progress: OnProgress) -> None:
     os.close(holder)
     with locked_in_turn(folder.parent):
-        _tidy_if_free(folder, report)
+        _tidy_if_free(folder, progress)
 
 
-def _tidy_if_free(folder: Path, report: OnProgress) -> bool:
+def _tidy_if_free(folder: Path, progress: OnProgress) -> bool:
     """Deal with what the folder's bot has written, unless a run holds it. Return whether the folder is free.
 
     A run that is killed leaves this for the next one to do.
     """
     try:
         with locked(folder):
-            _tidy(folder, report)
+            _tidy(folder, progress)
     except Busy:
         return False
     except OSError as error:
         kept = folder.rename(folder.with_name(f"{_KEPT}{folder.name}"))  # Its files are no longer the version's.
-        report(Notice(f"What a bot wrote is in {kept / BUILT}, since it can't be brought back. {describe(error)}"))
+        progress(Notice(f"What a bot wrote is in {kept / BUILT}, since it can't be brought back. {describe(error)}"))
         return False
     return True
 
 
-def _tidy(folder: Path, report: OnProgress) -> None:
+def _tidy(folder: Path, progress: OnProgress) -> None:
     try:
         record = read_record(folder)
     except InputError:  # The cache can simply be made again.
@@ -92,7 +92,7 @@ def _tidy(folder: Path, report: OnProgress) -> None:
     states = file_states(folder)
     if record.home and (folder / _TAKEN).exists():
         written = [name for name in built_files(folder) if states[escaped(name)] != record.files.get(escaped(name))]
-        bring_back(folder, Path(os.fsdecode(record.home)), written, (folder / _TAKEN).stat().st_mtime_ns, report)
+        bring_back(folder, Path(os.fsdecode(record.home)), written, (folder / _TAKEN).stat().st_mtime_ns, progress)
     if any(states.get(name) != state for name, state in record.files.items()):
         write_record(folder, msgspec.structs.replace(record, sha256=""))
 

@@ -39,7 +39,7 @@ def link_surroundings(version: Version) -> None:
                         (copy / name).symlink_to(real / name)
 
 
-def bring_back(folder: Path, home: Path, names: Iterable[str], copied_ns: int, report: OnProgress) -> None:
+def bring_back(folder: Path, home: Path, names: Iterable[str], copied_ns: int, progress: OnProgress) -> None:
     """Move files that a bot wrote in the version's built/ to where they would have been written.
 
     One is put beside its original if the bot never saw what that holds, so that neither is lost. The original may have
@@ -53,7 +53,7 @@ def bring_back(folder: Path, home: Path, names: Iterable[str], copied_ns: int, r
         if was_unseen and real.exists() and digest_file(real) != digest_file(written):
             names_beside = (real.with_name(f"{real.name}.{_KEPT_BESIDE}-{number}") for number in count(1))
             beside = next(path for path in names_beside if not os.path.lexists(path))
-            report(Notice(f"The bot that wrote {real} never saw what it now holds, so the bot's is {beside.name}."))
+            progress(Notice(f"The bot that wrote {real} never saw what it now holds, so the bot's is {beside.name}."))
             real = beside
         real.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(written, real)

@@ -96,10 +96,13 @@ def _sum_by_table(sides: NDArray[np.void], deal: Integers) -> TableTotals:
 
 
 def _merged(totals: TableTotals) -> TableTotals:
-    bots, seatings, *sums, worst_ms = _columns(totals)
-    first, over_table = _grouping(np.column_stack([bots, seatings]))
-    keys = [key[first] for key in (bots, seatings)]
-    return TableTotals(*keys, *(over_table(np.add, column) for column in sums), over_table(np.maximum, worst_ms))  # type: ignore[call-arg]
+    first, over_table = _grouping(np.column_stack([totals.bots, totals.seatings]))
+    sums = {
+        name: over_table(np.maximum if name == "worst_ms" else np.add, column)
+        for name, column in vars(totals).items()
+        if name not in ("bots", "seatings")
+    }
+    return TableTotals(totals.bots[first], totals.seatings[first], **sums)
 
 
 def _grouping(keys: Integers) -> tuple[Integers, Callable[[np.ufunc, NDArray[Any]], Floats]]:

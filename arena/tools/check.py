@@ -117,10 +117,10 @@ class TraceLine(ProgressEvent):
 
 
 async def check_bot(
-    bot: Bot, games: dict[str, Rules], conditions: Conditions, pool: Pool, report: OnProgress, trace: bool = False
+    bot: Bot, games: dict[str, Rules], conditions: Conditions, pool: Pool, progress: OnProgress, trace: bool = False
 ) -> bool:
     """Run the checklist, and return whether nothing failed. The rules in `conditions` give way to each of `games`."""
-    return await pool.run(_CheckBot(conditions, {0: bot}, games, trace), report)
+    return await pool.run(_CheckBot(conditions, {0: bot}, games, trace), progress)
 
 
 @dataclass(frozen=True)
@@ -133,14 +133,14 @@ class _CheckBot(BotJob[bool]):
 
 
 class _Checklist:
-    def __init__(self, job: _CheckBot, supervisor: Supervisor, report: OnProgress) -> None:
+    def __init__(self, job: _CheckBot, supervisor: Supervisor, progress: OnProgress) -> None:
         self._bot = job.bots[0]
         self._conditions = job.conditions
         self._supervisor = supervisor
         self._games = {name: replace(game, target=min(game.target, _SHORT_TARGET)) for name, game in job.games.items()}
         self._first_game = next(iter(self._games.values()))
-        self._report = report
-        self._seen = Observations((lambda text: report(TraceLine(text))) if job.trace else None)
+        self._progress = progress
+        self._seen = Observations((lambda text: progress(TraceLine(text))) if job.trace else None)
         self._players: list[CheckedPlayer] = []
         self._fault_kinds: set[str] = set()
 
@@ -177,7 +177,7 @@ class _Checklist:
             verdict, detail = "fail", str(failure)
         while self._players:
             await self._players.pop().stop()
-        self._report(CheckResult(verdict, title, detail))
+        self._progress(CheckResult(verdict, title, detail))
         return verdict != "fail"
 
     def _player(self, rules: Rules | None = None, adds_unknown_messages: bool = False) -> CheckedPlayer:
@@ -188,7 +188,7 @@ class _Checklist:
     async def _builds(self) -> Finding:
         def report(event: ProgressEvent) -> None:
             started.append(isinstance(event, BuildStarted))
-            self._report(event)
+            self._progress(event)
 
         started: list[bool] = []
         await build_if_stale(self._bot, self._conditions, self._supervisor, report)

@@ -71,11 +71,11 @@ async def open_debug_process(bot: Bot, gdb: bool, stop: int) -> AsyncIterator[De
                 await _end(child)
 
 
-async def built_bot(spec: str, until: contextlib.ExitStack, pool: Pool, report: OnProgress) -> Bot:
+async def built_bot(spec: str, until: contextlib.ExitStack, pool: Pool, progress: OnProgress) -> Bot:
     """Copy and build a bot outside the sandbox, without launching it. Its copy is held until the stack closes."""
     settings = Settings(bots=(spec,))
-    (bot,) = await copy_bots(settings, until, report)
-    if broken := await find_broken_bots(pool, conditions_for(settings, [bot]), {0: bot}, report, launch=False):
+    (bot,) = await copy_bots(settings, until, progress)
+    if broken := await find_broken_bots(pool, conditions_for(settings, [bot]), {0: bot}, progress, launch=False):
         raise InputError(broken[0])
     return bot
 
@@ -93,13 +93,13 @@ def chosen_line(sent: Transcript, hand: int, move: int) -> int:
     raise InputError(f"That seat wasn't asked for move {move} of hand {hand}. {advice}")
 
 
-async def debug(bot: Bot, sent: Transcript, stop: int | None, gdb: bool, report: OnProgress) -> None:
+async def debug(bot: Bot, sent: Transcript, stop: int | None, gdb: bool, progress: OnProgress) -> None:
     """Send the transcript to the bot, and raise ArenaError if it breaks the protocol.
 
     The bot shares this process's standard input and error.
     """
     async with open_debug_process(bot, gdb, stop or 0) as process:
-        conversation = _Conversation(process, report)
+        conversation = _Conversation(process, progress)
         try:
             await conversation.hold(sent, stop, gdb)
         except FaultError as fault:
@@ -119,11 +119,11 @@ async def debug(bot: Bot, sent: Transcript, stop: int | None, gdb: bool, report:
 
 
 class _Conversation:
-    def __init__(self, process: DebugProcess, report: OnProgress) -> None:
+    def __init__(self, process: DebugProcess, progress: OnProgress) -> None:
         self.place = "before it was ready"
         self._process = process
-        self._report = report
-        self._reader = AnswerReader(lambda line: report(Notice(line.decode(errors="replace"))))
+        self._progress = progress
+        self._reader = AnswerReader(lambda line: progress(Notice(line.decode(errors="replace"))))
 
     async def hold(self, sent: Transcript, stop: int | None, gdb: bool) -> None:
         check_ready(await self._ask(sent.lines[:1]))
@@ -133,11 +133,11 @@ class _Conversation:
         for turn_id, (line, asked) in enumerate(sent.decisions.items(), 1):
             self.place = f"at hand {asked.hand + 1}, move {asked.event + 1}"
             if line == stop:
-                self._report(Notice(f"\nStopping {self.place}:\n{draw_position(asked.turn)}"))
+                self._progress(Notice(f"\nStopping {self.place}:\n{draw_position(asked.turn)}"))
                 if gdb:
                     await self._interrupt()
             answer = await self._ask(sent.lines[done : line + 1])
-            self._report(Notice(_describe(asked, answer, turn_id)))
+            self._progress(Notice(_describe(asked, answer, turn_id)))
             done = line + 1
             if line == stop:
                 return
@@ -162,7 +162,7 @@ class _Conversation:
 
     async def _interrupt(self) -> None:
         """Hand the bot to gdb while it waits for its turn."""
-        self._report(Notice("Set a breakpoint in your strategy, and continue."))
+        self._progress(Notice("Set a breakpoint in your strategy, and continue."))
         with contextlib.suppress(psutil.NoSuchProcess), trio.move_on_after(_STOP_SECONDS):
             for program in psutil.Process(self._process.child.pid).children():
                 program.send_signal(signal.SIGINT)

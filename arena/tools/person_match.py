@@ -66,12 +66,12 @@ class PersonMatch(BotJob[Record]):
             raise InputError("\n".join(broken))
 
 
-async def play_with_person(game: PersonMatch, person: Person, pool: Pool, report: OnProgress) -> Record:
+async def play_with_person(game: PersonMatch, person: Person, pool: Pool, progress: OnProgress) -> Record:
     """Play the match, holding one of a local pool's workers. `person.choose` must return one of the turn's moves."""
 
     def receive(update: _Shown | ProgressEvent) -> None:
         if isinstance(update, ProgressEvent):
-            report(update)
+            progress(update)
         elif isinstance(update.view, HandEnd):
             person.end_hand(update.view, update.faults)
         else:

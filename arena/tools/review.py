@@ -121,7 +121,7 @@ def batches(matches: Iterable[ExportedMatch], bot: str) -> list[list[ReviewedSea
 
 
 async def review(
-    results: ResultsReader, bot: str, coach: str | None, most: int, settings: Settings, pool: Pool, report: OnProgress
+    results: ResultsReader, bot: str, coach: str | None, most: int, settings: Settings, pool: Pool, progress: OnProgress
 ) -> Summary:
     """Review the bot, with the coach under the limits in `settings`. A folder of results keeps it for its replays."""
     matches = await trio.to_thread.run_sync(sample_matches, results, bot, most)
@@ -129,12 +129,12 @@ async def review(
     if not any(asked.values()):
         raise InputError(f"{bot} made no decision in those matches, so there is nothing to review.")
     folder = results.store.folder if isinstance(results, FolderReader) else None
-    settings = replace(settings, bots=(coach or _default_coach(report),), rules=matches[0].rules, out=folder)
-    coaches = await copy_bots(settings, pool.cleanup, report)
+    settings = replace(settings, bots=(coach or _default_coach(progress),), rules=matches[0].rules, out=folder)
+    coaches = await copy_bots(settings, pool.cleanup, progress)
     conditions = conditions_for(settings, coaches)
-    job = partial(AskCoach, conditions, await ready_bots(pool, conditions, dict(enumerate(coaches)), report))
+    job = partial(AskCoach, conditions, await ready_bots(pool, conditions, dict(enumerate(coaches)), progress))
     summary, reviews = Summary(bot, coaches[0].name, len(matches)), []
-    for (match, seat), first, second in await _ask(job, batches(matches, bot), len(matches), pool, report):
+    for (match, seat), first, second in await _ask(job, batches(matches, bot), len(matches), pool, progress):
         own = [decision for decision in asked[match.match] if decision.turn.seat == seat]
         again = chain(second, repeat(None))
         verdicts = [judge_move(match.match, *turn) for turn in zip(own, first, again, strict=False)]
@@ -144,7 +144,7 @@ async def review(
         try:
             await trio.to_thread.run_sync(_save, folder, reviews)
         except OSError as error:
-            report(Notice(f"The review can't be saved, so replays won't show it. {describe(error)}"))
+            progress(Notice(f"The review can't be saved, so replays won't show it. {describe(error)}"))
     return summary
 
 
@@ -171,7 +171,7 @@ async def _ask(
     work: list[list[ReviewedSeat]],
     matches: int,
     pool: Pool,
-    report: OnProgress,
+    progress: OnProgress,
 ) -> list[tuple[ReviewedSeat, list[Opinion], list[Opinion]]]:
     """Return each seat with its opinions. Some are asked about again, to show the noise in the coach's values."""
     answered: list[tuple[ReviewedSeat, list[Opinion], list[Opinion]]] = []
@@ -184,16 +184,16 @@ async def _ask(
             if number % _ASK_AGAIN_EVERY == 0 and any(opinion.values for opinions in first for opinion in opinions):
                 second = await pool.run(job(seats, 2))
             answered.extend(zip(seats, first, second, strict=True))
-            report(MatchesPlayed(matches * len(answered) // total, matches))
+            progress(MatchesPlayed(matches * len(answered) // total, matches))
 
-    report(MatchesPlayed(0, matches))
+    progress(MatchesPlayed(0, matches))
     try:
         with ungrouped_errors():
             async with trio.open_nursery() as nursery:
                 for _ in range(max(1, pool.size)):
                     nursery.start_soon(take_batches)
     finally:
-        report(PlayEnded())
+        progress(PlayEnded())
     return sorted(answered, key=lambda answer: (answer[0].match.match, answer[0].seat))
 
 
@@ -206,10 +206,10 @@ def _save(folder: Path, reviews: list[tuple[ExportedMatch, SeatReview]]) -> None
         save_review(folder, match, seat_review)
 
 
-def _default_coach(report: OnProgress) -> str:
+def _default_coach(progress: OnProgress) -> str:
     if shutil.which("cargo"):
         return "house:solver"
-    report(Notice("solver needs cargo, so tracker coaches. It shows where it disagrees, but not what that costs."))
+    progress(Notice("solver needs cargo, so tracker coaches. It shows where it disagrees, but not what that costs."))
     return "house:tracker"
 
 

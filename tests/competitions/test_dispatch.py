@@ -19,24 +19,24 @@ def simulate(round, workers, pace, faulty=(), losses=0.0, seed=0):
     now, busy, idle, last_deal, restarts = 0.0, [], list(range(workers)), {}, 0
     while True:
         for worker in list(idle):
-            if block := dispatcher.take(worker):
+            if batch := dispatcher.take(worker):
                 idle.remove(worker)
-                restarts += block.matches[0].number // round.sides <= last_deal.get(worker, float("inf"))
-                last_deal[worker] = block.matches[-1].number // round.sides
-                heapq.heappush(busy, (now + pace * len(block.matches), worker, block))
+                restarts += batch.matches[0].number // round.sides <= last_deal.get(worker, float("inf"))
+                last_deal[worker] = batch.matches[-1].number // round.sides
+                heapq.heappush(busy, (now + pace * len(batch.matches), worker, batch))
         if not busy:
             return played, now, restarts
-        now, worker, block = heapq.heappop(busy)
+        now, worker, batch = heapq.heappop(busy)
         idle.append(worker)
         lost = dice.random() < losses
-        for match in block.matches[: dice.randrange(len(block.matches)) if lost else None]:
+        for match in batch.matches[: dice.randrange(len(batch.matches)) if lost else None]:
             assert match.number not in played
-            played[match.number] = set(block.benched)
+            played[match.number] = set(batch.benched)
             dispatcher.add_result(match.number, [Side(bot, 0, 1, bot in faulty, 0, 0, 0) for bot in match.bots])
         if lost:
-            dispatcher.lost(worker, block)
+            dispatcher.lost(worker, batch)
         else:
-            dispatcher.finished(worker, block, pace * len(block.matches), 0.25)
+            dispatcher.finished(worker, batch, pace * len(batch.matches), 0.25)
 
 
 def round_of(bots, sides, deals):

@@ -2,13 +2,16 @@
 
 import functools
 import json
+import multiprocessing
 import re
 import shutil
 import subprocess
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import astuple
 from itertools import combinations
 
 import pytest
+import trio
 
 from arena.dominoes import Deal, Rules
 from arena.dominoes.limits import Limits
@@ -138,19 +141,28 @@ def test_they_play_a_tournament(field):
     assert not faults_of(matches)
 
 
-@pytest.mark.parametrize("game", ["block", "draw"])
-@pytest.mark.parametrize("preset", PRESETS)
-async def test_they_play_each_other_in_every_game(field, preset, game):
+def play_every_table(field, games):
+    async def play_game(rules):
+        with Supervisor() as supervisor:
+            conditions = Conditions(rules, Limits())
+            players = [Player(find_bot(path, sandboxed=True), conditions, supervisor) for path in field]
+            for number, table in enumerate(combinations(players, rules.players)):
+                referee = Referee(rules, Deal.from_seed("starters", number), table)
+                await referee.play()
+                assert referee.match.over
+                assert not referee.faults
+            assert [await player.stop() for player in players] == [0] * len(players)
+
+    for rules in games:
+        trio.run(play_game, rules)
+
+
+def test_they_play_each_other_in_every_game(field):
     """Every table of a round robin, without its hundreds of launches. With teams, partners differ too."""
-    rules = Rules(*PRESETS[preset], game=game)
-    with Supervisor() as supervisor:
-        players = [Player(find_bot(path, sandboxed=True), Conditions(rules, Limits()), supervisor) for path in field]
-        for number, table in enumerate(combinations(players, rules.players)):
-            referee = Referee(rules, Deal.from_seed("starters", number), table)
-            await referee.play()
-            assert referee.match.over
-            assert not referee.faults
-        assert [await player.stop() for player in players] == [0] * len(players)
+    games = [Rules(*PRESETS[preset], game=game, target=30) for preset in PRESETS for game in ("block", "draw")]
+    # A supervisor kills every other child of its process.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as elsewhere:
+        elsewhere.submit(play_every_table, field, games).result()
 
 
 @needs("make")

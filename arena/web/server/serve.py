@@ -55,7 +55,7 @@ class ServeOptions:
     cluster: str | None = None
 
 
-async def serve(folder: Path, options: ServeOptions, report: OnProgress, on_ready: Callable[[Context], None]) -> None:
+async def serve(folder: Path, options: ServeOptions, progress: OnProgress, on_ready: Callable[[Context], None]) -> None:
     """Serve a league, or else a tournament, whose folder is only read."""
     public = read_public_url(options.url) if options.url is not None else None
     async with contextlib.AsyncExitStack() as stack:
@@ -63,9 +63,9 @@ async def serve(folder: Path, options: ServeOptions, report: OnProgress, on_read
         host, port, *_ = listening.getsockname()
         address = Address(host, port, public)
         if (folder / CONFIG).exists():
-            contest, pool = await _open_contest(folder, options, address, report, stack)
+            contest, pool = await _open_contest(folder, options, address, progress, stack)
         else:
-            contest, pool = None, await stack.enter_async_context(open_local_pool(options.jobs or 1, report))
+            contest, pool = None, await stack.enter_async_context(open_local_pool(options.jobs or 1, progress))
         store = (
             contest.store if contest else await stack.enter_async_context(opened_in_thread(partial(Store.open, folder)))
         )
@@ -107,7 +107,7 @@ def make_app(context: Context) -> ASGIApp:
 
 
 async def _open_contest(
-    folder: Path, options: ServeOptions, address: Address, report: OnProgress, stack: contextlib.AsyncExitStack
+    folder: Path, options: ServeOptions, address: Address, progress: OnProgress, stack: contextlib.AsyncExitStack
 ) -> tuple[Contest, Pool]:
     """Return the contest and the local pool, where uploads are checked even if matches are played on a cluster."""
     config = load_league_settings(folder)
@@ -121,8 +121,8 @@ async def _open_contest(
             raise SandboxUnavailable(f"{error}\n{sandbox.if_unavailable}") from None
     await trio.to_thread.run_sync(clear_uploads, league)
     jobs, cluster = options.jobs or config.jobs, options.cluster or config.cluster
-    players = await stack.enter_async_context(open_pool(jobs, cluster, report))
-    local = players if players.here else await stack.enter_async_context(open_local_pool(None, report))
+    players = await stack.enter_async_context(open_pool(jobs, cluster, progress))
+    local = players if players.here else await stack.enter_async_context(open_local_pool(None, progress))
     settings = await trio.to_thread.run_sync(LeagueSettings, league, address)
     checks = CheckQueue(
         lambda: settings.league, local, await trio.to_thread.run_sync(pending_submissions, league.store)

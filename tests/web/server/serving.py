@@ -22,7 +22,7 @@ def eventually(condition):
     return wait_until(lambda: condition() or time.sleep(0.2), 180)
 
 
-def bot_source(secret, move="turn.moves[0]", pause=0.005):
+def bot_source(secret, move="turn.moves[0]", pause=0.02):
     """Its secret is in its source, its log and its report, and must be nowhere else.
 
     It dawdles, since a server plays for as long as a test lasts.
