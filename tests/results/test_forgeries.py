@@ -261,10 +261,9 @@ def test_a_thousand_rounds_get_a_short_report():
     round = plan_round(range(2), rules, 1, pairing="adaptive", afresh=False)
     with Store.open(make_store("out", field_of(2), rules, [], kind="league"), writing=True) as store:
         rounds = [replace(round, number=n + 1, first_deal=n, cancelled=n == 500) for n in range(1000)]
-        with store.database.transaction():
-            for each in rounds:
-                store.begin_round(each)
-                store.matches.add(play_matches(field_of(2), rules, each, each.matches))
+        for each in rounds:
+            store.begin_round(each)
+            store.matches.add(play_matches(field_of(2), rules, each, each.matches))
     report = verify(write_site("out"))
     assert len(report) < 15
     assert "Rounds 1 to 999 have all that was due" in report[1]
