@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-_SLOW_TO_IMPORT = ["arena.cli", "arena.cli.running", "arena.kinds", "arena.web.site.publish", "scipy.special"]
+_SLOW_TO_IMPORT = ["arena.cli", "arena.cli.running", "arena.kinds", "arena.web.site.publish", "scipy.optimize"]
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload([__name__, *_SLOW_TO_IMPORT])
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The command sets this too, but here numpy is imported first.

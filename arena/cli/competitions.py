@@ -65,7 +65,7 @@ def tune_command(bots: tuple[str, ...], against: tuple[str, ...], config: Path |
 @click.command("extend", short_help="Add bots or deals to a finished tournament.")
 @options.folder
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
-@options.flags("deals", "seed", "set", *WORKER_KEYS, deals="Play this many more at every table.")
+@options.flags("deals", "seed", "set", *WORKER_KEYS, "allow_changed", deals="Play this many more at every table.")
 def extend_command(folder: Path, **flags: Any) -> int:
     """Add bots to a finished tournament, or deals to its tables. New tables get as many deals as the others have."""
     from arena.cli.running import run_competition

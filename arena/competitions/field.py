@@ -94,7 +94,7 @@ def _require_unchanged(entries: Mapping[int, Entry], bots: Mapping[int, Bot], be
 
 
 def _is_same(entry: Entry, version: Version) -> bool:
-    if version.sha256 == entry.sha256:
+    if entry.sha256 in (version.sha256, *version.grew_from):
         return True
     return format_1.hash_in_place(Path(entry.source), entry.hashed_files, bool(entry.build)) == entry.sha256
 

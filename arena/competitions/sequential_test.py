@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import ndtr
+import scipy  # Its parts load when they are first used, so publishing and serving needn't wait for them.
 
 from arena.dominoes.faults import FAULT_KINDS
 from arena.dominoes.luck import LuckAdjuster
@@ -65,7 +64,7 @@ class Tally:
         unseen = 1 - 0.025 ** (1 / deals)
         below, above = max(_Z * error, unseen * mean), max(_Z * error, unseen * (1 - mean))
         low, high = max(mean - below, edge / 10), min(mean + above, 1 - edge / 10)
-        los = float(ndtr(_Z * (mean - 0.5) / (below if mean > 0.5 else above)))
+        los = float(scipy.special.ndtr(_Z * (mean - 0.5) / (below if mean > 0.5 else above)))
         return Estimate(elo_of(min(max(mean, edge), 1 - edge)), elo_of(low), elo_of(high), los)
 
 
@@ -186,5 +185,7 @@ def _arrays(counts: dict[int, float]) -> tuple[Floats, Floats]:
 def _misfit(gaps: Floats, counts: Floats) -> float:
     """Return the log likelihood that is lost by holding the gaps' mean at 0, through its Lagrange multiplier."""
     inside = 1 - 1e-14
-    pull = brentq(lambda pull: counts @ (gaps / (1 + pull * gaps)), -inside / gaps.max(), -inside / gaps.min())
+    pull = scipy.optimize.brentq(
+        lambda pull: counts @ (gaps / (1 + pull * gaps)), -inside / gaps.max(), -inside / gaps.min()
+    )
     return float(counts @ np.log1p(pull * gaps))

@@ -18,14 +18,16 @@ import msgspec
 
 from arena.errors import InputError, describe
 from arena.files import Busy, ScratchFolder, locked, locked_in_turn, remove_folder
-from arena.programs.contents import file_state
+from arena.programs.contents import digest_file, file_state, list_files
 from arena.programs.copying import copy_source
 from arena.programs.sources import Source, league_version_holding
 from arena.programs.surroundings import bring_back
 from arena.programs.versions import BUILT, SOURCE, Version, built_files, escaped, file_states, read_record, write_record
 from arena.progress import Notice, OnProgress, ignore
 
-_TAKEN = "taken"  # It holds the hash of source/, and its date is when those files were last seen to be the source's.
+# It holds the hash of source/, then its `grew_from`. Its date is when source/ was last seen to match the source.
+_TAKEN = "taken"
+_WRITTEN = "written"  # It has a line for each file that has been brought back, with its hash and its path.
 _PLACE = "place"  # It holds the path of the shelf's source, if that has one.
 _KEPT = "kept-"  # It starts the name of a folder whose writing couldn't be brought back.
 _KEPT_SECONDS = 90 * 24 * 3600
@@ -42,19 +44,21 @@ def hold_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, p
         copied_ns = (incoming / _TAKEN).stat().st_mtime_ns
         version = copy_source(source, incoming, sandboxed=sandboxed)
 
-        same = [folder for folder in _folders_on(shelf) if _hash_in(folder) == version.sha256]
+        same = [folder for folder in _folders_on(shelf) if _hashes_in(folder)[:1] == [version.sha256]]
         folder = next(iter([*same, *free]), None) or Path(tempfile.mkdtemp(prefix="v", dir=shelf))
         if not same:
+            grew_from = _hashes_in(folder) if _differs_by_its_own_writing(version, folder) else []
             (folder / _TAKEN).unlink(missing_ok=True)
+            (folder / _WRITTEN).unlink(missing_ok=True)
             remove_folder(folder / SOURCE)
             (incoming / SOURCE).rename(folder / SOURCE)
-            (folder / _TAKEN).write_text(version.sha256)
+            (folder / _TAKEN).write_text(" ".join([version.sha256, *grew_from]))
         if folder in free or not same:
             os.utime(folder / _TAKEN, ns=(copied_ns, copied_ns))
         holder = os.open(folder, os.O_RDONLY)
         until.callback(_let_go, folder, holder, progress)
         fcntl.flock(holder, fcntl.LOCK_SH)
-    return replace(version, folder=folder)
+        return replace(version, folder=folder, grew_from=tuple(_hashes_in(folder)[1:]))
 
 
 def _let_go(folder: Path, holder: int, progress: OnProgress) -> None:
@@ -92,6 +96,8 @@ def _tidy(folder: Path, progress: OnProgress) -> None:
     states = file_states(folder)
     if record.home and (folder / _TAKEN).exists():
         written = [name for name in built_files(folder) if states[escaped(name)] != record.files.get(escaped(name))]
+        with (folder / _WRITTEN).open("a") as log:
+            log.writelines(f"{_as_written(name, folder / BUILT / name)}\n" for name in written)
         bring_back(folder, Path(os.fsdecode(record.home)), written, (folder / _TAKEN).stat().st_mtime_ns, progress)
     if any(states.get(name) != state for name, state in record.files.items()):
         write_record(folder, msgspec.structs.replace(record, sha256=""))
@@ -148,5 +154,22 @@ def _folders_on(shelf: Path) -> list[Path]:
     return sorted(shelf.glob("v*"), key=lambda folder: file_state(str(folder / _TAKEN))[1], reverse=True)
 
 
-def _hash_in(folder: Path) -> str:
-    return (folder / _TAKEN).read_text() if (folder / _TAKEN).exists() else ""
+def _hashes_in(folder: Path) -> list[str]:
+    return (folder / _TAKEN).read_text().split() if (folder / _TAKEN).exists() else []
+
+
+def _differs_by_its_own_writing(new: Version, folder: Path) -> bool:
+    """Say whether the new version is the folder's, but for files that are just as its bot left them."""
+    if not (folder / _WRITTEN).exists():
+        return False
+    written = set((folder / _WRITTEN).read_text().splitlines())
+    old_source, new_source = folder / SOURCE, new.folder / SOURCE
+    return all(
+        _as_written(str(new.built_path(name).relative_to(new.folder / BUILT)), new_source / name) in written
+        for name in {*list_files(old_source), *list_files(new_source)}
+        if digest_file(old_source / name) != digest_file(new_source / name)
+    )
+
+
+def _as_written(name: str, path: Path) -> str:
+    return f"{digest_file(path).hex()} {name!a}"

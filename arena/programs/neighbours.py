@@ -15,6 +15,7 @@ _QUOTED_PATH = re.compile(r"""(?:["']|@ )([\w./+-]{1,200})(?=["'])""")
 _RUNS_AS_A_BOT = re.compile(r"^(if __name__.*\n\s+)?(\w+\.)*run\(", re.MULTILINE)
 _READ = 1 << 20  # Only this much of each script is read.
 _MOST_FILES = 1000
+_MOST_FOLDERS = 20
 _SDK_IMPORTS = "import sys; before = set(sys.modules); import arena.sdk; print(*set(sys.modules) - before)"
 
 
@@ -23,7 +24,9 @@ def files_used_by(script: Path) -> list[Path]:
     found = [script]
     for path in found:
         text = _text(path) if len(found) < _MOST_FILES and is_code(path) else ""
-        named = [path.parent / (name + end) for name in _QUOTED_PATH.findall(text) for end in ("", path.suffix)]
+        quoted = list(dict.fromkeys(_QUOTED_PATH.findall(text)))
+        places = _folders_named(path.parent, quoted)
+        named = [place / (name + end) for place in places for name in quoted for end in ("", path.suffix)]
         for module in _modules(text) if path.suffix == ".py" else ():
             named += [script.parent / f"{module}.py", *(script.parent / module).rglob("*.py")]
         named = [Path(os.path.normpath(other)) for other in named if os.path.isfile(other)]
@@ -49,6 +52,15 @@ def require_no_hidden_module(folder: Path, run: Sequence[str]) -> None:
                 f"{path.name} hides Python's own module {path.stem}, which {script.name} needs. "
                 f"Rename {path.name}, as to my_{path.name}."
             )
+
+
+def _folders_named(top: Path, quoted: Sequence[str]) -> list[Path]:
+    """List `top` and the folders below it that those names spell out, because a path may be quoted part by part."""
+    folders = [top]
+    for folder in folders:
+        inner = (Path(os.path.normpath(folder / name)) for name in quoted if len(folders) < _MOST_FOLDERS)
+        folders += {path for path in inner if folder in path.parents and os.path.isdir(path)}.difference(folders)
+    return folders
 
 
 def _modules(text: str) -> set[str]:

@@ -53,7 +53,7 @@ def bring_back(folder: Path, home: Path, names: Iterable[str], copied_ns: int, p
         if was_unseen and real.exists() and digest_file(real) != digest_file(written):
             names_beside = (real.with_name(f"{real.name}.{_KEPT_BESIDE}-{number}") for number in count(1))
             beside = next(path for path in names_beside if not os.path.lexists(path))
-            progress(Notice(f"The bot that wrote {real} never saw what it now holds, so the bot's is {beside.name}."))
+            progress(Notice(f"What a bot wrote to {real} is saved as {beside.name}, to keep that file as it is."))
             real = beside
         real.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(written, real)

@@ -46,6 +46,7 @@ class Version:
     requirements: str = ""  # These are its Python packages, as a requirements.txt has them.
     source: Source | None = None  # A version that is read back from a league's folder has none.
     commit: str | None = None
+    grew_from: tuple[str, ...] = ()  # These hashes are of versions that became this one by the bot's own writing.
     notes: tuple[str, ...] = ()  # They tell its author how it was copied.
     sealed: bool = False  # A league's version is built from nothing, and every file of its build is hashed.
     # Outside the sandbox, an author's bot may use files around its own folder, which is this one. So its copy lies

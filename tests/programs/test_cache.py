@@ -19,7 +19,7 @@ from arena.progress import ignore
 from arena.results.store import Store
 from arena.settings import load_settings
 from tests.programs.inputs import BOT, MANIFEST, folder, held
-from tests.support import FIRST_MOVE_BOT, needs, running_arena, wait_until, write
+from tests.support import FIRST_MOVE_BOT, arena, needs, running_arena, stored_matches, wait_until, write
 
 COUNTS = "count = int(open('count').read())\nopen('count', 'w').write(str(count + 10))"
 
@@ -157,3 +157,22 @@ def test_writing_that_cannot_be_brought_back_is_kept_and_never_played(monkeypatc
     with held(write("other.py", "")):
         kept = Path(re.search(r"is in (\S+),", str(notices[-1]))[1])
         assert (kept / Path("mine/count").absolute().relative_to("/")).read_text() == "10"
+
+
+def test_a_script_brings_a_file_whose_path_it_quotes_part_by_part():
+    script = "from pathlib import Path\nprint((Path(__file__).parent / 'data' / 'deep' / 'w.txt').read_text())"
+    with held(Path(folder("mine", {"m.py": script, "data/deep/w.txt": "0"}), "m.py")) as bot:
+        write("mine/data/deep/w.txt", "5")
+        assert says(bot) == ["0"]
+
+
+@pytest.mark.parametrize("source", ["mine", "mine/bot.py"])
+def test_what_a_bot_writes_is_no_edit_when_its_tournament_goes_on(source):
+    folder("mine", {"bot.toml": MANIFEST, "bot.py": f"print(1, file=open('stats.txt', 'a'))\n{FIRST_MOVE_BOT}"})
+    arena("run", source, "heavy", "--deals", 1, "--out", "out")
+    for _ in range(2):
+        arena("extend", "out", "--deals", 1)
+    write("mine/stats.txt", "edited")
+    assert "stats.txt" in arena("extend", "out", "--deals", 1, status=2).stderr
+    arena("extend", "out", "--deals", 1, "--allow-changed")
+    assert stored_matches("out") == 8
