@@ -1,4 +1,4 @@
-"""This module writes the lines that the arena sends to a bot, as docs/protocol.md describes them.
+"""This module writes the lines that the arena sends to a bot, as protocol.md describes them.
 
 A line is a msgpack map in base64. Turns and ends of hands are sent most often, so they are filled into templates from
 parts that are already packed. Those templates and tables come last, after the helpers that build them.

@@ -1,4 +1,4 @@
-"""A `Player` is one bot in one seat. It holds the conversation of docs/protocol.md, in as many processes as needed."""
+"""A `Player` is one bot in one seat. It holds the conversation of protocol.md, in as many processes as needed."""
 
 from collections.abc import Sequence
 
