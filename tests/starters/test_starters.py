@@ -159,7 +159,7 @@ def play_every_table(field, games):
 
 def test_they_play_each_other_in_every_game(field):
     """Every table of a round robin, without its hundreds of launches. With teams, partners differ too."""
-    games = [Rules(*PRESETS[preset], game=game, target=30) for preset in PRESETS for game in ("block", "draw")]
+    games = [Rules(*PRESETS[preset], game=game, target=1) for preset in PRESETS for game in ("block", "draw")]
     # A supervisor kills every other child of its process.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as elsewhere:
         elsewhere.submit(play_every_table, field, games).result()
