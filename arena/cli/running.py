@@ -1,4 +1,4 @@
-"""Commands run the async core through these functions. A signal cancels the work, and `hold` says how to go on."""
+"""Commands run the async core through these functions. A signal cancels the work, and they say how to go on."""
 
 import shlex
 import signal

@@ -116,18 +116,28 @@ class Competition(ABC):
         if terms is None:
             return await self.plan_with(field, RoundRobin(Terms(last.pairing, "", last.number), setup, ()))
         tables = partial(self.tables_to_go_on, setup, so_far)
-        return await self.plan_with(field, await trio.to_thread.run_sync(pairing_for, terms, setup, tables))
+        return await self.plan_on_terms(field, terms, setup, tables)
 
     async def field_to_go_on(self, last: Round, so_far: Snapshot, terms: Terms | None) -> tuple[Field, RoundSetup]:
         """Have the last round's bots ready again."""
-        settings = replace(self.settings.playing_under(so_far.info.rules, last.limits, last.sandbox), out=self.folder)
+        settings = self.settings_to_go_on(last, so_far)
         entries = {bot: so_far.entries[bot] for bot in last.field}
         field = await stored_field(entries, so_far.rounds[0].started, settings, self.pool, self.progress)
         return field, field.setup()
 
+    def settings_to_go_on(self, last: Round, so_far: Snapshot) -> Settings:
+        """Return its settings with the stored rules, and the last round's limits and sandbox."""
+        return replace(self.settings.playing_under(so_far.info.rules, last.limits, last.sandbox), out=self.folder)
+
     def tables_to_go_on(self, setup: RoundSetup, so_far: Snapshot) -> Sequence[Table]:
         """Return the tables of an unfinished round robin in passes."""
         return so_far.rounds[0].tables
+
+    async def plan_on_terms(
+        self, field: Field, terms: Terms, setup: RoundSetup, tables: Callable[[], Sequence[Table]]
+    ) -> Plan:
+        """Plan with the pairing that the terms name. Listing its tables can be slow, so that is done in a thread."""
+        return await self.plan_with(field, await trio.to_thread.run_sync(pairing_for, terms, setup, tables))
 
     async def plan_with(self, field: Field, pairing: Pairing) -> Plan:
         return Plan(field, pairing, await trio.to_thread.run_sync(pairing.next_round, await self.so_far()))

@@ -9,7 +9,7 @@ from functools import partial
 
 import trio
 
-from arena.competitions.competition import Competition, Plan, pairing_for, terms_of
+from arena.competitions.competition import Competition, Plan, terms_of
 from arena.competitions.field import Field, new_field
 from arena.competitions.pairing import MoreTables, Terms
 from arena.dominoes.match import new_seed
@@ -35,7 +35,7 @@ class Tournament(Competition):
         playing = [field.bots[bot] for bot in setup.field]
         _check_field(playing, settings)  # Some may have been skipped as broken.
         tables = partial(_round_robin_tables, playing, settings)
-        return await self.plan_with(field, await trio.to_thread.run_sync(pairing_for, terms, setup, tables))
+        return await self.plan_on_terms(field, terms, setup, tables)
 
 
 class Extension(Tournament):
@@ -53,7 +53,7 @@ class Extension(Tournament):
         await trio.to_thread.run_sync(self._require_extendable, self.store)
         so_far = await self.so_far()
         last, first_new = so_far.rounds[-1], len(so_far.entries)
-        settings = replace(self.settings.playing_under(so_far.info.rules, last.limits, last.sandbox), out=self.folder)
+        settings = self.settings_to_go_on(last, so_far)
         field, _ = await self.field_to_go_on(last, so_far, None)
         if settings.bots:
             new = await new_field(settings, self.pool, self.progress, partial(_require_new_names, old=field))

@@ -16,7 +16,7 @@ from typing import Any
 import trio
 
 from arena.competitions.adaptive import OneAdaptiveRound
-from arena.competitions.competition import Competition, Plan, Report, pairing_for, terms_of
+from arena.competitions.competition import Competition, Plan, Report, terms_of
 from arena.competitions.field import Field
 from arena.competitions.pairing import RoundSetup, Terms, table_depths
 from arena.competitions.tournament import require_anchor
@@ -121,7 +121,7 @@ class Ladder(Competition):
             every = _every_table(setup)
             return every if terms.has_budget or terms.afresh else _lacking(every, setup, so_far, settings.deals)
 
-        return await self.plan_with(field, await trio.to_thread.run_sync(pairing_for, terms, setup, tables))
+        return await self.plan_on_terms(field, terms, setup, tables)
 
     async def field_to_go_on(self, last: Round, so_far: Snapshot, terms: Terms | None) -> tuple[Field, RoundSetup]:
         self.progress(Notice(f"Finishing round {last.number}. Any later submission waits for the next."))
@@ -160,7 +160,7 @@ class Ladder(Competition):
         pairing, so_far, jobs = plan.pairing, self.store.snapshot(), max(1, self.pool.size)
         lines, matches = [pairing.describe(first)], pairing.expected_matches(first)
         if first.started:
-            left = sum(len(due) - len(so_far.outcomes.within(due).match) for due in first.due)
+            left = so_far.left_to_play(first)
             lines.append(f"Round {first.number} is unfinished, and lacks {counted(left, 'match', 'matches')}.")
             matches -= len(first.matches) - left
 

@@ -20,8 +20,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from arena.errors import InputError
-from arena.programs.contents import NEVER_SOURCE
+from arena.programs.contents import NEVER_SOURCE, first_bytes
 
+_HEADER_BYTES = 512
 _IGNORED_NAMES = NEVER_SOURCE | {"__MACOSX", "Thumbs.db", "desktop.ini"}
 _DEEPEST = 64
 
@@ -150,13 +151,13 @@ def require_links_inside(root: Path) -> None:
 def is_archive(path: Path) -> bool:
     if not path.is_file():
         return False
-    start, name = _start(path), path.name.lower()
+    start, name = first_bytes(path, _HEADER_BYTES), path.name.lower()
     return _is_zip(name, start) or _is_tar(name, start) or name.endswith(_UNREAD_SUFFIXES)
 
 
 def take_archive(source: Path, destination: LimitedFolder) -> None:
     destination.require_room(0, source.stat().st_size)
-    start, name = _start(source), source.name.lower()
+    start, name = first_bytes(source, _HEADER_BYTES), source.name.lower()
     if _is_zip(name, start):
         with _naming_damage(source):
             _take_zip(source, destination)
@@ -230,11 +231,6 @@ def _stays_inside(root: Path, link: Path) -> bool:
     return True
 
 
-def _start(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(512)
-
-
 def _is_zip(name: str, start: bytes) -> bool:
     return name.endswith(".zip") or (start.startswith(b"PK\3\4") and not name.endswith(".jar"))
 
@@ -259,7 +255,7 @@ def _naming_damage(source: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _open_tar(source: Path, destination: LimitedFolder) -> Iterator[tarfile.TarFile]:
-    start = _start(source)
+    start = first_bytes(source, _HEADER_BYTES)
     opener = next((opener for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic)), None)
     with opener(source) if opener else source.open("rb") as stream:
         metered = io.BufferedReader(_Metered(stream, destination))

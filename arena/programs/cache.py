@@ -93,9 +93,10 @@ def _tidy(folder: Path, progress: OnProgress) -> None:
         return
     if not record or not record.sha256:
         return  # Nothing has played since its last build began.
-    states = file_states(folder)
+    names = built_files(folder)
+    states = file_states(folder, names)
     if record.home and (folder / _TAKEN).exists():
-        written = [name for name in built_files(folder) if states[escaped(name)] != record.files.get(escaped(name))]
+        written = [name for name in names if states[escaped(name)] != record.files.get(escaped(name))]
         with (folder / _WRITTEN).open("a") as log:
             log.writelines(f"{_as_written(name, folder / BUILT / name)}\n" for name in written)
         bring_back(folder, Path(os.fsdecode(record.home)), written, (folder / _TAKEN).stat().st_mtime_ns, progress)
@@ -146,7 +147,9 @@ def _clear_unused(shelves: Path) -> None:
 def _may_hold_writing(shelf: Path) -> bool:
     """Say whether a bot has written something there that hasn't been brought back."""
     records = {folder: record for folder in _folders_on(shelf) if (record := read_record(folder)) and record.sha256}
-    return any(shelf.glob(f"{_KEPT}*")) or any(file_states(folder) != records[folder].files for folder in records)
+    return any(shelf.glob(f"{_KEPT}*")) or any(
+        file_states(folder, built_files(folder)) != records[folder].files for folder in records
+    )
 
 
 def _folders_on(shelf: Path) -> list[Path]:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -70,6 +71,16 @@ def is_compiled(path: Path) -> bool:
 
 def is_code(path: Path) -> bool:
     return path.suffix.lower() in _CODE or _is_library(path) or is_compiled(path) or _start(path).startswith(b"#!")
+
+
+def starts_with(path: Path, *starts: bytes) -> bool:
+    """Say whether the file starts with any of these few bytes, after any byte-order mark."""
+    return first_bytes(path, 8).removeprefix(BOM_UTF8).startswith(starts)
+
+
+def first_bytes(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)
 
 
 def git_ignores(folder: Path) -> Filter:
@@ -146,5 +157,4 @@ def _is_library(path: Path) -> bool:
 def _start(path: Path, size: int = 4) -> bytes:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return b""
-    with path.open("rb") as file:
-        return file.read(size)
+    return first_bytes(path, size)

@@ -31,7 +31,7 @@ from arena.programs.archives import (
     take_archive,
     take_entry,
 )
-from arena.programs.contents import Filter, build_outputs, digest_folder, is_result, list_files, walk
+from arena.programs.contents import Filter, build_outputs, digest_folder, is_result, list_files, starts_with, walk
 from arena.programs.git import take_git
 from arena.programs.house import house_folder
 from arena.programs.manifest import MANIFEST, Manifest, find_manifest, name_from_file
@@ -295,8 +295,7 @@ def _repair(folder: Path) -> None:
 
 
 def _repair_program(path: Path) -> None:
-    start = _start_of(path)
-    if start.startswith(b"#!") or path.suffix == ".sh" or path.name.lower() == "makefile":
+    if starts_with(path, b"#!") or path.suffix == ".sh" or path.name.lower() == "makefile":
         content = path.read_bytes().removeprefix(BOM_UTF8)
         if content.partition(b"\n")[0].endswith(b"\r"):  # Otherwise any CRLF may be part of a binary payload.
             content = content.replace(b"\r\n", b"\n")
@@ -306,12 +305,7 @@ def _repair_program(path: Path) -> None:
 
 
 def _is_program(path: Path) -> bool:
-    return _start_of(path).startswith((b"#!", b"\x7fELF"))
-
-
-def _start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(8).removeprefix(BOM_UTF8)
+    return starts_with(path, b"#!", b"\x7fELF")
 
 
 def _copy_in_own_process(copier: _Copier, scratch: Path) -> Version:

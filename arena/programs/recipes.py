@@ -9,7 +9,6 @@ import json
 import os
 import re
 import shlex
-from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import NamedTuple
 
 from arena.errors import InputError, describe
 from arena.programs import entry_points as find
-from arena.programs.contents import NEVER_SOURCE, list_files
+from arena.programs.contents import NEVER_SOURCE, list_files, starts_with
 from arena.programs.entry_points import Blanks, CantTell, is_called_main
 from arena.programs.manifest import MANIFEST, Manifest, find_manifest, name_from_file, read_manifest
 from arena.text import printable
@@ -195,7 +194,7 @@ def is_project(folder: Path) -> bool:
 
 def is_source(path: Path) -> bool:
     """Return whether a bot could start from this file."""
-    return os.path.isfile(path) and (path.suffix.lower() in SUFFIXES or _starts_with(path, b"#!", b"\x7fELF"))
+    return os.path.isfile(path) and (path.suffix.lower() in SUFFIXES or starts_with(path, b"#!", b"\x7fELF"))
 
 
 def read_project(folder: Path, default_name: str = "") -> Manifest:
@@ -220,7 +219,7 @@ def find_root(folder: Path) -> Path:
 
 
 def _recipe_of_file(path: Path) -> Recipe:
-    runs_by_itself = os.access(path, os.X_OK) and os.path.isfile(path) and _starts_with(path, b"#!")
+    runs_by_itself = os.access(path, os.X_OK) and os.path.isfile(path) and starts_with(path, b"#!")
     recipes = (*COMPILED, *SCRIPTS, *(() if runs_by_itself else UNLESS_EXECUTABLE))
     return next((recipe for recipe in recipes if path.suffix.lower() in recipe.suffixes), PROGRAM)
 
@@ -313,18 +312,11 @@ def _is_output(path: Path, recipes: Sequence[Recipe]) -> bool:
     suffixes, suffix = {suffix for recipe in recipes for suffix in recipe.suffixes}, path.suffix.lower()
     if suffix == ".jar":
         return ".java" in suffixes
-    return (
-        suffix in suffixes or (suffix == ".js" and path.with_suffix(".ts").exists()) or _starts_with(path, b"\x7fELF")
-    )
+    return suffix in suffixes or (suffix == ".js" and path.with_suffix(".ts").exists()) or starts_with(path, b"\x7fELF")
 
 
 def _without_recipe(folder: Path) -> str:
     return next((pattern for pattern in _NO_RECIPE if any(folder.glob(pattern))), "")
-
-
-def _starts_with(path: Path, *starts: bytes) -> bool:
-    with path.open("rb") as file:
-        return file.read(8).removeprefix(BOM_UTF8).startswith(starts)
 
 
 def _holds_sources(folder: Path) -> bool:

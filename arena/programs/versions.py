@@ -13,6 +13,7 @@ import platform
 import re
 import shutil
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -43,7 +44,7 @@ class Version:
     folder: Path
     sha256: str
     manifest: Manifest
-    requirements: str = ""  # These are its Python packages, as a requirements.txt has them.
+    requirements: str = ""  # This text stands for its Python packages. requirements.py says how.
     source: Source | None = None  # A version that is read back from a league's folder has none.
     commit: str | None = None
     grew_from: tuple[str, ...] = ()  # These hashes are of versions that became this one by the bot's own writing.
@@ -125,7 +126,7 @@ def take_record(folder: Path) -> BuildRecord | None:
 
 def record_of_build(version: Version, sandboxed: bool, requirements: str) -> BuildRecord:
     """Describe the version's build as it now stands."""
-    files = file_hashes(version.folder) if version.sealed else file_states(version.folder)
+    files = file_hashes(version.folder) if version.sealed else file_states(version.folder, built_files(version.folder))
     place, home = _place_of(version, sandboxed), os.fsencode(version.home or "")
     return BuildRecord(version.sha256, place, this_machine(), requirements, files, home=home)
 
@@ -193,9 +194,9 @@ def file_hashes(folder: Path) -> dict[str, str]:
     return {escaped(os.path.relpath(entry.path, folder)): _digest(Path(entry.path)) for entry in entries}
 
 
-def file_states(folder: Path) -> dict[str, str]:
-    """Describe each real file in built/ by its size and times, which is far quicker than reading it."""
-    return {escaped(path): str(file_state(f"{folder}/{BUILT}/{path}")) for path in built_files(folder)}
+def file_states(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """Describe these files of built/ by its size and times, which is far quicker than reading it."""
+    return {escaped(path): str(file_state(f"{folder}/{BUILT}/{path}")) for path in names}
 
 
 def built_files(folder: Path) -> list[str]:

@@ -61,9 +61,11 @@ class Snapshot:
     def played(self, round: Round) -> int:
         return len(self.outcomes.within(round.matches).match)
 
+    def left_to_play(self, round: Round) -> int:
+        return sum(len(due) - len(self.outcomes.within(due).match) for due in round.due)
+
     def is_complete(self, round: Round) -> bool:
-        """Say whether the round has nothing left to play."""
-        return all(len(self.outcomes.within(due).match) == len(due) for due in round.due)
+        return self.left_to_play(round) == 0
 
     def counted(self) -> Outcomes:
         """Return the matches that the standings come from."""
