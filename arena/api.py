@@ -70,6 +70,8 @@ class Results:
         self.anchor = board.anchor
         self.champion = board.champion
         self.bracket = board.bracket
+        self.competition, self.kind, self.rounds = board.competition, board.kind, board.rounds
+        self.disqualified = board.disqualified
         if temporary:
             weakref.finalize(self, _remove_unless_forked, Path(path), os.getpid())
 

@@ -126,6 +126,16 @@ def remove_folder(folder: Path) -> None:
                 subprocess.run([*command, os.path.abspath(folder)], env={"PATH": os.defpath}, capture_output=True)
 
 
+def disk_used(folder: Path) -> int:
+    """Return the bytes of disk that the folder's contents take. Links aren't followed, and files may come and go."""
+    blocks = 0
+    for parent, folders, files in os.walk(folder):
+        for name in (*folders, *files):
+            with contextlib.suppress(OSError):
+                blocks += os.lstat(os.path.join(parent, name)).st_blocks
+    return blocks * 512
+
+
 def check_cancelled() -> None:
     """Raise trio's Cancelled if this thread works for a task that has been cancelled. Long waits call it."""
     if trio := sys.modules.get("trio"):  # Without trio, which is slow to import, there are no tasks.

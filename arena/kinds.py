@@ -4,10 +4,12 @@ from arena.competitions.comparison import Comparison
 from arena.competitions.competition import Competition
 from arena.competitions.tournament import Tournament
 from arena.competitions.tuning import Tuning
-from arena.league.ladder import Ladder
+from arena.league.competitions import LEAGUE_KINDS
+from arena.league.running import LeagueRun
 from arena.results.store import Store
 
-KINDS: dict[str, type[Competition]] = {kind.kind: kind for kind in (Tournament, Comparison, Tuning, Ladder)}
+KINDS: dict[str, type[Competition]] = {kind.kind: kind for kind in (Tournament, Comparison, Tuning, LeagueRun)}
+KINDS |= LEAGUE_KINDS
 
 
 def kind_of(store: Store) -> type[Competition]:

@@ -40,9 +40,10 @@ GAME_KEYS = ("preset", "rules")
 LIMIT_KEYS = ("move_time", "bank", "start_time", "build_time", "memory")
 WORKER_KEYS = ("jobs", "cluster")
 PAIRING_KEYS = ("pairing", "duration", "matches", "top", "anchor")
+ADMISSION_KEYS = ("admit", "admit_all")
 _ANY_RUN = ("out", "name", *GAME_KEYS, "seed", *LIMIT_KEYS, *WORKER_KEYS, "sandbox", "set", "dry_run", "format")
-_LEAGUE_ONLY = ("deadline", "max_size", "max_files", "build_network", "build_hosts", "join", "join_code")
-_LEAGUE_ONLY_ON_A_SERVER = ("submissions_per_day", "browser_play")
+_LEAGUE_ONLY = ("deadline", "max_size", "max_files", "disk_per_entrant", "build_network", "build_hosts")
+_LEAGUE_ONLY_ON_A_SERVER = ("join", "join_code", "submissions_per_day", "browser_play")
 
 
 class NamedBot(NamedTuple):
@@ -191,10 +192,27 @@ class Settings:
     )
 
     # These belong to a league.
-    afresh: bool = _key(False, values.truth, "", "Play afresh, and start the standings over.", "--all", in_files=False)
+    afresh: bool = _key(
+        False,
+        values.truth,
+        "",
+        "A final if submissions have ended. Otherwise start the ladder over.",
+        "--all",
+        in_files=False,
+    )
+    admit: tuple[str, ...] = _key(
+        (),
+        values.name,
+        "NAME",
+        "Let in an entrant that joined by itself. Repeatable.",
+        read_repeated=tuple,
+        in_files=False,
+    )
+    admit_all: bool = _key(False, values.truth, help="Let in every entrant that joined by itself.", in_files=False)
     deadline: datetime | None = _key(None, values.moment, "TIME", "Later submissions are refused.")
     max_size: int = _key(200, values.megabytes, "SIZE", "The most that a submission may hold, unpacked.")
     max_files: int = _key(20_000, values.whole(1, 10_000_000), "N", "The most files that a submission may hold.")
+    disk_per_entrant: int = _key(4096, values.megabytes, "SIZE", "The most that is kept for one entrant.")
     build_network: bool = _key(True, values.truth, help="Whether builds may use the network, to fetch packages.")
     build_hosts: tuple[tuple[str, int], ...] | None = _key(None, values.hosts, "HOSTS", "All that builds may reach.")
     join: str = _key("code", values.choice(("code", "open", "closed")), "NAME", "Who may join on a server.")

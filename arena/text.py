@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import datetime
 
 # These are the control characters, line breaks, lone surrogates and marks that reverse the text after them.
@@ -48,8 +49,17 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
+def listed(names: Sequence[str], word: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else names[0]
+
+
 def duration(ms: float) -> str:
     return f"{ms / 1000:.4g} s" if ms >= 1000 else f"{ms:.3g} ms"
+
+
+def size(count: float) -> str:
+    """Put a number of bytes into words."""
+    return f"{count / 2**30:.1f} GiB" if count >= 2**30 else f"{count / 2**20:,.1f} MiB"
 
 
 def long_duration(seconds: float) -> str:

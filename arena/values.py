@@ -196,6 +196,15 @@ def moment(value: object) -> datetime:
     return parsed
 
 
+def competition(value: object) -> int | str:
+    """Read a competition's number, or the word for the ladder."""
+    if (typed := str(value).strip().lower()) == "ladder":
+        return typed
+    if not re.fullmatch("[0-9]{1,9}", typed):
+        raise ValueError("write a competition's number, or ladder.")
+    return int(typed)
+
+
 def hosts(value: object) -> tuple[tuple[str, int], ...]:
     """Read a list of hosts with their ports. An item with no port means 443."""
     advice = 'it must be a list of hosts with their ports, as in ["mirror.example.org:443", "10.0.0.5:8080"].'

@@ -12,7 +12,14 @@ settings.load_profile("seeded")
 
 
 QUICK = ("dominoes/", "test_settings", "results/test_rounds", "competitions/test_dispatch")
-QUICK += ("play/test_clock", "results/test_store", "web/site/test_replacing", "test_sdk", "api/test_api")
+QUICK += (
+    "play/test_clock",
+    "results/test_store",
+    "web/site/test_replacing",
+    "test_sdk",
+    "api/test_api",
+    "league/test_states",
+)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -44,7 +44,7 @@ class Character:
         )
 
 
-class _Player:
+class SimulatedPlayer:
     def __init__(self, character):
         self.character = character
         self.note = character.note
@@ -84,7 +84,7 @@ def play_matches(characters, rules, round, numbers):
         for number in numbers:
             table, index, rotation = round.locate(number)
             bots = round.seating(table, index, rotation)
-            players = [_Player(characters[bots[rules.side_of(seat)]]) for seat in range(rules.players)]
+            players = [SimulatedPlayer(characters[bots[rules.side_of(seat)]]) for seat in range(rules.players)]
             referee = Referee(rules, round.deal(table, index), players)
             await referee.play()
             records.append(referee.record(number, bots))

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from arena import values
 from arena.settings import KEYS, flags_of
 
 Decorator = Callable[[Any], Any]
@@ -16,6 +17,20 @@ Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
 folder = click.argument("folder", metavar="DIR", type=PATH)
 config = click.option("--config", metavar="FILE", type=PATH, help="A TOML file of settings. Flags override it.")
+competition_number = click.option(
+    "--competition", type=click.IntRange(1), required=True, metavar="N", help="As `arena league competitions` lists it."
+)
+
+
+def competition(default: str) -> Decorator:
+    """Add a flag that chooses one of a league's competitions, or its ladder."""
+
+    def read(context: click.Context, option: click.Parameter, typed: str | None) -> int | str | None:
+        return None if typed is None else values.read_value(typed, values.competition, "--competition")
+
+    return click.option(
+        "--competition", metavar="N|ladder", callback=read, help=f"In a league, whose standings.  {default}"
+    )
 
 
 def flags(*keys: str, **helps: str) -> Decorator:

@@ -13,7 +13,7 @@ import click
 from arena.cli import exit_codes, options
 from arena.cli.output import print_check_progress, say
 from arena.errors import ArenaError, InputError
-from arena.settings import GAME_KEYS, LIMIT_KEYS, PAIRING_KEYS, WORKER_KEYS, load_settings
+from arena.settings import ADMISSION_KEYS, GAME_KEYS, LIMIT_KEYS, PAIRING_KEYS, WORKER_KEYS, load_settings
 from arena.text import printable_lines
 
 if TYPE_CHECKING:
@@ -92,40 +92,98 @@ def league_import_command(folder: Path, source: Path, dry_run: bool, jobs: int |
     return exit_codes.FAILED if states.keys() & {"refused", "questioned", "unchecked"} else exit_codes.DONE
 
 
-@league.command("run", short_help="Play a round, or finish one.")
+@league.command("run", short_help="Play the ladder, a final or a knockout.")
 @options.folder
 @options.flags(
     "afresh",
     *PAIRING_KEYS,
     "deals",
+    *ADMISSION_KEYS,
     *WORKER_KEYS,
     "dry_run",
     deals="For each table or tie.  [default: from league.toml]",
     dry_run="Say what would be played, and how long it would take.",
 )
-@click.option("--cancel", is_flag=True, help="Drop an unfinished round, and record that.")
+@click.option("--cancel", is_flag=True, help="Drop the competition under way, or an unfinished round.")
 @click.option("--seed", hidden=True)
 def league_run_command(folder: Path, cancel: bool, seed: str | None, **flags: Any) -> int:
-    """Play the tables that lack matches between current versions, or adaptive rounds, or a knockout."""
+    """Play the ladder's tables that lack matches, or adaptive rounds, or a final, or a knockout.
+
+    Whatever is unfinished is finished first, in place of anything new.
+    """
     from arena.cli.running import run_competition
-    from arena.competitions.competition import cancel_unfinished
-    from arena.league.folder import NO_SEED, open_league
-    from arena.league.ladder import Ladder
-    from arena.results.store import lock_for_play
+    from arena.league.folder import NO_SEED
+    from arena.league.running import LeagueRun
 
     if seed is not None:
         raise InputError(NO_SEED)
-    settings = Ladder.load_settings(flags, folder)
+    settings = LeagueRun.load_settings(flags, folder)
     if not cancel:
-        return run_competition(Ladder, settings, folder)
+        return run_competition(LeagueRun, settings, folder)
     if settings.dry_run or settings.afresh:
-        raise InputError("--cancel only drops the unfinished round, so give it alone.")
-    with lock_for_play(folder), open_league(folder) as league:
-        if not (dropped := cancel_unfinished(league.store)):
-            raise InputError(f"{folder} has no unfinished round to cancel.")
-        league.refresh_leaderboard()
-    say(f"Play is cancelled at round {dropped.number}, and the league's history says so.")
+        raise InputError("--cancel only drops what is unfinished, so give it alone.")
+    say(f"{_cancel(folder)}, and the league's history says so.")
     return exit_codes.DONE
+
+
+@league.command("mark", short_help="Play each entrant against each benchmark.")
+@options.folder
+@options.flags(
+    "deals",
+    "duration",
+    *ADMISSION_KEYS,
+    *WORKER_KEYS,
+    "dry_run",
+    deals="Against each benchmark.  [default: from league.toml]",
+    dry_run="Say what would be played, and how long it would take.",
+)
+def league_mark_command(folder: Path, **flags: Any) -> int:
+    """Play a marking: each entrant against each benchmark, on the same deals. `league list` then has the scores."""
+    from arena.cli.running import run_competition
+    from arena.league.running import MarkingRun
+
+    return run_competition(MarkingRun, MarkingRun.load_settings(flags, folder), folder)
+
+
+@league.command("competitions", short_help="List the finals, knockouts and markings.")
+@options.folder
+@click.option("--format", "style", type=click.Choice(["table", "json"]), default="table")
+def league_competitions_command(folder: Path, style: str) -> None:
+    """List the league's finals, knockouts and markings, each with its state."""
+    from arena.league.folder import require_league
+    from arena.results.formatting import COMPETITION_FORMATS
+    from arena.results.league_results import read_competitions
+    from arena.results.store import Store
+
+    with Store.open(folder) as store:
+        require_league(store)
+        print(COMPETITION_FORMATS[style]([one.listed for one in read_competitions(store)]), end="")
+
+
+@league.command("disqualify", short_help="Take an entrant out of a finished competition.")
+@options.folder
+@click.argument("name")
+@options.competition_number
+def league_disqualify_command(folder: Path, name: str, competition: int) -> None:
+    """Take an entrant out of a finished competition's result, for good. The history says so."""
+    from arena.league.acts import disqualify
+    from arena.league.folder import open_league
+
+    with open_league(folder) as league:
+        disqualify(league, competition, name)
+        say(f"{name} is disqualified from {league.state().competition(competition).title}.")
+
+
+@league.command("reveal", short_help="Make a competition's result public.")
+@options.folder
+@options.competition_number
+def league_reveal_command(folder: Path, competition: int) -> None:
+    """Make public the result of a competition that was started on a server."""
+    from arena.league.acts import reveal
+    from arena.league.folder import open_league
+
+    with open_league(folder) as league:
+        say(f"{reveal(league, competition).title.capitalize()} is revealed.")
 
 
 @league.command("list")
@@ -133,7 +191,8 @@ def league_run_command(folder: Path, cancel: bool, seed: str | None, **flags: An
 @click.option(
     "--format", "style", type=click.Choice(["table", "csv", "json"]), default="table", help="csv is for Excel."
 )
-def league_list_command(folder: Path, style: str) -> None:
+@options.competition("[default: the latest finished final, or else the ladder]")
+def league_list_command(folder: Path, style: str, competition: int | str | None) -> None:
     """List the entrants, or write the marks sheet."""
     from arena.league.folder import require_league
     from arena.league.marks import MARKS_FORMATS, read_marks
@@ -141,7 +200,7 @@ def league_list_command(folder: Path, style: str) -> None:
 
     with Store.open(folder) as store:
         require_league(store)
-        text = MARKS_FORMATS[style](read_marks(store))
+        text = MARKS_FORMATS[style](read_marks(store, competition))
     if style == "csv":
         sys.stdout.buffer.write(text.encode())  # The sheet is UTF-8, whatever the terminal uses.
     else:
@@ -152,27 +211,32 @@ def league_list_command(folder: Path, style: str) -> None:
 @options.folder
 def league_close_command(folder: Path) -> None:
     """Stop taking submissions."""
-    from arena.league.acts import set_closed
+    from arena.league.acts import close_submissions
     from arena.league.folder import open_league
 
     with open_league(folder) as league:
-        say("Submissions are closed." if set_closed(league, True) else "Submissions were already closed.")
+        say("Submissions are closed." if close_submissions(league) else "Submissions were already closed.")
 
 
 @league.command("open")
 @options.folder
-def league_open_command(folder: Path) -> None:
+@click.option("--deadline", metavar="TIME|none", help="A new deadline, which is needed if the last has passed.")
+def league_open_command(folder: Path, deadline: str | None) -> None:
     """Take submissions again, until the deadline."""
-    from arena.league.acts import set_closed
-    from arena.league.admission import now, why_late
-    from arena.league.folder import CONFIG, open_league
+    from arena import values
+    from arena.league.acts import open_submissions, set_deadline
+    from arena.league.folder import open_league
+    from arena.league.states import Conflict
 
     with open_league(folder) as league:
-        changed = set_closed(league, False)
-        if reason := why_late(league, now()):
-            say(f"{reason} Submissions are refused until you change it in {folder / CONFIG}.")
-        else:
-            say("Submissions are open." if changed else "Submissions were already open.")
+        if deadline is not None:
+            moment = None if deadline.lower() == "none" else values.read_value(deadline, values.moment, "--deadline")
+            league = set_deadline(league, moment)
+        try:
+            changed = open_submissions(league)
+        except Conflict as error:
+            raise InputError(f"{error} Pass --deadline TIME, or --deadline none.") from None
+    say("Submissions are open." if changed or deadline else "Submissions were already open.")
 
 
 @league.command("rename")
@@ -212,13 +276,17 @@ def league_restore_command(folder: Path, name: str, version: str | None) -> None
     """Undo a withdrawal, or go back to a version."""
     from arena import values
     from arena.league.acts import restore
+    from arena.league.entrants import get_entrant
     from arena.league.folder import open_league
 
     number = None if version is None else values.read_value(version, values.whole(1, 1_000_000), "--version")
     with open_league(folder) as league:
-        entrant = restore(league, name, number)
+        before, entrant = get_entrant(league, name), restore(league, name, number)
     if entrant.current:
-        say(f"Restored {entrant.name} to version {entrant.current.version}, with the matches that it has.")
+        matches = (
+            "It keeps its matches." if entrant.current_id == before.current_id else "It starts afresh on the ladder."
+        )
+        say(f"Restored {entrant.name} to version {entrant.current.version}. {matches}")
     else:
         say(f"Restored {entrant.name}, which has no version yet.")
 
@@ -282,10 +350,25 @@ def serve_command(folder: Path, host: str, port: int, url: str | None, **flags: 
         raise exit_codes.Interrupted("Stopped. Serving the folder again carries on from here.") from None
 
 
+def _cancel(folder: Path) -> str:
+    from arena.competitions.competition import cancel_unfinished
+    from arena.league.acts import cancel
+    from arena.league.folder import open_league
+    from arena.results.store import lock_for_play
+
+    with lock_for_play(folder), open_league(folder) as league:
+        if under_way := league.state().under_way:
+            return f"{cancel(league, under_way.number).title.capitalize()} is cancelled"
+        if not (dropped := cancel_unfinished(league.store)):
+            raise InputError(f"{folder} has no unfinished round or competition to cancel.")
+        league.refresh_results()
+    return f"Play is cancelled at round {dropped.number}"
+
+
 def _submit_here(source: str, folder: Path, name: str | None, author: str | None, benchmark: bool, late: bool) -> None:
     from arena import values
     from arena.cli.running import run_on_pool
-    from arena.league.admission import now
+    from arena.league.deadlines import now
     from arena.league.entrants import identical_groups, read_entrants
     from arena.league.folder import open_league
     from arena.league.judging import submit_as_organiser

@@ -2,17 +2,22 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from arena.cli import options
 from arena.text import counted, printable
 
+if TYPE_CHECKING:
+    from arena.results.readers import ResultsReader
+
 
 @click.command("show")
 @click.argument("place", metavar="DIR")
 @click.option("--format", "style", metavar="NAME", default="table", help="table (the default), md, json or csv.")
-def show_command(place: str, style: str) -> None:
+@options.competition("[default: the latest revealed final, until the league is opened again]")
+def show_command(place: str, style: str, competition: int | str | None) -> None:
     """Print a leaderboard, even during a run."""
     from arena import values
     from arena.results.formatting import FORMATS
@@ -20,7 +25,7 @@ def show_command(place: str, style: str) -> None:
 
     render = FORMATS[values.read_value(style, values.choice(FORMATS), "--format")]
     with open_results(place) as results:
-        print(render(results.leaderboard()), end="")
+        print(render(results.leaderboard(competition)), end="")
 
 
 @click.command("matches", short_help="List matches, such as a bot's losses or faults.")
@@ -50,6 +55,7 @@ def matches_command(place: str, bot: str | None, against: str | None, result: st
             if name is not None:
                 results.require_bot(name)
         sys.stdout.writelines(render(results.summaries(wanted)))
+        _point_to_competitions(results)
 
 
 @click.command("replay", short_help="Print a match's hands and score sheet.")
@@ -125,6 +131,7 @@ def export_command(place: str) -> None:
 
     with open_results(place) as results:
         sys.stdout.buffer.writelines(map(json_line, results.matches()))
+        _point_to_competitions(results)
 
 
 @click.command("publish", short_help="Turn a tournament or a league into a web site.")
@@ -162,6 +169,16 @@ def verify_command(place: str) -> None:
 
     for sentence in verify(place):
         print(printable(sentence))
+
+
+def _point_to_competitions(results: "ResultsReader") -> None:
+    for one in results.competitions():
+        if one.state == "finished" and one.revealed:
+            place = f"{results.path}/{one.folder}"
+            print(
+                printable(f"Those are the ladder's matches. {one.title.capitalize()} has its own: {place}"),
+                file=sys.stderr,
+            )
 
 
 COMMANDS = [

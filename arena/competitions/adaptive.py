@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.competitions.pairing import Pairing, RoundSetup, Terms
+from arena.competitions.pairing import Pairing
 from arena.errors import InputError
 from arena.results.outcomes import outcomes_of
 from arena.results.ratings import fit_ratings
@@ -35,8 +35,6 @@ _BROKEN_SHARE = 0.9  # A bot counts as broken if it has forfeited more than this
 
 
 class Adaptive(Pairing):
-    most_deals = _MOST_DEALS  # A round has no more deals than this.
-
     def choose(self, so_far: Snapshot) -> Round | None:
         field, sides = self.setup.field, self.setup.sides
         absent = self.setup.absent.union(*(round.withdrawn for round in self.rounds))
@@ -49,17 +47,18 @@ class Adaptive(Pairing):
         if chooser.is_settled() and not self.terms.has_budget:
             return None
 
-        wanted = max(_FEWEST_DEALS, len(field), min(tables.deals.sum() / _GROWTH, chooser.deals_worth_playing()))
         in_time = self.matches_in_time_left()
         if in_time is None:
             in_time = float(present.sum())  # Each bot plays one deal, which measures the pace.
         elif in_time > 4 * _FEWEST_DEALS:
             in_time /= 2  # The pace may change.
-        if not (deals := int(max(0, min(wanted, self.most_deals, min(self.matches_left(), in_time) / sides)))):
+        if not (
+            deals := int(max(0, min(chooser.deals_wanted(), _MOST_DEALS, min(self.matches_left(), in_time) / sides)))
+        ):
             if not self.rounds:
                 raise InputError(f"One deal takes {sides} matches, so --matches must be at least that.")
             return None
-        depth = min(_DEEPEST, math.ceil(deals / (4 * len(field))))
+        depth = _depth(deals, len(field))
         return self.new_round(sorted(chooser.choose(deals // depth, depth)), depth, "adaptive")
 
     def describe(self, first: Round) -> str:
@@ -72,17 +71,15 @@ class Adaptive(Pairing):
         return round(for_each_bot * len(self.setup.field) / self.setup.sides, -2)
 
 
-class OneAdaptiveRound(Adaptive):
-    """This pairing plays one round of at most `most_deals`, after which the caller may change the field."""
-
-    is_series = False
-
-    def __init__(self, terms: Terms, setup: RoundSetup, most_deals: int) -> None:
-        super().__init__(terms, setup)
-        self.most_deals = min(most_deals, _MOST_DEALS)
-
-    def choose(self, so_far: Snapshot) -> Round | None:
-        return None if self.rounds else super().choose(so_far)
+def everyday_tables(
+    totals: TableTotals, present: NDArray[np.bool_], top: int | None, most: int, dice: np.random.Generator
+) -> list[Table]:
+    """Return a table for each deal of a round that may stop at any of them. If all is settled there are none."""
+    if present.sum() < totals.sides or (chooser := TableChooser(totals, present, top, dice)).is_settled():
+        return []
+    deals = int(min(most, chooser.deals_wanted()))
+    depth = _depth(deals, len(present))
+    return [table for table in chooser.choose(deals // depth, depth) for _ in range(depth)]
 
 
 class TableChooser:
@@ -94,6 +91,7 @@ class TableChooser:
         size = len(present)
         fit = fit_ratings(size, totals)
         self._sides, self._present, self._top, self._dice = totals.sides, present, top, dice
+        self._deals = float(totals.deals.sum())
         self._variance = np.diag(fit.covariance).copy()
         self._gap = np.abs(fit.rating[:, None] - fit.rating)
         self._error = np.sqrt(np.maximum(self._variance[:, None] + self._variance - 2 * fit.covariance, 1e-9))
@@ -117,13 +115,14 @@ class TableChooser:
     def is_settled(self) -> bool:
         return not self._unsettled().any() and bool((self._matches[self._present] >= _FEWEST_MATCHES).all())
 
-    def deals_worth_playing(self) -> float:
-        """Return the most deals that the next round should have.
+    def deals_wanted(self) -> float:
+        """Return how many deals the next round should have.
 
         While a few bots are far less sure than the rest, rounds stay short, so that their opponents can follow.
         """
         deals = float(self._matches[self._working].min() / self._sides + 4 * len(self._present))
-        return 8 * deals if self._top else deals
+        worth_playing = 8 * deals if self._top else deals
+        return max(_FEWEST_DEALS, len(self._present), min(self._deals / _GROWTH, worth_playing))
 
     def choose(self, count: int, deals: int) -> list[Table]:
         """Return `count` tables, each to play that many deals. A table may come up several times."""
@@ -187,6 +186,11 @@ class TableChooser:
     def _pick(self, weights: Floats | NDArray[np.bool_]) -> int:
         running = np.cumsum(weights)
         return int(np.searchsorted(running, self._dice.random() * running[-1], side="right"))
+
+
+def _depth(deals: int, bots: int) -> int:
+    """Return how many deals each listing of a table has, in a round of so many."""
+    return min(_DEEPEST, math.ceil(deals / (4 * bots)))
 
 
 def _doubt_over_places(draws: Floats, top: int) -> Floats:

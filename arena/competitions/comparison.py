@@ -101,11 +101,18 @@ class Comparison(Competition):
     @classmethod
     def account(cls, store: Store) -> Account:
         if not (result := read_question(store).result):
-            return Account("The comparison has no verdict yet.", "", _METHOD, "It goes on until there is a verdict.")
+            return Account(
+                "Comparison", "The comparison has no verdict yet.", "", _METHOD, "It goes on until there is a verdict."
+            )
         new, old = compared_names(store)
         elo, low, high = (f"{number:+.1f}".replace("-", "−") for number in (result.elo, result.low, result.high))
         interval = f"with a 95% interval of {low} to {high}, after {counted(result.deals, 'deal')}"
-        return Account(_headline(result, new, old), f"The test's estimate for {new} is {elo} Elo, {interval}.", _METHOD)
+        return Account(
+            "Comparison",
+            _headline(result, new, old),
+            f"The test's estimate for {new} is {elo} Elo, {interval}.",
+            _METHOD,
+        )
 
 
 class UntilDecided(RoundRobin):

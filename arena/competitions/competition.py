@@ -54,10 +54,14 @@ class Report:
 class Account:
     """An account is what a kind tells a site's readers. Where it says nothing, the site goes by the standings."""
 
+    title: str  # It says what this is, as in "Tournament" or "Final 2".
     headline: str = ""
     estimate: str = ""  # It is a figure that the standings don't show.
     method: str = ""
     while_unfinished: str = ""
+    when_finished: str = "Finished"
+    goes_on: bool = False  # A ladder is never finished, so nobody has won it.
+    what_counts: str = ""
 
 
 class Competition(ABC):
@@ -196,15 +200,15 @@ class Competition(ABC):
 
     @classmethod
     def account(cls, store: Store) -> Account:
-        return Account()
+        return Account("Knockout" if any(round.stage for round in store.rounds()) else cls.kind.capitalize())
 
     async def open(self, until: contextlib.AsyncExitStack) -> None:
         """Become the only arena that plays in its folder, and open the store there."""
         assert self.folder
         until.enter_context(lock_for_play(self.folder))
-        await self._open_store(self.folder, until)
+        await self.open_store(self.folder, until)
 
-    async def _open_store(self, folder: Path, until: contextlib.AsyncExitStack) -> None:
+    async def open_store(self, folder: Path, until: contextlib.AsyncExitStack) -> None:
         self.progress(FolderOpened(folder))
         self._store = await until.enter_async_context(opened_in_thread(partial(Store.open, folder, writing=True)))
 
@@ -231,7 +235,7 @@ class Competition(ABC):
         self.folder = _make_folder(self.settings)
         self._until_the_end.enter_context(lock_for_play(self.folder))
         stored = await trio.to_thread.run_sync(create, self.folder)
-        await self._open_store(self.folder, self._until_the_end)
+        await self.open_store(self.folder, self._until_the_end)
         return stored
 
     def _write_up(self) -> Report:

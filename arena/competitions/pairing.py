@@ -7,7 +7,7 @@ pairings lie beside those kinds.
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -54,8 +54,9 @@ class RoundSetup:
     sides: int
     limits: Limits
     sandbox: bool = False
-    rated: bool = True
+    rated: bool = True  # Formats 2 and 3 played a league's knockout as unrated rounds, and one may still be unfinished.
     absent: frozenset[int] = frozenset()  # These bots of the field keep their ratings, but can't play.
+    shared_deals: bool = False
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,7 @@ class Pairing(ABC):
             afresh=self.terms.afresh and not any(round.rated for round in self.rounds),
             pairing=pairing,
             rated=setup.rated,
+            shared_deals=setup.shared_deals,
         )
 
     def starts_over(self) -> bool:
@@ -198,7 +200,7 @@ class RoundRobinPasses(Pairing):
     def choose(self, so_far: Snapshot) -> Round | None:
         field, cap = self.setup.field, self.terms.deals
         gone = self.setup.absent.union(*(round.withdrawn for round in self.rounds))
-        played = table_depths([] if self.starts_over() else so_far.counted_rounds)
+        played = Counter[frozenset[int]]() if self.starts_over() else table_depths(so_far)
         seated = {table: frozenset(field[place] for place in table) for table in self._tables}
         depths = {table: played[bots] for table, bots in seated.items() if gone.isdisjoint(bots)}
         if not depths:
@@ -243,14 +245,12 @@ class RoundRobinPasses(Pairing):
         return replace(count, total=min(filter(None, (count.total, self._matches_to_cap)), default=None))
 
 
-def table_depths(rounds: Iterable[Round]) -> Counter[frozenset[int]]:
-    """Count the deals that each set of bots has been given. The sets hold the bots' ids."""
-    depths: Counter[frozenset[int]] = Counter()
-    for round in rounds:
-        for at, table in enumerate(round.tables):
-            if at not in round.skipped:
-                depths[frozenset(round.field[place] for place in table)] += round.deals
-    return depths
+def table_depths(so_far: Snapshot) -> Counter[frozenset[int]]:
+    """Count the deals that count for each set of bots. The sets hold the bots' ids."""
+    totals, matches = so_far.totals, Counter[frozenset[int]]()
+    for bots, count in zip(totals.bots.tolist(), totals.matches.tolist(), strict=True):
+        matches[frozenset(bots)] += int(count)
+    return Counter({bots: count // totals.sides for bots, count in matches.items()})
 
 
 class Knockout(Pairing):

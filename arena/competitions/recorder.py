@@ -78,6 +78,10 @@ class Recorder:
         async with self._one_save:
             await trio.to_thread.run_sync(self._write, self._records[:], self._match_logs[:], self._logs[:])
 
+    def save_now(self) -> None:
+        """Save in this thread, as part of any transaction that it holds."""
+        self._write(self._records[:], self._match_logs[:], self._logs[:])
+
     def _write(self, records: list[Record], match_logs: list[MatchLog], logs: list[SeatLog]) -> None:
         if records or match_logs:
             with self._store.database.transaction():

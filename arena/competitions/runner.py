@@ -4,9 +4,11 @@ The functions at the end keep a series' terms in the store, so that an interrupt
 """
 
 import contextlib
+import math
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -21,14 +23,52 @@ from arena.dominoes.records import Record, unpack_sides
 from arena.errors import ungrouped_errors
 from arena.play.idle_players import SeatLog
 from arena.play.jobs import Batch, Call, PlayMatches, StopPlayers
-from arena.play.pool import Pool, Retries, Worker, WorkerLost
+from arena.play.pool import Pool, Receive, Retries, Worker, WorkerLost
 from arena.programs.versions import Bot
-from arena.progress import OnProgress, PlayEnded, RoundStarted
+from arena.progress import OnProgress, PlayEnded, RoundStarted, ignore
 from arena.results.rounds import Round
-from arena.results.store import Store
+from arena.results.store import Store, has_versions
 
 _WITHDRAWAL_SECONDS = 1.0  # The store is asked this often whether a bot has been withdrawn.
 _CLOCK_SECONDS = 5.0  # The time that a budget has used is saved this often.
+
+
+class RunningBots:
+    """These are the bots that one competition keeps paused in the workers, between its batches."""
+
+    def __init__(self) -> None:
+        self.play_id = secrets.token_hex(8)
+        self._idle: dict[Worker, dict[int, Bot]] = {}  # These are the bots that each worker may have, by id.
+
+    async def play(
+        self,
+        worker: Worker,
+        batch: Batch,
+        field: Field,
+        staying: Collection[int],
+        receive: Receive,
+        most_seconds: float = math.inf,
+    ) -> Counter[int]:
+        """Play a batch as `PlayMatches` does. The worker first stops any of its bots that isn't `staying`."""
+        idle = self._idle.pop(worker, {})  # Unless the job ends well, its bots are dead.
+        retired = tuple(idle.pop(bot).name for bot in idle.keys() - set(staying))
+        seated = {bot: field.bots[bot] for match in batch.matches for bot in match.bots}
+        job = PlayMatches(field.conditions, seated, self.play_id, batch, retired, most_seconds)
+        unrecorded = await worker.do(job, receive)
+        self._idle[worker] = idle | seated
+        return unrecorded
+
+    async def stop(self, receive: Receive = ignore) -> None:
+        """Give the bots their moment to exit. `receive` gets the last of their logs."""
+
+        async def stop_in(worker: Worker) -> None:
+            with contextlib.suppress(WorkerLost):  # Then they have stopped.
+                await worker.do(StopPlayers(self.play_id), receive)
+
+        with ungrouped_errors():
+            async with trio.open_nursery() as nursery:
+                while self._idle:
+                    nursery.start_soon(stop_in, self._idle.popitem()[0])
 
 
 class Runner:
@@ -38,10 +78,9 @@ class Runner:
         self._store = store
         self._pool = pool
         self._progress = progress
-        self._play_id = secrets.token_hex(8)
-        self._recorder = Recorder(store, self._play_id, progress)
+        self._bots = RunningBots()
+        self._recorder = Recorder(store, self._bots.play_id, progress)
         self._retries = Retries(progress)
-        self._running: dict[Worker, dict[int, Bot]] = {}  # These are the bots that each worker may have idle, by id.
         self._withdrawals_due = 0.0
 
     async def play(self, pairing: Pairing, first: Round, field: Field, begin: Callable[[Round], Round]) -> None:
@@ -71,15 +110,7 @@ class Runner:
 
     async def stop_bots(self) -> None:
         """Give the idle bots their moment to exit, and save the last of their logs."""
-
-        async def stop(worker: Worker) -> None:
-            with contextlib.suppress(WorkerLost):  # Then they have stopped.
-                await worker.do(StopPlayers(self._play_id), self._recorder.add_log)
-
-        with ungrouped_errors():
-            async with trio.open_nursery() as nursery:
-                while self._running:
-                    nursery.start_soon(stop, self._running.popitem()[0])
+        await self._bots.stop(self._recorder.add_log)
         await self._recorder.save()
 
     async def _save_clock_often(self, pairing: Pairing) -> None:
@@ -131,7 +162,7 @@ class Runner:
         self._recorder.load_names()
         for match, sides in self._store.matches.outcomes(round.sides, round.matches).by_match():
             dispatcher.add_result(match, sides)
-        return round.number > 1 or self._store.info().is_league
+        return round.number > 1 or has_versions(self._store.entries())
 
     async def _skip_withdrawn(self, dispatcher: Dispatcher) -> None:
         self._withdrawals_due = trio.current_time() + _WITHDRAWAL_SECONDS
@@ -154,15 +185,12 @@ class Runner:
                 pairing.add_matches([update])
                 self._progress(pairing.progress(dispatcher.round, len(dispatcher.played)))
 
-        running = self._running.pop(worker, {})  # Unless the job ends well, its bots are dead.
-        retired = tuple(running.pop(bot).name for bot in running.keys() - dispatcher.round.field)
-        seated, started = {bot: field.bots[bot] for bot in batch.matches[0].bots}, trio.current_time()
+        started = trio.current_time()
         try:
-            await worker.do(PlayMatches(field.conditions, seated, self._play_id, batch, retired), receive)
+            await self._bots.play(worker, batch, field, dispatcher.round.field, receive)
         except WorkerLost as lost:
             await self._retries.count(dispatcher.lost(worker, batch), lost)
         else:
-            self._running[worker] = running | seated
             dispatcher.finished(worker, batch, trio.current_time() - started, worker.batch_seconds)
         finally:
             self._pool.release(worker)

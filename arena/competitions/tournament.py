@@ -66,7 +66,7 @@ class Extension(Tournament):
 
     def _require_extendable(self, store: Store) -> None:
         info, folder = store.info(), shlex.quote(str(store.folder))
-        if info.is_league:
+        if (store.folder / "league.toml").exists():
             raise InputError(f"{store.folder} is a league. Add bots with: arena submit SOURCE --league {folder}")
         if info.kind != self.kind:
             raise InputError(f"{store.folder} holds a {info.kind}, which can't be extended.")

@@ -115,9 +115,9 @@ def is_possible(limits: Limits) -> bool:
     return all(0 <= value < 2**63 for value in vars(limits).values())
 
 
-def read_as(shape: type[Shape], text: bytes, source: str) -> Shape:
+def read_as(shape: type[Shape], text: bytes, source: str, newest: int = FORMAT) -> Shape:
     """Read a JSON object, which must be in a format that this arena knows."""
-    _read_heading(text, source)
+    _read_heading(text, source, newest)
     try:
         return msgspec.json.decode(text, type=shape)
     except _UNREADABLE as error:
@@ -163,13 +163,13 @@ class _Heading(Struct):
     match: msgspec.Raw = msgspec.Raw()
 
 
-def _read_heading(text: bytes | str, source: str) -> _Heading:
+def _read_heading(text: bytes | str, source: str, newest: int = FORMAT) -> _Heading:
     try:
         heading = msgspec.json.decode(text, type=_Heading)
     except _UNREADABLE as error:
         raise InputError(f"{source} isn't a JSON object: {error}.") from None
-    if (version := _whole_number(heading.format) or 0) > FORMAT:
-        raise InputError(f"{source} has format {version}, and this arena reads up to {FORMAT}. Upgrade domino-arena.")
+    if (version := _whole_number(heading.format) or 0) > newest:
+        raise InputError(f"{source} has format {version}, and this arena reads up to {newest}. Upgrade domino-arena.")
     return heading
 
 

@@ -1,24 +1,34 @@
-"""People change a league by joining, renaming, withdrawing, restoring, closing and opening.
+"""People change a league by these acts: joining, renaming, withdrawing, restoring, opening, and so on.
 
-These functions block, and are safe during a round. admission.py says when an entrant may make a change itself.
+The functions block, and are safe during play. deadlines.py says when an entrant may make a change itself, and
+states.py what an act does to the league's state.
 """
 
+from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 
+from arena.competitions.competition import cancel_unfinished
 from arena.errors import InputError
-from arena.league.admission import is_closed, now, require_admitted, stored_time
+from arena.files import remove_folder
+from arena.league.deadlines import now, require_may_submit, stored_time
 from arena.league.entrants import (
     Entrant,
     add_entrant,
     free_name,
     get_entrant,
     read_entrants,
+    set_admitted,
+    set_chosen,
     set_current,
     set_name,
     set_withdrawn,
+    start_afresh,
 )
-from arena.league.folder import CONFIG, League, load_league_settings
-from arena.league.submissions import Submission, put_submission
+from arena.league.folder import CONFIG, UPLOADS, League, load_league_settings
+from arena.league.states import LeagueState
+from arena.league.submissions import Submission, pending_submissions, put_submission
+from arena.results.numbered import NumberedCompetition
 from arena.values import editing_toml
 
 
@@ -37,7 +47,7 @@ def rename(league: League, who: int | str, name: str) -> Entrant:
         set_name(league.store, entrant, name)
         league.store.add_act("rename", name, f"{entrant.name} was renamed {name}.")
         _rename_anchor(league.folder, entrant.name, name)
-    league.refresh_leaderboard()
+    league.refresh_results()
     return get_entrant(league, entrant.id)
 
 
@@ -48,7 +58,11 @@ def withdraw(league: League, who: int | str) -> Entrant:
             raise InputError(f"{entrant.name} has already withdrawn.")
         set_withdrawn(league.store, entrant)
         league.store.add_act("withdraw", entrant.name, f"{entrant.name} was withdrawn.")
-    league.refresh_leaderboard()
+        for upload in (cancelled := [one for one in pending_submissions(league.store) if one.entrant == entrant.id]):
+            put_submission(league.store, upload.decided("cancelled", "It was cancelled by its entrant's withdrawal."))
+    for upload in cancelled:
+        remove_folder(league.folder / UPLOADS / str(upload.id))
+    league.refresh_results()
     return get_entrant(league, entrant.id)
 
 
@@ -57,11 +71,13 @@ def restore(league: League, who: int | str, version: int | None = None, by_entra
     with league.store.database.transaction():
         entrant, arrived = get_entrant(league, who), now()
         bot_id = entrant.current_id if version is None else _id_of_version(entrant, version)
-        if bot_id == entrant.current_id and not entrant.withdrawn:
+        is_current = bot_id == entrant.current_id and not entrant.withdrawn
+        waiting = [one for one in pending_submissions(league.store) if one.entrant == entrant.id and one.may_enter]
+        if is_current and not (version and waiting):  # Choosing it again keeps it from being replaced by those.
             playing = f", and version {entrant.current.version} is already its current one" if entrant.current else ""
             raise InputError(f"There is nothing to restore: {entrant.name} isn't withdrawn{playing}.")
         if by_entrant:
-            require_admitted(league, entrant, arrived)
+            require_may_submit(league, entrant, arrived)
             report = f"Restored version {version}."
             done = Submission(
                 entrant=entrant.id,
@@ -72,26 +88,69 @@ def restore(league: League, who: int | str, version: int | None = None, by_entra
                 report=report,
             )
             put_submission(league.store, done)
-        restore_version(league, entrant, bot_id, "at its own request" if by_entrant else "by the organiser")
-    league.refresh_leaderboard()
+        set_chosen(league.store, entrant.id, stored_time(arrived))
+        if not is_current:
+            restore_version(league, entrant, bot_id, "at its own request" if by_entrant else "by the organiser")
+    league.refresh_results()
     return get_entrant(league, entrant.id)
 
 
 def restore_version(league: League, entrant: Entrant, bot_id: int | None, how: str) -> None:
     """Make the version current again, and add that to the history. The caller must hold a transaction."""
     set_current(league.store, entrant, bot_id, restored=True)
+    if bot_id is not None and bot_id != entrant.current_id:
+        start_afresh(league.store, bot_id)
     version = "" if bot_id is None else f" to version {entrant.versions[bot_id].version}"
     league.store.add_act("restore", entrant.name, f"{entrant.name} was restored{version} {how}.")
 
 
-def set_closed(league: League, closed: bool) -> bool:
-    """Close or open submissions, and return whether that changed anything."""
+def admit(league: League, who: int | str) -> None:
+    set_admitted(league.store, get_entrant(league, who).id)
+
+
+def close_submissions(league: League) -> bool:
+    """Close submissions, and return whether that changed anything."""
+    return bool(league.change(LeagueState.close).news)
+
+
+def open_submissions(league: League) -> bool:
+    """Open submissions, and return whether that changed anything. Past the deadline, `set_deadline` comes first."""
+    changed = bool(league.change(lambda state: state.open(now())).news)
+    league.refresh_results()
+    return changed
+
+
+def set_deadline(league: League, deadline: datetime | None) -> League:
+    """Write a new deadline into league.toml, or remove it. Return the league with its new settings."""
+    if deadline and deadline <= now():
+        raise InputError(f"The new deadline, {deadline.isoformat(' ')}, has already passed.")
+    with editing_toml(league.folder / CONFIG) as document:
+        key = _key_in(document, "deadline")
+        if deadline:
+            document[key] = deadline
+        elif key in document:
+            del document[key]
+    return league.reloaded()
+
+
+def cancel(league: League, number: int) -> NumberedCompetition:
+    """Cancel a competition that is under way. The caller has stopped its play."""
     with league.store.database.transaction():
-        if is_closed(league) == closed:
-            return False
-        kind, done = ("close", "closed") if closed else ("open", "opened")
-        league.store.add_act(kind, None, f"Submissions were {done}.")
-    return True
+        if (competition := league.state().competition(number)).ladder_part and competition.is_under_way:
+            cancel_unfinished(league.store)
+        return league.change(lambda state: state.cancel(number)).competition(number)
+
+
+def reveal(league: League, number: int) -> NumberedCompetition:
+    revealed = league.change(lambda state: state.reveal(number)).competition(number)
+    league.refresh_results()
+    return revealed
+
+
+def disqualify(league: League, number: int, who: int | str) -> None:
+    entrant = get_entrant(league, who)
+    league.change(lambda state: state.disqualify(number, entrant.name, list(entrant.versions)))
+    league.refresh_results()
 
 
 def _id_of_version(entrant: Entrant, version: int) -> int:
@@ -107,4 +166,9 @@ def _rename_anchor(folder: Path, old: str, new: str) -> None:
     anchor = load_league_settings(folder).anchor
     if anchor and anchor.bot == old:
         with editing_toml(folder / CONFIG) as document:
-            document[next(key for key in document if key.strip().lower() == "anchor")] = f"{new}={anchor.rating:.15g}"
+            document[_key_in(document, "anchor")] = f"{new}={anchor.rating:.15g}"
+
+
+def _key_in(document: Iterable[str], key: str) -> str:
+    """Return the key as the organiser spelled it."""
+    return next((typed for typed in document if typed.strip().lower() == key), key)

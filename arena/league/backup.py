@@ -14,9 +14,11 @@ from typing import IO
 
 from arena.errors import ArenaError, InputError
 from arena.files import ScratchFolder
+from arena.league.competition_stores import follow_league
 from arena.league.folder import CONFIG, REPORTS, UPLOADS, VERSIONS, require_league
 from arena.results.database import DATABASE, explained
 from arena.results.formatting import save_leaderboard
+from arena.results.league_results import read_competitions
 from arena.results.store import Store
 
 
@@ -66,7 +68,17 @@ def _copy_changing_parts(folder: Path, copy: Path) -> list[str]:
     for name in (UPLOADS, REPORTS, "logs"):
         _copy_files(folder, copy, name)
     with Store.open(copy) as store:
-        if store.rounds():
+        # A competition's store is copied after the league's, so it has all that the league's says it has.
+        competitions = [one for one in read_competitions(store) if not one.ladder_part]
+        for competition in competitions:
+            if (folder / (own := competition.listed.folder) / DATABASE).exists():
+                (copy / own).mkdir(parents=True)
+                _copy_database(folder / own / DATABASE, copy / own / DATABASE)
+                _copy_files(folder, copy, f"{own}/logs")
+                follow_league(store, competition)
+                with Store.open(copy / own) as results:
+                    save_leaderboard(results)
+        if store.rounds() or competitions:
             save_leaderboard(store)
         return [entry.source for entry in store.entries()]
 

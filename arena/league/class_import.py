@@ -15,9 +15,9 @@ import trio
 
 from arena.errors import ArenaError, InputError, describe, ungrouped_errors
 from arena.files import ScratchFolder, write_atomically
-from arena.league.admission import NotAdmitted, is_closed, now, stored_time, why_late
 from arena.league.class_files import ClassFiles, Work, open_class
-from arena.league.entrants import Entrant, add_entrant, bare, read_entrants, set_platform_id
+from arena.league.deadlines import NotAllowed, now, stored_time, why_late
+from arena.league.entrants import Entrant, add_entrant, are_alike, bare, read_entrants, set_admitted, set_platform_id
 from arena.league.folder import REPORTS, League
 from arena.league.judging import judge, last_import, store_decision
 from arena.league.submissions import Submission
@@ -56,9 +56,9 @@ class Imported(ProgressEvent):
 
 async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, progress: OnProgress) -> list[Imported]:
     """Submit everyone's work. The platform has judged each one's time, so the league's deadline doesn't apply."""
-    closed = await trio.to_thread.run_sync(is_closed, league)
+    closed = (await trio.to_thread.run_sync(league.state)).closed
     if closed and not dry_run:
-        raise NotAdmitted("Submissions are closed. To import a class, run `arena league open` first.")
+        raise NotAllowed("Submissions are closed. To import a class, run `arena league open` first.")
     if closed:
         progress(Notice("Submissions are closed, so a real import needs `arena league open` first."))
     results: list[Imported] = []
@@ -94,6 +94,7 @@ def place_class(league: League, works: Sequence[Work], dry_run: bool) -> list[Pl
         for at, placed in enumerate(places):
             if not placed.questioned:
                 ids[at] = placed.entrant.id if placed.entrant else add_entrant(store, placed.name)
+                set_admitted(store, ids[at])
                 if placed.work.platform and placed.work.platform_id:
                     set_platform_id(store, ids[at], placed.work.platform, placed.work.platform_id)
         entrants = read_entrants(store)
@@ -104,18 +105,18 @@ def _place(works: Sequence[Work], entrants: Sequence[Entrant]) -> list[Placed]:
     by_id = {(entrant.platform, entrant.platform_id): entrant for entrant in entrants if entrant.platform_id}
     by_name = {entrant.name: entrant for entrant in entrants}
     by_former = {name: one for one in entrants for entry in one.versions.values() for name in entry.former_names}
-    taken = {bare(name): name for name in by_name}
+    taken = list(by_name)
     names = [name if bare(name := name_from_file(work.name)) else "Participant" for work in works]
     repeats, places = Counter(names), []
     for work, name in zip(works, names, strict=True):
-        alike = name if name in by_name else taken.get(bare(name))
+        alike = name if name in by_name else next((old for old in taken if are_alike(name, old)), None)
         other = by_name.get(alike or "")
         if known := by_id.get((work.platform, work.platform_id or "")):
             placed = Placed(work, known.name, known)
         elif work.platform and alike and (other is None or other.platform == work.platform):
             # The platform says that they are two people.
             numbered = (f"{name[: MAX_NAME - 8]} ({number})" for number in count(2))
-            free = next(new for new in numbered if bare(new) not in taken)
+            free = next(new for new in numbered if not any(are_alike(new, old) for old in taken))
             placed = Placed(work, free, note=f"{alike!r} is another student, so this one has a number.")
         elif repeats[name] > 1 and (other or not work.platform):
             placed = _questioned(
@@ -131,7 +132,7 @@ def _place(works: Sequence[Work], entrants: Sequence[Entrant]) -> list[Placed]:
         else:
             placed = Placed(work, name, other)
         if not placed.questioned:
-            taken.setdefault(bare(placed.name), placed.name)
+            taken.append(placed.name)
         places.append(placed)
     return places
 

@@ -42,7 +42,7 @@ def stored_key(url: str) -> str | None:
 
 
 def send_to_server(source: str, url: str, check: bool, say: Callable[[str], None]) -> bool:
-    """Upload the source, and say its report as that grows. Return False if it was refused."""
+    """Upload the source, and say its report as that grows. Return False if it was refused or cancelled."""
     base = _base(url)
     league = _call(f"{base}api/league")
     with ScratchFolder() as scratch:
@@ -51,7 +51,7 @@ def send_to_server(source: str, url: str, check: bool, say: Callable[[str], None
         with file.open("rb") as content:
             upload = _call(f"{base}api/submissions{'?check=1' if check else ''}", key, content)
     say(f"Sent. Its page is {base}submissions/{upload['id']}")
-    return _follow(f"{base}api/submissions/{upload['id']}", key, say) != "refused"
+    return _follow(f"{base}api/submissions/{upload['id']}", key, say) not in ("refused", "cancelled")
 
 
 def _packed(source: str, scratch: Path, limits: SizeLimits, say: Callable[[str], None]) -> Path:

@@ -1,12 +1,12 @@
 """A league's entrants are read, changed and found here. An entrant exists from the time that it joins.
 
-Names must be easy to tell apart, so a new one is refused if its `bare` form is the same as another entrant's.
+Names must be easy to tell apart, so a new one is refused if it looks like another entrant's.
 """
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from arena import values
@@ -33,6 +33,8 @@ class Entrant:
     name: str
     joined: str
     withdrawn: bool
+    admitted: bool  # One that joined by itself enters a competition only once the organiser has admitted it.
+    chosen: str  # The act that chose its current version was made at this time, so an earlier one can't undo it.
     platform: str | None  # This is Moodle or Canvas, if the entrant was imported from one.
     platform_id: str | None  # The platform's id is never published.
     versions: dict[int, Entry]  # The versions are keyed by bot id, oldest first.
@@ -45,7 +47,7 @@ class Entrant:
 
 def read_entrants(store: Store) -> dict[int, Entrant]:
     """Return the entrants by id, in the order that they joined."""
-    query = "SELECT id, name, joined, withdrawn, platform, platform_id FROM entrants ORDER BY id"
+    query = "SELECT id, name, joined, withdrawn, admitted, chosen, platform, platform_id FROM entrants ORDER BY id"
     while True:
         rows, entries = store.database.query(query), store.entries()
         if rows == store.database.query(query):  # Otherwise a rename came between the two.
@@ -55,14 +57,59 @@ def read_entrants(store: Store) -> dict[int, Entrant]:
     for number, entry in enumerate(entries):
         versions[entry.name][number] = entry
     return {
-        number: Entrant(number, name, joined, bool(withdrawn), platform, platform_id, versions[name], current.get(name))
-        for number, name, joined, withdrawn, platform, platform_id in rows
+        number: Entrant(
+            number,
+            name,
+            joined,
+            bool(withdrawn),
+            bool(admitted),
+            chosen,
+            platform,
+            platform_id,
+            versions[name],
+            current.get(name),
+        )
+        for number, name, joined, withdrawn, admitted, chosen, platform, platform_id in rows
     }
 
 
 def add_entrant(store: Store, name: str) -> int:
     with store.database.transaction() as db:
-        return db.execute("INSERT INTO entrants (name, joined) VALUES (?, ?)", [name, timestamp()]).lastrowid or 0
+        query = "INSERT INTO entrants (name, joined, admitted) VALUES (?, ?, 0)"
+        return db.execute(query, [name, timestamp()]).lastrowid or 0
+
+
+def set_admitted(store: Store, entrant: int) -> None:
+    with store.database.transaction() as db:
+        db.execute("UPDATE entrants SET admitted = 1 WHERE id = ?", [entrant])
+
+
+def set_chosen(store: Store, entrant: int, time: str) -> None:
+    with store.database.transaction() as db:
+        db.execute("UPDATE entrants SET chosen = ? WHERE id = ?", [time, entrant])
+
+
+def start_afresh(store: Store, bot_id: int) -> None:
+    """Leave the version's matches so far out of the ladder, or an entrant could go back to its luckiest copy."""
+    with store.database.transaction() as db:
+        db.execute(
+            "UPDATE bots SET counts_from = ? WHERE id = ?", [store.next_deal() * store.info().rules.sides, bot_id]
+        )
+
+
+def broken_bots(store: Store) -> dict[int, str]:
+    """Return what is wrong with each version that didn't start when it was last tried, by its bot id."""
+    return dict(store.database.query("SELECT bot, reason FROM broken_bots"))
+
+
+def set_broken(store: Store, tried: Iterable[int], reasons: Mapping[int, str]) -> None:
+    known = broken_bots(store)
+    for bot in tried:
+        if known.get(bot) != reasons.get(bot):
+            with store.database.transaction() as db:
+                db.execute("DELETE FROM broken_bots WHERE bot = ?", [bot])
+                if bot in reasons:
+                    db.execute("INSERT INTO broken_bots VALUES (?, ?)", [bot, reasons[bot]])
 
 
 def set_platform_id(store: Store, entrant: int, platform: str, platform_id: str) -> None:
@@ -117,14 +164,20 @@ def identical_groups(entrants: Sequence[Entrant]) -> list[list[str]]:
 
 def bare(name: str) -> str:
     """Return the name without case, accents, spacing or invisible characters."""
-    letters = _ACCENTS_AND_BLANKS.sub("", unicodedata.normalize("NFKD", name).casefold()).translate(_STROKES)
-    return "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
+    return _letters(name).casefold().translate(_STROKES)
+
+
+def are_alike(one: str, other: str) -> bool:
+    """Say whether two names differ only in case, accents, spacing, or letters of other scripts that look the same."""
+    if bare(one) == bare(other):
+        return True
+    ours, theirs = _letters(one), _letters(other)
+    return len(ours) == len(theirs) and all(_readings(a) & _readings(b) for a, b in zip(ours, theirs, strict=True))
 
 
 def look_alike(name: str, entrants: Iterable[Entrant]) -> Entrant | None:
-    """Return the entrant with exactly this name, or else one whose name differs only in case, accents or spacing."""
-    wanted = bare(name)
-    alike = [entrant for entrant in entrants if bare(entrant.name) == wanted]
+    """Return the entrant with exactly this name, or else one whose name looks like it."""
+    alike = [entrant for entrant in entrants if are_alike(name, entrant.name)]
     return min(alike, key=lambda entrant: entrant.name != name, default=None)
 
 
@@ -138,7 +191,11 @@ def free_name(typed: str, entrants: Iterable[Entrant]) -> str:
 
 
 def why_taken(name: str, other: Entrant) -> str:
-    difference = "" if name == other.name else f", and {name!r} differs from it only in case, accents or spacing"
+    difference = (
+        ""
+        if name == other.name
+        else f", and {name!r} differs from it only in case, accents or spacing, or in letters that look the same"
+    )
     return f"The name {other.name!r} is taken{difference}."
 
 
@@ -165,3 +222,19 @@ def get_entrant(league: League, who: int | str) -> Entrant:
     if who not in entrants:
         raise NoSuchEntrant("There is no such entrant.")
     return entrants[who]
+
+
+def _letters(name: str) -> str:
+    letters = _ACCENTS_AND_BLANKS.sub("", unicodedata.normalize("NFKD", name))
+    return "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
+
+
+def _readings(letter: str) -> set[str]:
+    """Return what a reader might take the letter for. Two ASCII letters, such as l and 1, are never mistaken."""
+    if letter.isascii():
+        return {letter.lower()}
+    from confusable_homoglyphs.confusables import confusables_data  # It is slow to import.
+
+    alike = {glyph["c"] for glyph in confusables_data.get(letter, ())}
+    alike |= {glyph["c"] for first in alike for glyph in confusables_data.get(first, ())}
+    return {bare(letter), *map(bare, alike)}

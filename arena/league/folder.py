@@ -1,12 +1,13 @@
-"""A league's folder holds league.toml, results.db, and versions/ with each accepted submission.
+"""A league's folder holds league.toml, results.db, versions/ with each accepted submission, and competitions/.
 
 The organiser edits league.toml. Opening a league to change it brings the database into line with that file.
 """
 
 import contextlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from arena.dominoes.limits import NO_LIMIT_MS
 from arena.dominoes.rules import PRESETS
 from arena.errors import InputError
 from arena.files import write_atomically
+from arena.league.competition_stores import follow_league, put_competitions
+from arena.league.private_paths import PrivatePaths
+from arena.league.states import LeagueState
 from arena.play.build_network import BuildAccess
 from arena.play.launch import Conditions
 from arena.play.sandbox import Sandbox
@@ -21,6 +25,7 @@ from arena.programs.manifest import Manifest, name_from_file
 from arena.programs.versions import Bot, Version, altered, read_record, record_of_build, write_record
 from arena.results.database import DATABASE
 from arena.results.formatting import save_leaderboard
+from arena.results.league_results import read_competitions
 from arena.results.store import CompetitionInfo, Entry, Store, current_entries, require_unused
 from arena.settings import LEAGUE, Settings, load_settings
 from arena.values import read_toml
@@ -37,7 +42,7 @@ class League:
     folder: Path
     settings: Settings  # These are league.toml's.
     store: Store
-    build_access: BuildAccess | None = None  # A server limits builds with this, even without build_hosts.
+    own_hosts: tuple[str, ...] = ()  # A server's public host is here, so that builds are kept from it.
     stands_in_for: Path | None = None  # An empty league that only tries a submission hides the real one's folder.
 
     def __enter__(self) -> "League":
@@ -45,6 +50,14 @@ class League:
 
     def __exit__(self, *error: object) -> None:
         self.store.database.close()
+
+    @property
+    def title(self) -> str:
+        return _title(self.folder, self.settings)
+
+    def public_text(self, text: str) -> str:
+        """Return the text without the host's folders."""
+        return PrivatePaths(self.folder).hide(text)
 
     def current(self) -> dict[int, Entry]:
         """Return each entrant's current version by bot id, leaving out the entrants who have withdrawn."""
@@ -66,21 +79,38 @@ class League:
         return Bot.of(version)
 
     def conditions(self) -> Conditions:
-        return Conditions(self.settings.rules, self.settings.limits, self.sandbox())
+        return Conditions(
+            self.settings.rules, self.settings.limits, self.sandbox(), self.settings.disk_per_entrant << 20
+        )
 
     def sandbox(self, even_if_off: bool = False) -> Sandbox | None:
         if not (self.settings.sandbox or even_if_off):
             return None
         folder = self.stands_in_for or self.folder
         advice = f"To run entrants' code with all your rights instead, set sandbox = false in {folder / CONFIG}."
-        access = self.build_access
-        if access or self.settings.build_hosts is not None:
-            access = replace(access or BuildAccess(), hosts=self.settings.build_hosts)
+        access = BuildAccess(self.settings.build_hosts, self.own_hosts)
         return Sandbox((str(folder.resolve()),), self.settings.build_network, advice, access)
 
-    def refresh_leaderboard(self) -> None:
-        """Write the leaderboard's files again, after a change that they would show."""
-        if self.store.rounds() or (self.folder / "leaderboard.json").exists():
+    def state(self) -> LeagueState:
+        last = self.store.last_act("close", "open")
+        closed = last is not None and last.kind == "close"
+        return LeagueState(closed, self.settings.deadline, tuple(read_competitions(self.store)))
+
+    def change(self, act: Callable[[LeagueState], LeagueState]) -> LeagueState:
+        """Apply one of the acts of states.py to the stored state, and return the new state."""
+        with self.store.database.transaction():
+            after = act(self.state())
+            put_competitions(self.store, after.competitions)
+            for kind, text in after.news:
+                self.store.add_act(kind, None, text)
+        return after
+
+    def refresh_results(self) -> None:
+        """Bring the competitions' stores and the leaderboard's files into line, after a change that they would show."""
+        competitions = read_competitions(self.store)
+        for competition in competitions:
+            follow_league(self.store, competition)
+        if self.store.rounds() or competitions or (self.folder / "leaderboard.json").exists():
             save_leaderboard(self.store)
 
     def reloaded(self) -> "League":
@@ -127,6 +157,8 @@ def open_league(folder: Path, settings: Settings | None = None) -> League:
         require_league(league.store)
         (folder / VERSIONS).mkdir(exist_ok=True)
         _follow_settings(league)
+        if any(follow_league(league.store, one) for one in read_competitions(league.store)):
+            league.refresh_results()  # An arena was killed between an act and its effects.
         on_error.pop_all()
     return league
 
@@ -142,30 +174,32 @@ def read_league(folder: Path) -> League:
 
 
 def require_league(store: Store) -> None:
-    if not (info := store.info()).is_league:
+    if (info := store.info()).kind != "league":
         raise InputError(f"{store.folder} holds a {info.kind}, not a league.")
 
 
 def _follow_settings(league: League) -> None:
-    """Give the database league.toml's name, anchor and deadline, and its rules until round 1."""
+    """Give the database league.toml's name, anchor, limits and deadline, and its rules until round 1."""
     store, settings = league.store, league.settings
     with store.database.transaction():
         _require_same_rules(league)
         stored = store.info()
-        name, anchor = _title(league.folder, settings), settings.anchor or stored.anchor
-        info = replace(stored, name=name, rules=settings.rules, anchor=anchor)
+        name, anchor = league.title, settings.anchor or stored.anchor
+        info = replace(stored, name=name, rules=settings.rules, anchor=anchor, limits=settings.limits)
+        text = f"The deadline was set to {settings.deadline.isoformat(' ')}." if settings.deadline else _NO_DEADLINE
+        league.change(lambda state: state)  # This lists an earlier format's finals, before anything can alter them.
         if stored != info:
             store.put_info(info)
-        text = f"The deadline was set to {settings.deadline.isoformat(' ')}." if settings.deadline else _NO_DEADLINE
-        if text != (last.text if (last := store.last_act("deadline")) else _NO_DEADLINE):
+        if moved := text != (last.text if (last := store.last_act("deadline")) else _NO_DEADLINE):
             store.add_act("deadline", None, text)
-    if stored != info:
-        league.refresh_leaderboard()
+            league.change(lambda state: state.deadline_moved(datetime.now(UTC)))
+    if stored != info or moved:
+        league.refresh_results()
 
 
 def _require_same_rules(league: League) -> None:
     stored, now = vars(league.store.info().rules), vars(league.settings.rules)
-    if stored != now and league.store.rounds():
+    if stored != now and (league.store.rounds() or any(one.field for one in read_competitions(league.store))):
         changed = ", ".join(f"{key} was {old}" for key, old in stored.items() if old != now[key])
         raise InputError(
             f"The rules in {league.folder / CONFIG} have changed since the first round ({changed}). "
@@ -203,6 +237,8 @@ memory = "{limits.memory_mb}M"
 # The most that a submission may hold, unpacked.
 max_size = "{defaults.max_size}M"
 max_files = {defaults.max_files}
+# The most that is kept for one entrant, with all its versions and their builds.
+disk_per_entrant = "{defaults.disk_per_entrant // 1024}G"
 
 # With false, builds can't fetch packages, nor reach anything else on your network.
 build_network = true

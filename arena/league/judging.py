@@ -5,7 +5,7 @@ Uploads, imports, the organiser's own submissions and `arena check --league` all
 
 import hashlib
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,8 @@ import trio
 from arena.errors import InputError
 from arena.files import ScratchFolder, locked_in_turn, opened_in_thread, remove_folder
 from arena.league.acts import join, restore_version
-from arena.league.admission import NotAdmitted, now, require_not_withdrawn, stored_time, why_late
+from arena.league.deadlines import NotAllowed, now, require_not_withdrawn, stored_time, why_late
+from arena.league.disk import OverShare, drop_old_builds, require_spare_disk, room_for_build
 from arena.league.entrants import (
     Entrant,
     NameTaken,
@@ -22,13 +23,21 @@ from arena.league.entrants import (
     get_entrant,
     look_alike,
     read_entrants,
+    set_admitted,
     set_benchmark,
+    set_chosen,
     set_current,
     why_taken,
 )
 from arena.league.folder import VERSIONS, League, open_league
-from arena.league.private_paths import PrivatePaths
-from arena.league.submissions import ReportText, State, Submission, put_submission, submissions_of
+from arena.league.submissions import (
+    ReportText,
+    State,
+    Submission,
+    put_unless_cancelled,
+    read_submission,
+    submissions_of,
+)
 from arena.play.pool import Pool
 from arena.play.preparing import report_notices
 from arena.programs.archives import SizeLimits
@@ -53,17 +62,12 @@ async def judge(
     The caller has judged its time. In a dry run it is only copied, and passes unless it is bad or unchanged.
     """
     text = ReportText()
-
-    def keep_and_report(event: ProgressEvent) -> None:
-        text.add(event)
-        progress(event)
-
     async with opened_in_thread(partial(ScratchFolder, league.folder / VERSIONS, _INCOMING)) as scratch:
         try:
             version = await trio.to_thread.run_sync(_copy, league, source, scratch / "version")
         except InputError as error:
             return submission.with_bad_source(error)
-        judged = await _judge_version(league, submission, version, pool, keep_and_report, dry_run)
+        judged = await _judge_version(league, submission, version, pool, progress, text, dry_run)
     return replace(judged, report=f"{text.text}\n{judged.summary}".lstrip("\n"))
 
 
@@ -73,7 +77,7 @@ async def submit_as_organiser(
     """Judge the organiser's submission, with no daily limit. Here `submission.late` only allows it to be late."""
     reason = await trio.to_thread.run_sync(why_late, league, datetime.fromisoformat(submission.arrived))
     if reason and not submission.late:
-        raise NotAdmitted(f"{reason} To make an exception, which is recorded, pass --late.")
+        raise NotAllowed(f"{reason} To make an exception, which is recorded, pass --late.")
     return await judge(league, replace(submission, late=bool(reason)), source, pool, progress)
 
 
@@ -87,8 +91,8 @@ async def try_submitting(folder: Path, settings: Settings, source: str, pool: Po
 
 def store_decision(league: League, submission: Submission) -> Submission:
     """Store a decided submission. Its report is for the bot's author, who shouldn't learn where the league is kept."""
-    report = printable_lines(PrivatePaths(league.folder).hide(submission.report))
-    return put_submission(league.store, replace(submission, report=report))
+    report = printable_lines(league.public_text(submission.report))
+    return put_unless_cancelled(league.store, replace(submission, report=report))
 
 
 def is_intact(league: League, entry: Entry) -> bool:
@@ -110,8 +114,18 @@ def _copy(league: League, source: str, folder: Path) -> Version:
 
 
 async def _judge_version(
-    league: League, submission: Submission, version: Version, pool: Pool, progress: OnProgress, dry_run: bool
+    league: League,
+    submission: Submission,
+    version: Version,
+    pool: Pool,
+    progress: OnProgress,
+    text: ReportText,
+    dry_run: bool,
 ) -> Submission:
+    def report(event: ProgressEvent) -> None:
+        text.add(event)
+        progress(event)
+
     name, entrant = await trio.to_thread.run_sync(_identify, league, submission, version)
     known = _same_version(entrant, version)
     stored = entrant.versions[known] if entrant and known is not None else None
@@ -127,14 +141,19 @@ async def _judge_version(
 
     bot, must_check = Bot.of(version, name), submission.kind == "check" or not stored
     if must_check:
-        report_notices(bot, progress)
-        if not await check_bot(bot, {"the league's game": league.settings.rules}, league.conditions(), pool, progress):
+        try:
+            room = await trio.to_thread.run_sync(room_for_build, league, entrant, version.folder, submission.id)
+        except OverShare as error:
+            return submission.decided("refused", f"The submission is refused. {error}")
+        report_notices(bot, report)
+        conditions = replace(league.conditions(), build_bytes=room)
+        if not await check_bot(bot, {"the league's game": league.settings.rules}, conditions, pool, report):
             return submission.decided(
                 "refused", f"The submission is refused, because {name} failed a check. The league is unchanged."
             )
     if submission.kind == "check":
         return submission.decided("passed", f"{name} passed every check. It hasn't been entered.")
-    return await trio.to_thread.run_sync(_accept, league, submission, version, must_check)
+    return await trio.to_thread.run_sync(_accept, league, replace(submission, report=text.text), version, must_check)
 
 
 def _identify(league: League, submission: Submission, version: Version) -> tuple[str, Entrant | None]:
@@ -162,31 +181,58 @@ def _same_version(entrant: Entrant | None, version: Version) -> int | None:
 
 
 def _accept(league: League, submission: Submission, version: Version, checked: bool) -> Submission:
-    """Make the version the entrant's current one. It needs no check if an intact version has the same files."""
+    """Keep the version, and make it the entrant's current one unless a later act has chosen another.
+
+    It needs no check if an intact version has the same files.
+    """
     store, contents = league.store, _contents_sha256(version.folder / SOURCE)
+    require_spare_disk(version.folder)
     with locked_in_turn(league.folder / VERSIONS), store.database.transaction():
+        if (stored := read_submission(store, submission.id)) and not stored.pending:
+            return stored  # A person has cancelled it.
         name, entrant = _identify(league, submission, version)  # The answer may have changed during the check.
         entrant = entrant or join(league, name)
-        if submission.kind != "organiser":  # The organiser's own submission ends a withdrawal.
-            require_not_withdrawn(entrant)
-        before, bot_id = entrant.current, _same_version(entrant, version)
-        state: State = "accepted"
-        if bot_id is None:
-            bot_id = _add_version(league, entrant, submission, version, contents)
-            summary = "Accepted {name} as version {version}, with SHA-256 {sha256}."
-        elif bot_id != entrant.current_id or entrant.withdrawn:
-            restore_version(league, entrant, bot_id, "by submitting the same files")
-            summary = "Restored {name} to version {version}, which has the same files, with the matches that it has."
+        if submission.kind == "organiser":  # The organiser's own submission ends a withdrawal.
+            set_admitted(store, entrant.id)
         else:
-            state, summary = "unchanged", "Unchanged: these are the files of {name}'s current version, {version}."
+            require_not_withdrawn(entrant)
+        before = entrant.current
+        bot_id, state, summary = _take_version(league, entrant, submission, version, contents)
         if checked and bot_id in entrant.versions and not is_intact(league, entrant.versions[bot_id]):
             _move_into_place(league, version, entrant.versions[bot_id].source)
             summary += " Its stored copy had been altered, and is mended."
         entry = _label(league, entrant, bot_id, submission, late=submission.late and state == "accepted")
+        summary = summary.format(name=name, version=entry.version, sha256=entry.sha256)
+        decided = replace(submission.decided(state, summary), entrant=entrant.id, name=name, version=entry.version)
+        if stored:  # Otherwise a kill could leave an accepted upload in the queue.
+            store_decision(league, replace(decided, report=f"{submission.report}\n{summary}".lstrip("\n")))
+    drop_old_builds(league, get_entrant(league, entrant.id))
     if before and (before.restored or entry.restored or before.benchmark != entry.benchmark) and before != entry:
-        league.refresh_leaderboard()
-    summary = summary.format(name=name, version=entry.version, sha256=entry.sha256)
-    return replace(submission.decided(state, summary), entrant=entrant.id, name=name, version=entry.version)
+        league.refresh_results()
+    return decided
+
+
+def _take_version(
+    league: League, entrant: Entrant, submission: Submission, version: Version, contents: str
+) -> tuple[int, State, str]:
+    """Return the version's bot id, the submission's state, and its summary with gaps for the entry's facts."""
+    bot_id, arrived = _same_version(entrant, version), stored_time(datetime.fromisoformat(submission.arrived))
+    if entrant.current and not entrant.withdrawn and arrived < entrant.chosen:
+        stays = f"Version {entrant.current.version} was chosen after this arrived, so that one plays on."
+        if bot_id is not None:
+            return bot_id, "unchanged", f"Unchanged: these are the files of version {{version}}. {stays}"
+        bot_id = _add_version(league, entrant, submission, version, contents)
+        set_current(league.store, entrant, entrant.current_id, restored=True)
+        return bot_id, "accepted", f"Kept as version {{version}} of {{name}}. {stays}"
+    set_chosen(league.store, entrant.id, arrived)
+    if bot_id is None:
+        bot_id = _add_version(league, entrant, submission, version, contents)
+        return bot_id, "accepted", "Accepted {name} as version {version}, with SHA-256 {sha256}."
+    if bot_id == entrant.current_id and not entrant.withdrawn:
+        return bot_id, "unchanged", "Unchanged: these are the files of {name}'s current version, {version}."
+    restore_version(league, entrant, bot_id, "by submitting the same files")
+    matches = "It keeps its matches." if bot_id == entrant.current_id else "It starts afresh on the ladder."
+    return bot_id, "accepted", f"Restored {{name}} to version {{version}}, which has the same files. {matches}"
 
 
 def _add_version(league: League, entrant: Entrant, submission: Submission, version: Version, contents: str) -> int:
@@ -197,7 +243,7 @@ def _add_version(league: League, entrant: Entrant, submission: Submission, versi
         author=version.manifest.author or (before.author if before else ""),
         source=f"{VERSIONS}/{bot_id:04}-{slug(entrant.name)}-v{number}",
         version=number,
-        submitted=stored_time(datetime.fromisoformat(submission.arrived)),
+        submitted=datetime.fromisoformat(submission.arrived).astimezone(UTC).isoformat(timespec="seconds"),
         benchmark=bool(before and before.benchmark),
         contents_sha256=contents,
     )

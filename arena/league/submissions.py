@@ -12,11 +12,9 @@ from arena.play.build_commands import BuildOutput
 from arena.progress import ProgressEvent
 from arena.results.store import Store
 
-State = Literal["queued", "checking", "accepted", "unchanged", "passed", "refused"]
+State = Literal["queued", "checking", "accepted", "unchanged", "passed", "refused", "cancelled"]
 Kind = Literal["upload", "check", "restore", "import", "organiser"]
 
-# An upload with this report never counts against its entrant.
-SERVERS_FAULT = "The server couldn't check this, which is no fault of the bot's. Please tell the organiser."
 _MOST_BUILD_OUTPUT = 32 * 1024
 _CUT = "(The rest of the build's output was cut.)"
 
@@ -46,6 +44,11 @@ class Submission:
     def pending(self) -> bool:
         return self.state in ("queued", "checking")
 
+    @property
+    def may_enter(self) -> bool:
+        """Say whether it is pending, and would become its entrant's version."""
+        return self.pending and self.kind != "check"
+
     def decided(self, state: State, summary: str) -> "Submission":
         return replace(self, state=state, summary=summary, report=summary)
 
@@ -63,6 +66,13 @@ def put_submission(store: Store, submission: Submission) -> Submission:
     return submission
 
 
+def put_unless_cancelled(store: Store, submission: Submission) -> Submission:
+    """Store the submission, unless a person has cancelled it meanwhile. Return it as it is then stored."""
+    with store.database.transaction():
+        stored = read_submission(store, submission.id)
+        return stored if stored and stored.state == "cancelled" else put_submission(store, submission)
+
+
 def read_submission(store: Store, number: int) -> Submission | None:
     return next(iter(_select(store, "id = ?", number)), None) if 0 < number < 2**63 else None
 
@@ -78,16 +88,16 @@ def pending_submissions(store: Store) -> list[Submission]:
 
 
 def last_submissions(store: Store) -> dict[int, Submission]:
-    """Return each entrant's last submission by the entrant's id, leaving out mere checks and pending ones."""
-    decided = "kind != 'check' AND state NOT IN ('queued', 'checking') AND report != ?"
-    found = _select(store, f"id IN (SELECT max(id) FROM submissions WHERE {decided} GROUP BY entrant)", SERVERS_FAULT)
+    """Return each entrant's last submission by the entrant's id, leaving out mere checks and unjudged ones."""
+    decided = "kind != 'check' AND state NOT IN ('queued', 'checking', 'cancelled')"
+    found = _select(store, f"id IN (SELECT max(id) FROM submissions WHERE {decided} GROUP BY entrant)")
     return {submission.entrant: submission for submission in found}
 
 
 def arrivals_since(store: Store, entrant: int, time: str) -> list[str]:
     """Return the arrival times of the submissions that count towards the daily limit, oldest first."""
     query = "SELECT arrived FROM submissions WHERE entrant = ? AND arrived > ? AND kind IN ('upload', 'restore')"
-    rows = store.database.query(f"{query} AND report != ? ORDER BY arrived", [entrant, time, SERVERS_FAULT])
+    rows = store.database.query(f"{query} ORDER BY arrived", [entrant, time])
     return [arrived for (arrived,) in rows]
 
 

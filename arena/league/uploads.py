@@ -3,19 +3,26 @@
 import os
 import re
 import shutil
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import IO
 
 import trio
 
-from arena.files import remove_folder
-from arena.league.admission import NotAdmitted, require_admitted, require_not_withdrawn, stored_time
+from arena.files import disk_used, remove_folder
+from arena.league.deadlines import NotAllowed, require_may_submit, require_not_withdrawn, stored_time
+from arena.league.disk import room_left
 from arena.league.entrants import get_entrant
 from arena.league.folder import UPLOADS, League
 from arena.league.judging import judge, store_decision
-from arena.league.submissions import Submission, pending_submissions, put_submission
+from arena.league.states import Conflict
+from arena.league.submissions import (
+    Submission,
+    pending_submissions,
+    put_submission,
+    put_unless_cancelled,
+    read_submission,
+)
 from arena.play.pool import Pool
 from arena.progress import OnProgress
 
@@ -25,7 +32,7 @@ def require_may_upload(league: League, entrant: int, arrived: datetime, check_on
     if check_only:
         require_not_withdrawn(get_entrant(league, entrant))
     else:
-        require_admitted(league, get_entrant(league, entrant), arrived)
+        require_may_submit(league, get_entrant(league, entrant), arrived)
 
 
 def enqueue(
@@ -43,6 +50,7 @@ def enqueue(
             os.fsync(file.fileno())
         with league.store.database.transaction():
             require_may_upload(league, entrant, arrived, check_only)
+            room_left(league, get_entrant(league, entrant), disk_used(draft))
             new = Submission(
                 entrant=entrant,
                 arrived=stored_time(arrived),
@@ -69,23 +77,27 @@ def clear_uploads(league: League) -> None:
 
 
 async def process_upload(league: League, submission: Submission, pool: Pool, progress: OnProgress) -> Submission:
-    """Judge an upload, and store the decision. If the arena itself fails, or is stopped, the upload stays pending.
-
-    The caller must take each entrant's uploads in order, one at a time.
-    """
-    await trio.to_thread.run_sync(put_submission, league.store, replace(submission, state="checking"))
+    """Judge an upload, and store the decision. If the arena itself fails, or is stopped, the upload stays pending."""
     try:
         judged = await judge(league, submission, str(upload_path(league, submission)), pool, progress)
-    except NotAdmitted as error:
+    except NotAllowed as error:
         judged = submission.decided("refused", str(error))
-    if submission.state == "checking" and judged.state == "unchanged":
-        current = (await trio.to_thread.run_sync(get_entrant, league, submission.entrant)).current
-        if current and current.submitted == submission.arrived:
-            judged = replace(judged, state="accepted")  # An earlier try was killed between accepting it and saying so.
-    return await trio.to_thread.run_sync(finish_upload, league, judged)
+    return await trio.to_thread.run_sync(_finish, league, judged)
 
 
-def finish_upload(league: League, submission: Submission) -> Submission:
+def cancel_upload(league: League, number: int, by: str) -> Submission:
+    """Cancel an upload that is waiting or being checked. `by` names the person in its report."""
+    with league.store.database.transaction():
+        submission = read_submission(league.store, number)
+        assert submission
+        if not submission.pending and submission.state != "cancelled":
+            raise Conflict(f"It is too late to cancel submission {number}, which is already {submission.state}.")
+        cancelled = put_unless_cancelled(league.store, submission.decided("cancelled", f"It was cancelled by {by}."))
+    remove_folder(upload_path(league, cancelled).parent)
+    return cancelled
+
+
+def _finish(league: League, submission: Submission) -> Submission:
     stored = store_decision(league, submission)
     remove_folder(upload_path(league, stored).parent)
     return stored

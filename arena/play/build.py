@@ -16,7 +16,7 @@ from pathlib import Path
 import trio
 
 from arena.files import Busy, locked, remove_folder
-from arena.play.build_commands import FOR_A_SHELL, MOST_DISK, BuildFailed, BuildRunner
+from arena.play.build_commands import FOR_A_SHELL, BuildFailed, BuildRunner
 from arena.play.commands import Command
 from arena.play.launch import Conditions
 from arena.play.supervisor import Supervisor
@@ -54,7 +54,7 @@ async def build_if_stale(bot: Bot, conditions: Conditions, supervisor: Superviso
                 link_surroundings(version)
                 return
             with _keeping_earlier_build(version) if version.sealed else contextlib.nullcontext():
-                await _build(bot, conditions, BuildRunner(conditions, supervisor, progress), progress)
+                await _build(bot, conditions, BuildRunner(version, conditions, supervisor, progress), progress)
             return
         await trio.sleep(0.1)
 
@@ -91,6 +91,8 @@ async def _build(bot: Bot, conditions: Conditions, runner: BuildRunner, progress
         if lacks_packages(version):
             progress(BuildStarted(bot.name, "installing its packages"))
         requirements = await install_packages(version, install, bool(sandbox and not sandbox.build_network))
+        if (version.sealed or version.manifest.build) and (problem := runner.too_large()):
+            raise BuildFailed(f"Its build {problem}.")
         record = record_of_build(version, sandbox is not None, requirements)
     except SpoiledPackages as error:
         raise BuildFailed(str(error)) from None
@@ -169,8 +171,6 @@ def _require_within_limits(folder: Path) -> None:
                 path.chmod(status.st_mode & 0o777 | 0o400)
             elif not stat.S_ISLNK(status.st_mode):
                 raise BuildFailed(f"Its build left {path.relative_to(folder)}, which is a pipe or a socket.")
-    if sum(status.st_size for status in statuses) > MOST_DISK:
-        raise BuildFailed(f"Its build left over {MOST_DISK >> 30} GiB of files.")
     _require_few_holes(statuses)
 
 

@@ -11,17 +11,17 @@ from pathlib import Path
 import trio
 
 from arena.errors import ArenaError
-from arena.files import remove_folder
+from arena.files import disk_used, remove_folder
 from arena.play.commands import Command
 from arena.play.launch import Conditions, launch
 from arena.play.process import CantLaunch, ProcessTree
 from arena.play.sandbox import require_entered
 from arena.play.supervisor import Supervisor
+from arena.programs.versions import EARLIER, SOURCE, Version
 from arena.progress import OnProgress, ProgressEvent
 from arena.system import host
-from arena.text import duration
+from arena.text import duration, size
 
-MOST_DISK = 8 * 2**30
 _OUTPUT_KEPT = 6000
 _OUTPUT_SENT = 256 * 1024
 _COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
@@ -30,6 +30,7 @@ _MOST_CORES = 4
 _MOST_TASKS = 2048
 _LEAST_MEMORY_MB = 4096
 _LEAST_FREE_DISK = 100 * 2**20
+_DISK_FULL = "The disk is too full to build a bot."
 _TO_INSTALL = {
     "cargo": "Rust, with rustup",
     "go": "Go (Debian: golang)",
@@ -61,7 +62,8 @@ class BuildOutput(ProgressEvent):
 class BuildRunner:
     """All the commands that one runner runs share one time limit."""
 
-    def __init__(self, conditions: Conditions, supervisor: Supervisor, progress: OnProgress) -> None:
+    def __init__(self, version: Version, conditions: Conditions, supervisor: Supervisor, progress: OnProgress) -> None:
+        self._version = version
         self._conditions = conditions
         self._supervisor = supervisor
         self._progress = progress
@@ -94,10 +96,17 @@ class BuildRunner:
         if command.copy_root:
             said = said.replace(str(command.copy_root), "")
         if shutil.disk_usage(command.folder).free < _LEAST_FREE_DISK:
-            raise ArenaError("The disk is too full to build a bot.")
+            raise ArenaError(_DISK_FULL)
         if said.startswith("sandbox: ") and said.endswith("not found"):
             raise BuildFailed(_cant_launch(program, True, said))
         raise BuildFailed(f"{subject} {problem}" + (f":\n{said}" if said else "."))
+
+    def too_large(self, *scratch: Path) -> str | None:
+        """Say so if the build takes more disk than it may."""
+        parts = [part for part in self._version.folder.iterdir() if part.name not in (SOURCE, EARLIER)]
+        if sum(map(disk_used, (*parts, *scratch))) > self._conditions.build_bytes:
+            return f"took more than the {size(self._conditions.build_bytes)} of disk that it may have"
+        return None
 
     def _keep(self, data: bytes) -> None:
         self._output = (self._output + data)[-_OUTPUT_KEPT:]
@@ -109,7 +118,7 @@ class BuildRunner:
         """Wait for the step to end, and return what went wrong, if anything."""
         limits = self._conditions.limits
         memory_mb = max(_LEAST_MEMORY_MB, limits.memory_mb)
-        floors = {at: max(shutil.disk_usage(at).free - MOST_DISK, _LEAST_FREE_DISK) for at in (folder, scratch)}
+        room, free_before = self._conditions.build_bytes, {at: shutil.disk_usage(at).free for at in (folder, scratch)}
         while self._seconds_left > 0:
             status = tree.exit_status()
             self._keep(tree.read() or b"")
@@ -121,8 +130,14 @@ class BuildRunner:
                 return f"ran more than {_MOST_TASKS:,} processes and threads"
             if usage.resident > memory_mb << 20 and host.memory_without_sharing(usage) > memory_mb << 20:
                 return f"used more than {memory_mb:,} MiB of memory"
-            if any(shutil.disk_usage(place).free < floor for place, floor in floors.items()):
-                return "used too much of the disk"
+            for place, before_it in free_before.items():
+                # Others use the disk too, so a build is blamed only for the files that it has itself.
+                free = shutil.disk_usage(place).free
+                is_short = free < _LEAST_FREE_DISK or before_it - free > max(room + _LEAST_FREE_DISK, before_it // 2)
+                if (is_short or before_it - free > room) and (problem := self.too_large(scratch)):
+                    return problem
+                if is_short:
+                    raise ArenaError(_DISK_FULL)
             before = trio.current_time()
             await trio.sleep(0.05)
             self._seconds_left -= min(trio.current_time() - before, 1.0)  # A longer gap is a suspended machine.

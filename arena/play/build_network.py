@@ -13,6 +13,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_network
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.play.mirrors import MIRROR_VARIABLES, own_mirrors
+
 Address = IPv4Address | IPv6Address
 HTTPS_PORT = 443
 _THIS_NETWORK = ip_network("0.0.0.0/8")
@@ -36,20 +38,20 @@ _SCHEMES = ("http", "https")
 
 @dataclass(frozen=True)
 class BuildAccess:
-    """A build may reach port 443 of other machines or, with `hosts`, exactly those."""
+    """A build may reach port 443 of public addresses and the package mirrors or, with `hosts`, exactly those."""
 
     hosts: tuple[tuple[str, int], ...] | None = None
     # These hosts count as the league's own: a server's public one, and a cluster's. They change as machines join.
     refused: tuple[str, ...] = field(default=(), compare=False)
 
-    def port_refusal(self, host: str, port: int) -> str:
+    def port_refusal(self, host: str, port: int, mirrors: Collection[tuple[str, int]]) -> str:
         """Return why the port is refused, or "". It needs no lookup, so a refused name never reaches a name server."""
         if self.hosts is not None:
             return "" if (host, port) in self.hosts else "it isn't in the league's build_hosts"
-        return "" if port == HTTPS_PORT else f"builds reach only port {HTTPS_PORT}"
+        return "" if port == HTTPS_PORT or (host, port) in mirrors else f"builds reach only port {HTTPS_PORT}"
 
     def address_refusal(self, address: Address, own: Collection[Address]) -> str:
-        """Return why the address is refused, or "". A private one passes, because a package mirror often has one."""
+        """Return why the address is refused, or "". The caller lets a package mirror's address pass anyway."""
         if self.hosts is not None:
             return ""
         address = _plain(address)
@@ -57,13 +59,13 @@ class BuildAccess:
             return "that address is the league's own"
         if address.is_link_local or address.is_multicast or address.is_reserved:
             return "that address is link-local, multicast or reserved"
-        return ""
+        return "" if address.is_global else "that address is private, and isn't a package mirror's"
 
 
 class ProxySettings(NamedTuple):
     access: BuildAccess
     forwarded: list[tuple[str, int]]  # Each listener after the first stands for one of these.
-    variables: dict[str, str]  # These name the organiser's own proxy, which may have a password.
+    variables: dict[str, str]  # These name the organiser's own proxy, which may have a password, and its mirrors.
 
 
 class BuildNetwork:
@@ -71,13 +73,15 @@ class BuildNetwork:
         self._access = access
         self._scratch = scratch
         # Many tools bypass a proxy for loopback, so a listed port there is also open at its usual place.
-        local = [(host, port) for host, port in access.hosts or () if host in _LOOPBACK_NAMES]
+        listed = own_mirrors(os.environ) if access.hosts is None else access.hosts
+        local = [(host, port) for host, port in listed if host in _LOOPBACK_NAMES]
         self._forwarded = {port: (host, port) for host, port in local if port >= _FIRST_UNPRIVILEGED}
         self._port = next(port for port in range(_FIRST_PORT, 2**16) if port not in self._forwarded)
 
     def outside(self) -> list[str]:
         """Return the words that go before the sandbox's command line."""
-        variables = {key: value for key, value in os.environ.items() if key.lower() in ("https_proxy", "no_proxy")}
+        passed_on = ("HTTPS_PROXY", "NO_PROXY", "PATH", "HOME", *MIRROR_VARIABLES)
+        variables = {key: value for key, value in os.environ.items() if key.upper() in passed_on}
         settings = self._scratch / "proxy"
         settings.write_bytes(pickle.dumps(ProxySettings(self._access, [*self._forwarded.values()], variables)))
         python = ["/usr/bin/env", f"PYTHONPATH={os.pathsep.join(sys.path)}", sys.executable, "-P"]

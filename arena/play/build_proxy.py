@@ -15,11 +15,13 @@ import threading
 import urllib.request
 from functools import cache
 from ipaddress import ip_address
+from itertools import chain
 from pathlib import Path
 from typing import NoReturn
 from urllib.parse import unquote, urlsplit
 
 from arena.play.build_network import Address, BuildAccess, ProxySettings
+from arena.play.mirrors import own_mirrors, usual_registries
 from arena.system import own_addresses
 from arena.values import host_and_port
 
@@ -98,12 +100,12 @@ def _answer_request(client: socket.socket, access: BuildAccess) -> socket.socket
 
 
 def _connect(access: BuildAccess, host: str, port: int, tunnel: bool = False) -> socket.socket:
-    if reason := access.port_refusal(host, port):
+    if reason := access.port_refusal(host, port, own_mirrors(os.environ)):
         raise Refused(reason)
     addresses = _look_up(host)
     own = {address for name in (*own_addresses(), *access.refused) for address in _look_up(name)}
     for address in addresses:
-        if reason := access.address_refusal(address, own):
+        if (reason := access.address_refusal(address, own)) and not _is_a_mirror(address, port):
             raise Refused(reason)
     if tunnel and (proxy := urllib.request.getproxies().get("https")) and not urllib.request.proxy_bypass(host):
         return _through(proxy, host, port)
@@ -114,6 +116,12 @@ def _connect(access: BuildAccess, host: str, port: int, tunnel: bool = False) ->
         except OSError as error:
             failure = error
     raise failure
+
+
+def _is_a_mirror(address: Address, port: int) -> bool:
+    """Say whether a registry answers there. A connected build can ask for any name, so only the address matters."""
+    mirrors = chain(own_mirrors(os.environ), usual_registries())
+    return any(own_port == port and address in _look_up(host) for host, own_port in mirrors)
 
 
 def _through(proxy: str, host: str, port: int) -> socket.socket:

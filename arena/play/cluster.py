@@ -1,25 +1,25 @@
 """A Dask cluster serves as a pool, with one worker for each thread of each Dask worker, whenever it joins.
 
 This file runs on the organiser's machine, and cluster_agent.py on each of the others. `open_cluster_pool` follows the
-cluster's membership, and a `Machine` stands for each Dask worker. A machine is sent each version's source once, and
-builds it for itself.
+cluster's membership, and a `Machine` stands for each Dask worker. A machine is sent each version once. It plays
+a league's accepted build if it can, and otherwise builds the source for itself.
 """
 
 import asyncio
 import contextlib
-import io
 import logging
 import math
 import pickle
 import secrets
 import tarfile
+import tempfile
 import warnings
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import CancelledError
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 import trio
@@ -30,8 +30,8 @@ from arena.play.job_loop import JobNews, frame
 from arena.play.jobs import BotJob, Job
 from arena.play.launch import Conditions
 from arena.play.pool import Answer, Pool, Receive, WorkerLost
-from arena.play.preparing import LaunchProblem, Prepare
-from arena.programs.versions import SOURCE, Bot, Version
+from arena.play.preparing import LaunchProblem, Prepare, note_builds
+from arena.programs.versions import SOURCE, Bot, Version, this_machine
 from arena.progress import BuildStarted, Notice, OnProgress, ProgressEvent
 from arena.system import own_addresses
 
@@ -40,6 +40,7 @@ _CONNECT_SECONDS = 10
 _TLS_SETTINGS = ", ".join(f"DASK_DISTRIBUTED__COMM__TLS__{name}" for name in ("CA_FILE", "CLIENT__CERT", "CLIENT__KEY"))
 
 _BUILD_SLOT = -1
+_PIECE = 16 << 20  # A version is sent in pieces of this size, since a build may take gigabytes.
 
 _POLL_SECONDS = 0.5
 _CLOSE_SECONDS = 3
@@ -73,16 +74,15 @@ def connect_client(address: str) -> Any:
 
 
 class Machine:
-    def __init__(
-        self, client: Any, address: str, run: str, sources: Callable[[Version], bytes], hosts: set[str]
-    ) -> None:
+    def __init__(self, client: Any, address: str, run: str, pool: Pool, hosts: set[str]) -> None:
         self.address = address
         self.gone = False
         self._client = client
         self._run = run
-        self._sources = sources
+        self._pool = pool
         self._hosts = hosts  # These are the whole cluster's hosts, as they change. A build mustn't reach them.
         self._folder = ""  # The machine keeps this pool's bots here.
+        self._is_alike = False  # This says whether it is the same kind of machine as ours, so that our builds suit it.
         self._copies: dict[Version, Version] = {}
         self._problems: dict[tuple[Bot | Version, Conditions], str] = {}
         self._preparing = trio.Lock()
@@ -128,17 +128,29 @@ class Machine:
 
     async def _try_bot(self, bot: Bot, conditions: Conditions, progress: OnProgress) -> str:
         await self._connect()
-        if bot.version not in self._copies:
-            packed = await in_thread(lambda: self._sources(bot.version))
-            if not (folder := await self._call(agent.receive_source, self._run, packed)):
-                raise self._files_lost()
-            self._copies[bot.version] = replace(bot.version, folder=Path(folder), home=None)
-        job = Prepare(conditions, {0: bot})
-        problem = await self.do(_BUILD_SLOT, job, lambda event: progress(self._from_here(event)))
+        version = bot.version
+        report = partial(note_builds, self._pool, version, lambda event: progress(self._from_here(event)))
+        with_build = version not in self._copies and version.sealed and self._is_alike
+        if version not in self._copies:
+            await self._send(version, with_build)
+        problem = await self.do(_BUILD_SLOT, Prepare(conditions, {0: bot}), report)
+        if problem and with_build and version.manifest.build:  # It may need a library that is another version there.
+            await self._send(version, with_build=False)
+            problem = await self.do(_BUILD_SLOT, Prepare(conditions, {0: bot}), report)
         if problem and problem.missing_toolchain:
             lacking = problem.missing_toolchain
             raise ArenaError(f"The worker {self.address} has no {lacking}, which a bot needs. Install it there.")
         return problem.reason if problem else ""
+
+    async def _send(self, version: Version, with_build: bool) -> None:
+        name = secrets.token_hex(8)
+        with tempfile.TemporaryFile() as packed:
+            await trio.to_thread.run_sync(_pack, version, with_build, packed)
+            while piece := await trio.to_thread.run_sync(packed.read, _PIECE):
+                await self._call(agent.receive_piece, self._run, name, piece)
+        if not (folder := await self._call(agent.unpack_version, self._run, name)):
+            raise self._files_lost()
+        self._copies[version] = replace(version, folder=Path(folder), home=None)
 
     def _from_here(self, event: ProgressEvent) -> ProgressEvent:
         return replace(event, machine=self.address) if isinstance(event, BuildStarted) else event
@@ -171,7 +183,8 @@ class Machine:
                 f"The worker {self.address} has {theirs} of domino-arena, and this machine has {ours}. "
                 "Install the same one on every machine."
             )
-        self._folder = await self._call(agent.begin, self._run)
+        self._folder, kind = await self._call(agent.begin, self._run)
+        self._is_alike = kind == this_machine()
 
     async def _call(self, task: Callable[..., T], *arguments: object) -> T:
         from distributed import KilledWorker
@@ -219,7 +232,6 @@ class _Cluster:
         self._client = client
         self._jobs = jobs
         self._run = secrets.token_hex(8)
-        self._sources = cache(_packed_source)
         self._hosts = {_host_of(client.scheduler.address), *own_addresses()}
         self._unused: list[_RemoteWorker] = []  # These workers are beyond the number of `jobs`.
 
@@ -253,7 +265,7 @@ class _Cluster:
         for address in self.machines.keys() - threads.keys():
             self.machines.pop(address).gone = True
         for address in threads.keys() - self.machines.keys():
-            self.machines[address] = machine = Machine(self._client, address, self._run, self._sources, self._hosts)
+            self.machines[address] = machine = Machine(self._client, address, self._run, self.pool, self._hosts)
             self._hosts.add(_host_of(address))
             self._unused += [_RemoteWorker(self, machine, slot) for slot in range(threads[address])]
         while self._unused and not (self._jobs and self.pool.size >= self._jobs):
@@ -303,7 +315,7 @@ class _RemoteWorker:
         if not problems:
             raise losses[0]
         machine, problem = max(problems.items(), key=lambda item: bool(item[1]))
-        if all(problems.values()) and not bot.version.sealed:
+        if all(problems.values()):
             return LaunchProblem(f"On the worker {machine.address}: {problem}")
         if problem:
             raise _unfit(machine, bot, problem)
@@ -338,8 +350,8 @@ def _unfit(machine: Machine, bot: Bot, problem: str) -> ArenaError:
     return ArenaError(f"The worker {machine.address} can't run {bot.name}, though another machine can. {problem}")
 
 
-def _packed_source(version: Version) -> bytes:
-    packed = io.BytesIO()
+def _pack(version: Version, with_build: bool, packed: IO[bytes]) -> None:
     with tarfile.open(fileobj=packed, mode="w") as archive:
-        archive.add(version.folder / SOURCE, ".")
-    return packed.getvalue()
+        for part in sorted(version.folder.iterdir()) if with_build else [version.folder / SOURCE]:
+            archive.add(part, part.name)
+    packed.seek(0)

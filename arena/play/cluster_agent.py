@@ -8,6 +8,7 @@ import contextlib
 import os
 import pickle
 import select
+import tarfile
 import tempfile
 import threading
 import time
@@ -18,10 +19,9 @@ import arena
 from arena.files import remove_folder
 from arena.play.job_loop import FrameReader, JobNews
 from arena.play.pool import WorkerProcess
-from arena.programs.archives import LimitedFolder, take_tar
 from arena.programs.contents import digest_files
 from arena.programs.house import BOTS_FOLDER
-from arena.programs.versions import SOURCE
+from arena.programs.versions import this_machine
 from arena.system import host
 
 _VISIT_SECONDS = 0.5
@@ -38,27 +38,31 @@ def identity() -> str:
     return f"{version('domino-arena')} ({digest_files(package, code)[:12]})"
 
 
-def begin(run: str) -> str:
-    """Return the folder that will hold the run's bots."""
+def begin(run: str) -> tuple[str, str]:
+    """Return the folder that will hold the run's bots, and what kind of machine this is."""
     from distributed import get_worker
 
     with _runs_lock:
         if run not in _runs:
             _runs[run] = _Run(run, get_worker().local_directory)
-        return str(_runs[run].folder)
+        return str(_runs[run].folder), this_machine()
 
 
-def receive_source(run: str, packed: bytes) -> str | None:
-    """Return the folder of a new version with that source. Like `visit`, it gives None if the run is no longer here."""
+def receive_piece(run: str, name: str, piece: bytes) -> None:
+    if run in _runs:
+        with (_runs[run].folder / f"{name}.tar").open("ab") as packed:
+            packed.write(piece)
+
+
+def unpack_version(run: str, name: str) -> str | None:
+    """Return the folder of the version that was sent. Like `visit`, it gives None if the run is no longer here."""
     if run not in _runs:
         return None
-    folder = Path(tempfile.mkdtemp(dir=_runs[run].folder), "version")
-    folder.mkdir()
-    (archive := folder / "source.tar").write_bytes(packed)
-    destination = LimitedFolder(folder / SOURCE)
-    take_tar(archive, destination)
-    destination.finish()
-    archive.unlink()
+    folder, packed = _runs[run].folder / name / "version", _runs[run].folder / f"{name}.tar"
+    with tarfile.open(packed) as archive:  # The organiser's arena packed it from real folders, so no path leads out.
+        archive.extraction_filter = getattr(tarfile, "tar_filter", None)  # Python has it from 3.11.4.
+        archive.extractall(folder)
+    packed.unlink()
     return str(folder)
 
 

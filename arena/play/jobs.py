@@ -3,7 +3,9 @@
 Any layer may define one. The jobs that call a function, play a batch and stop idle players are here.
 """
 
+import math
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic
@@ -68,36 +70,50 @@ class ScheduledMatch(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """A batch holds matches of one table and one rotation, in order."""
+    """A batch holds matches in the order that they are to be played. Most have one table and one rotation."""
 
     matches: list[ScheduledMatch]
     benched: frozenset[int]
 
 
 @dataclass(frozen=True)
-class PlayMatches(BotJob[None]):
-    """This job plays a batch. For each match, it sends a SeatLog for every seat and then the Record."""
+class PlayMatches(BotJob[Counter[int]]):
+    """This job plays a batch. For each match, it sends a SeatLog for every seat and then the Record.
+
+    It returns the milliseconds that each bot took beyond those in the records, by the bot's id.
+    """
 
     play_id: str
     batch: Batch
     retired: tuple[str, ...] = ()  # The bots of these names have left, so their idle processes are stopped first.
+    most_seconds: float = math.inf  # After this long, it begins no other deal.
 
-    async def run(self, worker: WorkerContext) -> None:
-        rules, idle = self.conditions.rules, worker.idle_players
+    async def run(self, worker: WorkerContext) -> Counter[int]:
+        rules, idle, ends = self.conditions.rules, worker.idle_players, monotonic() + self.most_seconds
         if self.retired:
             await idle.stop_those_of(self.play_id, self.retired)
         seated: dict[tuple[int, int], KeptPlayer] = {}  # The key is a bot, and which of its side's seats this is.
+        unrecorded, deal = Counter[int](), self.batch.matches[0].key
+
+        def unseat(role: tuple[int, int]) -> None:
+            kept = seated.pop(role)
+            unrecorded[role[0]] += kept.player.take_unrecorded_ms()
+            idle.put_back(kept)
+
         for match in self.batch.matches:
+            if deal != (deal := match.key) and monotonic() > ends:
+                break
             roles = [(bot, partner) for partner in range(rules.players // rules.sides) for bot in match.bots]
             if lacking := [role for role in roles if role not in seated or not seated[role].can_play(match.key)]:
+                for role in [role for role in seated if role in lacking or role not in roles]:
+                    unseat(role)
                 for role in lacking:
-                    if role in seated:
-                        idle.put_back(seated[role])
                     seated[role] = idle.take(PlayerKind(self.play_id, self.conditions, self.bots[role[0]]), match.key)
                 await idle.keep_within_budget()
             await self._play(match, [seated[role] for role in roles], worker)
-        for kept in seated.values():
-            idle.put_back(kept)
+        for role in list(seated):
+            unseat(role)
+        return unrecorded
 
     async def _play(self, match: ScheduledMatch, seats: list[KeptPlayer], worker: WorkerContext) -> None:
         for seat, kept in enumerate(seats):

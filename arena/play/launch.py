@@ -22,6 +22,7 @@ class Conditions:
     rules: Rules
     limits: Limits
     sandbox: Sandbox | None = None
+    build_bytes: int = 8 << 30  # A build may take this much disk, with all that it fetches.
 
     def refusing(self, hosts: Iterable[str]) -> "Conditions":
         """Keep builds from these hosts too, where their connections are limited. The result equals the original."""

@@ -1,6 +1,7 @@
 """A `Player` is one bot in one seat. It holds the conversation of protocol.md, in as many processes as needed."""
 
 from collections.abc import Sequence
+from time import monotonic
 
 from arena.dominoes import Hand, Move
 from arena.dominoes.answers import check_ready, read_move, read_note
@@ -26,6 +27,7 @@ class Player:
         self.log = LogBuffer()
         self.seconds = 0.0  # The last move was charged this much time.
         self.note = ""  # The last move came with this note.
+        self._unrecorded_seconds = 0.0  # It has spent this long on starting and on faults, which no record shows.
         self.connection: Connection | None = None
         self.conditions = conditions
         self._supervisor = supervisor
@@ -48,11 +50,15 @@ class Player:
             self.connection.tree.drain_log()
             self._kill()
 
+    def take_unrecorded_ms(self) -> int:
+        seconds, self._unrecorded_seconds = self._unrecorded_seconds, 0.0
+        return round(seconds * 1000)
+
     def connect(self, running: RunningBot) -> Connection:
         return Connection(self._supervisor, running, self.log)
 
     async def start(self) -> None:
-        limits = self.conditions.limits
+        limits, began = self.conditions.limits, monotonic()
         try:
             running = self._supervisor.launch(self.bot, self.conditions, self.log)
         except CantLaunch as failure:
@@ -65,6 +71,8 @@ class Player:
             check_ready(await self.connection.ask(hello_line(self.conditions.rules, limits), limits.start_ms / 1000))
         except (FaultError, Gone, OutOfTime) as failure:
             raise await self._rule_on(failure, "start", "start", duration(limits.start_ms)) from None
+        finally:
+            self._unrecorded_seconds += monotonic() - began
         self.connection.reader.answers.clear()
         self.connection.reader.wanted = b"play"
 
@@ -97,6 +105,7 @@ class Player:
             if isinstance(failure, Gone) and self._match_start is not None:
                 await self.start_again(held[self._match_start :])
                 return await self.choose(hand, scores)
+            self._unrecorded_seconds += connection.charged
             allowance = f"its {duration(self._move_ms)} for the move and {duration(self._bank)} of bank"
             raise await self._rule_on(failure, "crash", "timeout", allowance) from None
         if held:

@@ -55,6 +55,7 @@ class Pool:
         self.here = here  # It is true if the workers share the caller's files.
         self.report = progress
         self.cleanup = contextlib.ExitStack()  # It is closed after the workers have stopped.
+        self.rebuilt: set[str] = set()  # These are the hashes of the stored versions that its workers have built.
         self._workers: list[Worker] = []
         self._free: list[Worker] = []  # The last to be released is lent first, since its bots are running.
         self._vacancies = trio.Semaphore(0)

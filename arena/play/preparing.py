@@ -7,6 +7,7 @@ import contextlib
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ from arena.programs.house import house_names
 from arena.programs.manifest import build_steps, expand
 from arena.programs.sources import Source, read_bot_name
 from arena.programs.versions import Bot, Version
-from arena.progress import BotSkipped, Notice, OnProgress
+from arena.progress import BotSkipped, BuildStarted, Notice, OnProgress, ProgressEvent
 from arena.settings import Settings
 from arena.text import unique
 
@@ -108,6 +109,13 @@ def report_notices(bot: Bot, progress: OnProgress) -> None:
         progress(Notice(f"{bot.name}: {notice}"))
 
 
+def note_builds(pool: Pool, version: Version, progress: OnProgress, event: ProgressEvent) -> None:
+    """Pass the event on. A league's version that is built again may differ from the one accepted, so note that."""
+    if isinstance(event, BuildStarted) and version.sealed:
+        pool.rebuilt.add(version.sha256)
+    progress(event)
+
+
 async def find_broken_bots(
     pool: Pool, conditions: Conditions, bots: Mapping[int, Bot], progress: OnProgress, launch: bool = True
 ) -> dict[int, str]:
@@ -115,7 +123,8 @@ async def find_broken_bots(
     broken: dict[int, str] = {}
 
     async def prepare(number: int) -> None:
-        if problem := await pool.run(Prepare(conditions, {number: bots[number]}, launch), progress):
+        report = partial(note_builds, pool, bots[number].version, progress)
+        if problem := await pool.run(Prepare(conditions, {number: bots[number]}, launch), report):
             broken[number] = f"{bots[number].name} is broken. {problem.reason}"
 
     with ungrouped_errors():

@@ -21,6 +21,7 @@ from arena.errors import ArenaError
 from arena.play import syscalls
 from arena.play.build_network import BuildAccess, BuildNetwork
 from arena.play.commands import Command
+from arena.play.mirrors import MIRROR_VARIABLES
 from arena.play.toolchains import find_toolchains
 from arena.programs.versions import IN_SANDBOX, Bot
 from arena.system import IS_LINUX, LISTS_CHILDREN
@@ -68,7 +69,7 @@ _PRIVATE = ("/usr/etc", "/usr/local/etc", "/usr/src", "/usr/local/src")
 _NETWORK_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "CARGO_HTTP_CAINFO"),
-    *("GOPROXY", "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "NPM_CONFIG_REGISTRY"),
+    *MIRROR_VARIABLES,
 )
 
 
@@ -140,8 +141,10 @@ def require_sandbox() -> None:
     if trial.returncode:
         raise SandboxUnavailable(
             f"The sandbox can't start here: {trial.stderr.strip()}\n"
-            "It needs bubblewrap 0.8 or later, and user namespaces. On Ubuntu 24.04 and later, allow them with: "
-            "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0. In Docker, run with --privileged."
+            "It needs bubblewrap 0.8 or later, and user namespaces. In Docker, run with --privileged. "
+            "On Ubuntu 24.04 and later, this allows them, and lasts through a reboot:\n"
+            "  echo kernel.apparmor_restrict_unprivileged_userns=0 | sudo tee /etc/sysctl.d/60-arena.conf\n"
+            "  sudo sysctl --system"
         )
 
 

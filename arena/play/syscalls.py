@@ -29,7 +29,7 @@ _ABSENT = {
 _IGNORED = {"flock": (73, 32), "sched_setaffinity": (203, 122)}
 # A bot could leave a mark in the times of /dev/null. A build needs them.
 _IGNORED_IN_PLAY = {"utime": (132, None), "utimes": (235, None), "futimesat": (261, None), "utimensat": (280, 88)}
-_FCNTL, _SOCKET = (72, 25), (41, 198)
+_FCNTL, _SOCKET, _FALLOCATE = (72, 25), (41, 198), (285, 47)
 _FCNTL_LOCKS = (6, 7, 37, 38, 1024, 1026)  # These are record locks, leases and directory notices.
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
@@ -54,6 +54,8 @@ def seccomp_filter(building: bool) -> bytes:
                 steps += [_step(_IF_EQUAL, number, if_false=1), verdict]
     steps += _by_argument(_FCNTL[column], 1, _FCNTL_LOCKS, ignored)
     if building:
+        # One call could take the whole disk before anyone had looked. Tools write their files instead.
+        steps += [_step(_IF_EQUAL, _FALLOCATE[column], if_false=1), _step(_RETURN, _FAIL_WITH | errno.EOPNOTSUPP)]
         # A build shares the network, and with it the desktop's abstract sockets.
         steps += _by_argument(_SOCKET[column], 0, (socket.AF_UNIX,), _step(_RETURN, _FAIL_WITH | errno.EACCES))
     return b"".join([*steps, _step(_RETURN, _ALLOW)])

@@ -33,6 +33,11 @@ def stage_count(entrants: int) -> int:
     return (entrants - 1).bit_length()
 
 
+def stage_name(stage: int, entrants: int) -> str:
+    places = 2 ** (stage_count(entrants) - stage + 1)
+    return {2: "Final", 4: "Semi-finals", 8: "Quarter-finals"}.get(places, f"Last {places}")
+
+
 def first_lineup(entrants: int) -> list[int | None]:
     """List the places from the top of the bracket down. Neighbours meet. None is a bye, which the best seeds get."""
     order = [0]

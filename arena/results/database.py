@@ -58,6 +58,10 @@ class Database:
         """Say whether this thread is in a transaction, and so sees changes that other threads don't."""
         return self._writing_thread == threading.get_ident()
 
+    @property
+    def is_writable(self) -> bool:
+        return self._reader is not None
+
     def query(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         connection = self._connection if self.in_transaction or not self._reader else self._reader
         with self._lock if connection is self._connection else self._reader_lock, explained(self.path):

@@ -15,7 +15,7 @@ from arena.dominoes.exported import (
 )
 from arena.dominoes.records import Record, pack_hands, unpack_hands, unpack_sides
 from arena.results.rounds import Round, round_of
-from arena.results.store import Entry, Store
+from arena.results.store import Entry, Store, has_versions
 
 _NO_HANDS = pack_hands([])
 
@@ -28,7 +28,6 @@ class Exporter:
     """With `public`, a fault's detail leaves out what it quotes from the bot's log, output or command."""
 
     rules: Rules
-    league: bool
     entries: Sequence[Entry]
     rounds: Sequence[Round]
     public: bool = False
@@ -36,8 +35,8 @@ class Exporter:
     @classmethod
     def of(cls, store: Store, public: bool = False) -> "Exporter":
         """Return an exporter for the rounds that the store has at this moment."""
-        info, rounds = store.info(), store.rounds()
-        return cls(info.rules, info.is_league, store.entries(), rounds, public)
+        rounds = store.rounds()  # A round is stored after its bots, so it is read before them.
+        return cls(store.info().rules, store.entries(), rounds, public)
 
     def export(self, record: Record) -> ExportedMatch:
         try:
@@ -53,12 +52,13 @@ class Exporter:
         if (round := round_of(self.rounds, record.match)) is None:
             raise Mismatch(f"Match {record.match} isn't in the schedule, so the results are damaged.")
         seated = [self.entries[side.bot] for side in sides * (rules.players // rules.sides)]
+        versioned = has_versions(seated)
         return ExportedMatch(
             format=FORMAT,
             match=record.match,
             deal=record.match // rules.sides,
-            round=round.number if self.league or round.number > 1 or round.pairing != "round-robin" else None,
-            versions=[entry.version for entry in seated] if self.league else None,
+            round=round.number if versioned or round.number > 1 or round.pairing != "round-robin" else None,
+            versions=[entry.version for entry in seated] if versioned else None,
             rules=rules,
             bots=[entry.name for entry in seated],
             scores=[side.score for side in sides],

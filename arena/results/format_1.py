@@ -75,12 +75,12 @@ def check_uncommitted_rounds(snapshot: Snapshot) -> None:
     met: set[frozenset[int]] = set()
     for round in takewhile(lambda round: not round.commitment, snapshot.rounds):
         plain = round.pairing == "round-robin" and round.rated and not round.shared_deals
-        if not plain or (round.number > 1 and not snapshot.league):
+        if not plain or (round.number > 1 and not snapshot.has_versions):
             raise Mismatch(f"Round {round.number} lacks a commitment, which every round of its kind has.")
         if round.afresh:
             met.clear()
         tables = {frozenset(round.field[place] for place in table) for table in round.tables}
-        if not (_fills_league(round, tables, met) if snapshot.league else _fills_tournament(round)):
+        if not (_fills_league(round, tables, met) if snapshot.has_versions else _fills_tournament(round)):
             raise Mismatch(f"Round {round.number} doesn't have the tables that were due among its bots.")
         met |= tables
 

@@ -19,6 +19,8 @@ from tabulate import tabulate
 from arena.dominoes.exported import FORMAT, MatchSummary, json_line
 from arena.dominoes.wording import describe_rules
 from arena.files import write_atomically
+from arena.results.league_results import leaderboard_of
+from arena.results.numbered import ListedCompetition
 from arena.results.short_names import short_names
 from arena.results.standings import Leaderboard, ListedTie, Standing
 from arena.results.store import Store
@@ -75,7 +77,7 @@ FORMATS = {"table": as_table, "md": as_markdown, "json": as_json, "csv": as_csv}
 
 def save_leaderboard(store: Store) -> None:
     """Bring the leaderboard's files in the store's folder up to date."""
-    board = store.snapshot().leaderboard()
+    board = leaderboard_of(store)
     for suffix in ("md", "json", "csv"):
         write_atomically(store.folder / f"leaderboard.{suffix}", FORMATS[suffix](board).encode())
 
@@ -120,6 +122,23 @@ def matches_as_json(matches: Iterable[MatchSummary]) -> Iterator[str]:
 MATCH_FORMATS = {"table": matches_as_table, "json": matches_as_json}
 
 
+def competitions_as_table(competitions: Sequence[ListedCompetition]) -> str:
+    if not competitions:
+        return "There are no finals, knockouts or markings yet.\n"
+    rows = [
+        [one.id, one.kind, one.state, "yes" if one.revealed else "no", printable(one.reason or "")]
+        for one in competitions
+    ]
+    return tabulate(rows, ["Number", "Kind", "State", "Revealed", "Reason"], disable_numparse=True) + "\n"
+
+
+def competitions_as_json(competitions: Sequence[ListedCompetition]) -> str:
+    return json.dumps({"competitions": msgspec.to_builtins(competitions)}, indent=1) + "\n"
+
+
+COMPETITION_FORMATS = {"table": competitions_as_table, "json": competitions_as_json}
+
+
 def draw_bracket(ties: Sequence[ListedTie]) -> list[str]:
     """Draw the ties as a tree on its side, with the final at the left. The numbers are match wins in that tie."""
     fed = {id(earlier) for tie in ties for name in tie.bots if (earlier := _came_from(ties, tie, name))}
@@ -127,13 +146,18 @@ def draw_bracket(ties: Sequence[ListedTie]) -> list[str]:
 
 
 def _knockout(board: Leaderboard) -> list[str]:
-    title = "The knockout so far" if board.champion is None else f"Champion: {printable(board.champion)}"
+    without_champion = "The knockout" if board.disqualified else "The knockout so far"
+    title = without_champion if board.champion is None else f"Champion: {printable(board.champion)}"
     return [title, "", *draw_bracket(board.bracket)]
 
 
 def _summary(board: Leaderboard) -> list[str]:
     progress = counted(board.matches, "match", "matches") + ("." if board.complete else " so far.")
     lines = [f"{describe_rules(board.rules)} {progress}"]
+    if board.competition:
+        lines.append(f"These are the standings of {board.kind} {board.competition}.")
+    if board.disqualified:
+        lines.append(printable(f"Disqualified: {', '.join(board.disqualified)}."))
     if board.unsandboxed_league:
         lines.append("Played without the sandbox.")
     if any(row.benchmark for row in board.standings):

@@ -20,8 +20,10 @@ _OUTCOMES = "SELECT match, sides FROM matches INDEXED BY outcomes"
 
 
 class MatchTable:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, shown: range = EVERY_MATCH) -> None:
+        """If `shown` is given, the table seems to hold only those matches, which must all have been played."""
         self._database = database
+        self._shown = shown
 
     def add(self, records: Sequence[Record]) -> None:
         with self._database.transaction() as db:
@@ -34,7 +36,7 @@ class MatchTable:
             db.execute("DELETE FROM matches WHERE match >= ?", [first])
 
     def count(self, span: range = EVERY_MATCH) -> int:
-        query = "SELECT count(*) FROM matches WHERE match >= ? AND match < ?"
+        query, span = "SELECT count(*) FROM matches WHERE match >= ? AND match < ?", self._shown_of(span)
         return int(self._database.query(query, [span.start, span.stop])[0][0])
 
     def record(self, match: int) -> Record:
@@ -61,7 +63,14 @@ class MatchTable:
 
     def last_row(self) -> int:
         """Return the number of the last row. Rows are numbered in the order that they were stored."""
-        return int(self._database.query("SELECT coalesce(max(rowid), 0) FROM matches")[0][0])
+        among = (
+            "" if self._shown is EVERY_MATCH else f"WHERE match >= {self._shown.start} AND match < {self._shown.stop}"
+        )
+        return int(self._database.query(f"SELECT coalesce(max(rowid), 0) FROM matches {among}")[0][0])
+
+    def in_order_of_play(self) -> list[int]:
+        query = "SELECT match FROM matches INDEXED BY outcomes WHERE match >= ? AND match < ? ORDER BY +rowid"
+        return [match for (match,) in self._database.query(query, [self._shown.start, self._shown.stop])]
 
     def outcomes_in_rows(self, sides: int, after: int, last: int) -> "Outcomes":
         query = "SELECT match, sides FROM matches WHERE rowid > ? AND rowid <= ?"
@@ -76,9 +85,13 @@ class MatchTable:
             _require_possible_outcomes(outcomes, self.bot_count())
         return outcomes
 
+    def _shown_of(self, span: range) -> range:
+        return range(max(span.start, self._shown.start), min(span.stop, self._shown.stop))
+
     def _batches(self, select: str, span: range, condition: str = "TRUE") -> Iterator[list[Any]]:
         """Yield the selected rows in batches. The first column must be the match's number."""
         query = f"{select} WHERE match >= ? AND match < ? AND {condition} ORDER BY match LIMIT {_ROWS_AT_ONCE}"
+        span = self._shown_of(span)
         start = span.start
         while start < span.stop and (batch := self._database.query(query, [start, span.stop])):
             if type(batch[-1][0]) is not int or batch[-1][0] < start:  # Otherwise the loop might never end.

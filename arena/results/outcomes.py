@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from arena.dominoes.records import Side
 from arena.errors import InputError
-from arena.results.rounds import Round
 
 MatchResult = Literal["won", "lost", "fault"]
 RESULTS: tuple[MatchResult, ...] = ("won", "lost", "fault")
@@ -59,10 +58,6 @@ class Outcomes:
     def within(self, span: range) -> "Outcomes":
         rows = slice(*np.searchsorted(self.match, [span.start, span.stop]))
         return Outcomes(self.match[rows], self.sides[rows])
-
-    def in_rounds(self, rounds: Sequence[Round]) -> "Outcomes":
-        edges = [edge for round in rounds for edge in (round.matches.start, round.matches.stop)]
-        return self.where(np.searchsorted(edges, self.match, side="right") % 2 == 1)
 
     def with_any(self, bots: Collection[int]) -> "Outcomes":
         """Return the matches of any of these bots, no two of which may ever meet."""

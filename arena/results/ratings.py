@@ -47,8 +47,8 @@ def fit_ratings(bots: int, tables: TableTotals) -> Ratings:
     if size := int(playing.sum()):
         tables = tables.renumbered(np.cumsum(playing) - 1)
         wins = tables.pairwise(size, tables.above)
-        prior = (1 - np.eye(size)) / (2 * (size - 1))  # Each bot gets one level match, shared among the others.
-        strength = _most_likely(wins + prior)
+        prior = prior_wins(size)
+        strength = most_likely(wins + prior)
         covariance = _covariance(strength, wins, prior, _surprise_products(strength, tables), tables.sides)
         freedom = _degrees_of_freedom(tables.by_bot(size, tables.matches[:, None]) / tables.sides)
         rating[playing] += ELO * strength
@@ -81,7 +81,12 @@ def student_quantile(freedom: Floats, probability: float) -> Floats:
     return np.asarray(root * np.tan(angle))
 
 
-def _most_likely(wins: Floats) -> Floats:
+def prior_wins(bots: int) -> Floats:
+    """Give each bot one level match, shared among the others."""
+    return (1 - np.eye(bots)) / (2 * (bots - 1))
+
+
+def most_likely(wins: Floats) -> Floats:
     """Find the most likely strengths by Newton's method. They are in log odds, with a mean of 0."""
 
     def misfit(strength: Floats) -> float:

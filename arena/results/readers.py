@@ -7,10 +7,11 @@ untrusted_files.py.
 import contextlib
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Self
 from urllib.parse import urlencode
 
 from msgspec import Struct
@@ -31,13 +32,30 @@ from arena.results import format_1
 from arena.results.database import DATABASE
 from arena.results.export import Exporter, exported_matches
 from arena.results.http import ask, is_url
+from arena.results.league_results import leaderboard_of, read_competitions
+from arena.results.numbered import LADDER, ListedCompetition, find_competition
 from arena.results.outcomes import MatchFilter, outcomes_of
-from arena.results.rounds import MOST_BOTS, Round
-from arena.results.schedule import RECORDS, SCHEDULE, Schedule
+from arena.results.rounds import MOST_BOTS, Round, sharing_parts
+from arena.results.schedule import (
+    EARLIER_ROUNDS,
+    LADDER_JSON,
+    RECORDS,
+    SCHEDULE,
+    SCHEDULE_FORMAT,
+    ListedRound,
+    Schedule,
+)
 from arena.results.snapshot import Snapshot
 from arena.results.standings import Leaderboard, ListedTie
 from arena.results.store import CompetitionInfo, Entry, Store
-from arena.results.untrusted_files import read_matches, read_whole
+from arena.results.untrusted_files import (
+    LARGEST_FILE,
+    MOST_EARLIER_ROUNDS,
+    MOST_EARLIER_TABLES,
+    read_lines,
+    read_matches,
+    read_whole,
+)
 
 _PAGE_SIZE = 1000  # A server lists no more matches than this at once.
 
@@ -47,7 +65,12 @@ class ResultsReader(ABC):
         self.path = path  # A path that is a str is a URL.
 
     @abstractmethod
-    def leaderboard(self) -> Leaderboard: ...
+    def leaderboard(self, competition: int | str | None = None) -> Leaderboard:
+        """Return the standings. For a league, `competition` may choose a number or the ladder."""
+
+    def competitions(self) -> list[ListedCompetition]:
+        """Return a league's competitions, whose matches aren't among its own."""
+        return []
 
     @abstractmethod
     def matches(self) -> Iterator[ExportedMatch]:
@@ -91,8 +114,11 @@ class FolderReader(ResultsReader):
         super().__init__(store.folder)
         self.store = store
 
-    def leaderboard(self) -> Leaderboard:
-        return self.store.snapshot().leaderboard()
+    def leaderboard(self, competition: int | str | None = None) -> Leaderboard:
+        return leaderboard_of(self.store, competition)
+
+    def competitions(self) -> list[ListedCompetition]:
+        return [one.listed for one in read_competitions(self.store) if not one.ladder_part]
 
     def matches(self) -> Iterator[ExportedMatch]:
         return exported_matches(self.store)
@@ -122,8 +148,10 @@ class FolderReader(ResultsReader):
 
 
 class ExportReader(ResultsReader):
-    def leaderboard(self) -> Leaderboard:
+    def leaderboard(self, competition: int | str | None = None) -> Leaderboard:
         """Rate all the matches among each name's last version, since a file doesn't say which rounds count."""
+        if competition is not None:
+            raise InputError(f"{self.path} is an exported file, which has no ladder or competitions to choose from.")
         ids: dict[tuple[str, int | None], int] = {}
         current: dict[str, int] = {}
         rows, match, check = [], None, SequenceCheck()
@@ -151,14 +179,28 @@ class MissingFile(InputError):
 
 
 class SiteReader(ResultsReader):
-    def leaderboard(self) -> Leaderboard:
-        source = self.address("leaderboard.json")
-        board = read_as(Leaderboard, self.read("leaderboard.json"), source)
+    def leaderboard(self, competition: int | str | None = None) -> Leaderboard:
+        if isinstance(competition, int):
+            chosen = find_competition(self.competitions(), competition)
+            if not chosen.revealed or chosen.state not in ("playing", "finished"):
+                raise InputError(
+                    f"{self.path} doesn't show the results of {chosen.title}, which is {_standing(chosen)}."
+                )
+            return self.competition(chosen).leaderboard()
+        name = LADDER_JSON if competition == LADDER and self.competitions() else "leaderboard.json"
+        board = read_as(Leaderboard, self.read(name), source := self.address(name))
         if max(len(board.standings), len(board.bracket)) > MOST_BOTS:
             raise InputError(f"{source} has more than the limit of {MOST_BOTS:,} bots.")
         if not _is_a_tree(board.bracket):
             raise InputError(f"{source} is malformed: no knockout has its bracket.")
         return board
+
+    def competitions(self) -> list[ListedCompetition]:
+        return self.schedule.competitions
+
+    def competition(self, listed: ListedCompetition) -> Self:
+        """Return a reader of one competition, which is a site within the league's."""
+        return type(self)(self.address(listed.folder))
 
     def matches(self) -> Iterator[ExportedMatch]:
         return (format_1.with_limits_and_seeds(match, self.schedule.rounds) for match in self.published_matches())
@@ -168,14 +210,28 @@ class SiteReader(ResultsReader):
         return read_matches(self.open(RECORDS), self.address(RECORDS))
 
     def match_count(self) -> int:
-        return sum(listed.played for listed in self.schedule.rounds)
+        return sum(listed.played for listed in self.rounds())
 
     def names(self) -> list[str]:
         return list(dict.fromkeys(bot.name for bot in self.schedule.bots))
 
     @cached_property
     def schedule(self) -> Schedule:
-        return read_as(Schedule, self.read(SCHEDULE), self.address(SCHEDULE))
+        return read_as(Schedule, self.read(SCHEDULE), self.address(SCHEDULE), SCHEDULE_FORMAT)
+
+    def rounds(self) -> list[ListedRound]:
+        """Return every round, with those that a long ladder keeps outside its schedule.json."""
+        rounds: list[ListedRound] = []
+        parts: dict[Hashable, Any] = {}
+        if self.schedule.earlier_rounds:
+            source, tables = self.address(EARLIER_ROUNDS), 0
+            for line, place in read_lines(self.open(EARLIER_ROUNDS), source, LARGEST_FILE):
+                rounds.append(sharing_parts(read_as(ListedRound, line, place), parts))
+                tables += len(rounds[-1].tables)
+                if len(rounds) > MOST_EARLIER_ROUNDS or tables > MOST_EARLIER_TABLES:
+                    limits = f"{MOST_EARLIER_ROUNDS:,} rounds or {MOST_EARLIER_TABLES:,} tables"
+                    raise InputError(f"{source} has more than the limit of {limits}.")
+        return rounds + self.schedule.rounds
 
     def read(self, name: str) -> bytes:
         return read_whole(self.open(name), self.address(name))
@@ -269,6 +325,10 @@ def open_results(place: str | Path) -> Iterator[ResultsReader]:
 class _Page(Struct):
     matches: list[MatchSummary]
     next: int | str | None = None
+
+
+def _standing(competition: ListedCompetition) -> str:
+    return "not yet revealed" if competition.state == "finished" else competition.state
 
 
 def _is_a_tree(ties: list[ListedTie]) -> bool:

@@ -9,12 +9,12 @@ import hmac
 import json
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from itertools import combinations, permutations
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from msgspec import Meta
 
@@ -23,6 +23,7 @@ from arena.dominoes.exported import Count, is_possible
 from arena.dominoes.limits import Limits
 from arena.text import counted
 
+AnyRound = TypeVar("AnyRound", bound="Round")
 Table = tuple[int, ...]  # A table holds places in the field, in ascending order.
 MOST_TABLES = 1_000_000  # One round may have this many.
 MOST_BOTS = 2000  # One ranking may have this many. Its memory grows with the square of the number.
@@ -67,8 +68,8 @@ class Round:
     number: Count = 1
     first_deal: Count = 0
     afresh: bool = True  # This says whether the standings start over with this round.
-    # The pairing may also be "pass" (of a round robin with a budget), "adaptive" or "knockout".
-    # Only an adaptive round may repeat a table.
+    # The pairing may also be "pass" (of a round robin with a budget), "adaptive", "knockout" or "everyday".
+    # Only an adaptive or an everyday round may repeat a table.
     pairing: str = "round-robin"
     stage: Count = 0  # A knockout's stages count from 1, and any other round has 0.
     rated: bool = True  # A league's knockout isn't rated.
@@ -136,6 +137,8 @@ class Round:
         return table, index, rotation
 
     def deal(self, table: int, index: int) -> Deal:
+        if self.pairing == "everyday":  # It is played before its field and its numbers are known.
+            return Deal.from_seed(self.seed or "", f"/{table * self.deals + index}")
         places = "" if self.shared_deals else ",".join(map(str, self.tables[table]))
         return Deal.from_seed(self.seed or "", f"{places}/{self._depth(table, index)}")
 
@@ -145,6 +148,8 @@ class Round:
         orders = _seatings(len(places), rotation)
         if self.pairing == "adaptive":  # Its tables are too short to go through every order.
             index = self.deal_number(table, index)
+        elif self.pairing == "everyday" and len(orders) > 1:
+            index = int.from_bytes(self.deal(table, index).key[:4])
         return [self.field[places[at]] for at in orders[index % len(orders)]]
 
     def _depth(self, table: int, index: int) -> int:
@@ -156,6 +161,15 @@ class Round:
         while repeats < table and self.tables[table - repeats - 1] == self.tables[table]:
             repeats += 1
         return repeats * self.deals + index
+
+
+def sharing_parts(round: AnyRound, parts: dict[Hashable, Any]) -> AnyRound:
+    """Return the round, made of the equal parts of earlier ones where it can be. That halves a long ladder's memory."""
+    field, limits, pairing = (parts.setdefault(part, part) for part in (round.field, round.limits, round.pairing))
+    tables = (
+        round.tables if round.pairing == "round-robin" else tuple(map(parts.setdefault, round.tables, round.tables))
+    )
+    return replace(round, field=field, limits=limits, pairing=pairing, tables=tables)
 
 
 def round_of(rounds: Sequence[Round], match: int) -> Round | None:

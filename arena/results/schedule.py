@@ -1,23 +1,38 @@
-"""A site's schedule.json says what was to be played, so that a stranger can check that it was."""
+"""A site's schedule.json says what was to be played, so that a stranger can check that it was.
 
-from collections.abc import Sequence
+It has the latest rounds. A long ladder's earlier ones are in rounds.jsonl.gz, which is made and read as a stream.
+"""
+
+import gzip
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Annotated
+from itertools import accumulate
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import msgspec
 from msgspec import Meta, Struct
 
 from arena.dominoes import Rules
 from arena.dominoes.exported import FORMAT, Count, Mismatch
+from arena.dominoes.limits import Limits
+from arena.results.numbered import Kind, ListedCompetition, NumberedCompetition, in_front
 from arena.results.rounds import Round
 from arena.results.store import Act, CompetitionInfo, Entry
 from arena.settings import Anchor
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from arena.results.snapshot import Snapshot
 
 SCHEDULE = "schedule.json"
 RECORDS = "matches.jsonl.gz"
+EARLIER_ROUNDS = "rounds.jsonl.gz"
+LADDER_JSON = "ladder.json"  # It has the ladder's standings, even while leaderboard.json has a final's.
+SCHEDULE_FORMAT = 2  # A schedule has this format only if an arena that knows format 1 would misjudge it.
+_LEAGUE_KINDS = ("league", *get_args(Kind))
+_MOST_ROUNDS, _MOST_TABLES = 1000, 50_000  # These bound schedule.json, and each piece of rounds.jsonl.gz.
 
 
 # The keys that have defaults are absent from the first release's sites.
@@ -30,6 +45,8 @@ class ListedBot(Struct):
     id: Annotated[int, Meta(ge=0, lt=2**22)] | None = None  # The id is its place, unless an earlier bot is left out.
     benchmark: bool = False
     restored: bool = False
+    counts_from: Count = 0
+    disqualified: bool = False
 
     def entry(self) -> Entry:
         return Entry(
@@ -40,6 +57,8 @@ class ListedBot(Struct):
             withdrawn=self.withdrawn,
             benchmark=self.benchmark,
             restored=self.restored,
+            counts_from=self.counts_from,
+            disqualified=self.disqualified,
         )
 
 
@@ -66,51 +85,107 @@ class Schedule(Struct):
     anchor: Anchor | None = None
     more_to_come: bool = False
     history: list[Act] = []
+    limits: Limits | None = None
+    earlier_rounds: Count = 0
+    competition: Count | None = None
+    competitions: list[ListedCompetition] = []
+    in_front: Count | None = None
 
     def info(self) -> CompetitionInfo:
         kind = self.kind or ("league" if self.league else "tournament")
-        if self.league != (kind == "league"):
+        if self.league != (kind in _LEAGUE_KINDS):
             raise Mismatch(f"{SCHEDULE} has the kind {kind!r:.40}, which its `league` contradicts.")
-        return CompetitionInfo(kind, self.name, self.rules, anchor=self.anchor)
+        return CompetitionInfo(
+            kind, self.name, self.rules, anchor=self.anchor, number=self.competition, limits=self.limits
+        )
 
     def ids(self) -> list[int]:
         """Return the ids of `bots`, as the commitments have them."""
         return [place if bot.id is None else bot.id for place, bot in enumerate(self.bots)]
 
 
-def schedule_json(snapshot: "Snapshot") -> bytes:
-    private = private_names(snapshot)
-    bots = [
-        ListedBot(e.name, e.author, e.sha256, e.version, e.withdrawn, number, e.benchmark, e.restored)
-        for number, e in enumerate(snapshot.entries)
-        if e.name not in private
-    ]
-    places = {bot.id: place for place, bot in enumerate(bots)}
+class PublicSchedule:
+    """This makes a snapshot's schedule files. It keeps little of the snapshot, so a server can hold several."""
 
-    def listed(round: Round) -> ListedRound:
-        own = {each.name: getattr(round, each.name) for each in fields(Round)}
-        own["seed"] = round.seed if snapshot.is_complete(round) else None
-        own["field"], own["withdrawn"] = (tuple(places[bot] for bot in ids) for ids in (round.field, round.withdrawn))
-        return ListedRound(**own, seed_sha256=round.seed_hash, played=snapshot.played(round))
+    def __init__(self, snapshot: "Snapshot", competitions: Sequence[NumberedCompetition] = ()) -> None:
+        info, private, front = snapshot.info, private_names(snapshot), in_front(competitions)
+        bots = [_listed_bot(bot, entry) for bot, entry in enumerate(snapshot.entries) if entry.name not in private]
+        self._rounds, self._matches = snapshot.rounds, snapshot.outcomes.match
+        self._places = {bot.id: place for place, bot in enumerate(bots)}
+        self._is_finished = not self._rounds or snapshot.is_complete(self._rounds[-1])
+        self.earlier_rounds = len(self._rounds) - _fitting(self._rounds[: -_MOST_ROUNDS - 1 : -1])
+        needs_format_2 = (
+            self.earlier_rounds
+            or competitions
+            or info.number
+            or snapshot.counting.counts_from
+            or not all(snapshot.counting.has_todays(limits) for _, limits in snapshot.counting.spans)
+            or any(round.pairing == "everyday" for round in self._rounds[self.earlier_rounds :])
+        )
+        self._heading = Schedule(
+            SCHEDULE_FORMAT if needs_format_2 else FORMAT,
+            info.name,
+            info.kind in _LEAGUE_KINDS,
+            info.rules,
+            bots,
+            rounds=[],
+            kind=info.kind,
+            anchor=info.anchor,
+            more_to_come=snapshot.more_to_come,
+            history=public_history(snapshot),
+            limits=info.limits,
+            earlier_rounds=self.earlier_rounds,
+            competition=info.number,
+            competitions=[competition.listed for competition in competitions],
+            in_front=front.number if front else None,
+        )
 
-    rounds = list(map(listed, snapshot.rounds))
-    info = snapshot.info
-    schedule = Schedule(FORMAT, info.name, snapshot.league, info.rules, bots, rounds, info.kind, info.anchor)
-    schedule.more_to_come, schedule.history = snapshot.more_to_come, list(public_history(snapshot))
-    return msgspec.json.encode(schedule) + b"\n"
+    def as_json(self) -> bytes:
+        rounds = self._listed(self._rounds[self.earlier_rounds :])
+        return msgspec.json.encode(msgspec.structs.replace(self._heading, rounds=rounds)) + b"\n"
+
+    def earlier_pieces(self) -> Iterator[bytes]:
+        """Yield rounds.jsonl.gz in pieces, since gzip files may be joined end to end."""
+        start = 0
+        while rounds := self._rounds[start : min(start + _MOST_ROUNDS, self.earlier_rounds)]:
+            start += (count := _fitting(rounds))
+            yield gzip.compress(msgspec.json.Encoder().encode_lines(self._listed(rounds[:count])), 2, mtime=0)
+
+    def _listed(self, rounds: Sequence[Round]) -> list[ListedRound]:
+        listed, keys = [], [each.name for each in fields(Round)]
+        for round, played in zip(rounds, _played(rounds, self._matches), strict=True):
+            own = {key: getattr(round, key) for key in keys}
+            own["seed"] = round.seed if self._is_finished or round is not self._rounds[-1] else None
+            for key in ("field", "withdrawn"):
+                own[key] = tuple(map(self._places.__getitem__, own[key]))
+            listed.append(ListedRound(**own, seed_sha256=round.seed_hash, played=played))
+        return listed
 
 
 def private_names(snapshot: "Snapshot") -> set[str]:
     """Return the entrants that were withdrawn before any round had them. Nothing that is published mentions them."""
-    scheduled = {bot for round in snapshot.rounds for bot in (*round.field, *round.withdrawn)}
-    public = {e.name for bot, e in enumerate(snapshot.entries) if bot in scheduled or not e.withdrawn}
+    public = {e.name for bot, e in enumerate(snapshot.entries) if not e.withdrawn or bot in snapshot.scheduled}
     return {entry.name for entry in snapshot.entries} - public
 
 
-def public_history(snapshot: "Snapshot") -> Sequence[Act]:
+def public_history(snapshot: "Snapshot") -> list[Act]:
+    """Return the acts, without those about an entrant that is private or has never had a version."""
     private = private_names(snapshot)
-    hidden, shown = (
-        {name for e in snapshot.entries if (e.name in private) == secret for name in (e.name, *e.former_names)}
-        for secret in (True, False)
-    )
-    return [act for act in snapshot.history if act.entrant in shown or act.entrant not in hidden]
+    shown = {name for e in snapshot.entries if e.name not in private for name in (e.name, *e.former_names)}
+    return [act for act in snapshot.history if act.entrant is None or act.entrant in shown]
+
+
+def _listed_bot(bot: int, entry: Entry) -> ListedBot:
+    return ListedBot(**{key: getattr(entry, key) for key in ListedBot.__struct_fields__ if key != "id"}, id=bot)
+
+
+def _fitting(rounds: Sequence[Round]) -> int:
+    """Return how many of the rounds fit within the limit on tables. The first always does."""
+    tables = accumulate(len(round.tables) for round in rounds)
+    return sum(total <= _MOST_TABLES or not at for at, total in enumerate(tables))
+
+
+def _played(rounds: Sequence[Round], matches: "NDArray[np.int64]") -> list[int]:
+    """Count the matches that each round has."""
+    edges = matches.searchsorted([edge for round in rounds for edge in (round.matches.start, round.matches.stop)])
+    return list((edges[1::2] - edges[::2]).tolist())

@@ -11,11 +11,12 @@ from functools import cached_property
 
 import numpy as np
 
-from arena.results.bracket import Tie, knockout_ties, last_knockout, stage_count
+from arena.results.bracket import Tie, knockout_ties, last_knockout, stage_count, stage_name
+from arena.results.counting import Counting
 from arena.results.outcomes import Outcomes, outcomes_of
 from arena.results.rounds import Round, counted_rounds
 from arena.results.standings import RATING_METHOD, Leaderboard, ListedTie, rank
-from arena.results.store import Act, CompetitionInfo, Entry, Store
+from arena.results.store import Act, CompetitionInfo, Entry, Store, has_versions
 from arena.results.totals import TableTotals, totals_of
 
 
@@ -32,26 +33,36 @@ class Snapshot:
     def before_play(cls, info: CompetitionInfo) -> "Snapshot":
         return cls(info, [], [], outcomes_of([], info.rules.sides))
 
-    @property
-    def league(self) -> bool:
-        return self.info.is_league
+    @cached_property
+    def has_versions(self) -> bool:
+        return has_versions(self.entries)
 
     @cached_property
     def counted_rounds(self) -> Sequence[Round]:
         return counted_rounds(self.rounds)
 
     @cached_property
+    def counting(self) -> Counting:
+        return Counting.of(self.counted_rounds, self.info.limits, [entry.counts_from for entry in self.entries])
+
+    @cached_property
     def totals(self) -> TableTotals:
-        """Return the sums of every match in the rounds that count, including the matches of earlier versions."""
-        return totals_of(self.outcomes.in_rounds(self.counted_rounds))
+        """Return the sums of every match that counts, including the matches of earlier versions."""
+        return totals_of(self.counting.kept(self.outcomes))
+
+    @cached_property
+    def scheduled(self) -> set[int]:
+        """Return the ids of the bots that any round has had."""
+        return _bots_of(self.rounds)
 
     @cached_property
     def field(self) -> list[int]:
         """Return the ids of the bots in the standings: the last counted round's, or earlier versions once restored."""
         entries, counted = self.entries, self.counted_rounds
         field = {entries[bot].name: bot for round in counted[-1:] for bot in round.field}
-        restored = [bot for bot, entry in enumerate(entries) if entry.restored]
-        field |= {entries[bot].name: bot for bot in restored if any(bot in round.field for round in counted)}
+        if restored := [bot for bot, entry in enumerate(entries) if entry.restored]:
+            rated = _bots_of(counted)
+            field |= {entries[bot].name: bot for bot in restored if bot in rated or entries[bot].counts_from}
         return [bot for bot in field.values() if not entries[bot].withdrawn]
 
     def after(self, rounds: int) -> "Snapshot":
@@ -69,12 +80,19 @@ class Snapshot:
 
     def counted(self) -> Outcomes:
         """Return the matches that the standings come from."""
-        outcomes = self.outcomes.in_rounds(self.counted_rounds)
+        outcomes = self.counting.kept(self.outcomes)
         return outcomes.where(np.asarray(np.isin(outcomes.sides["bot"], self.field).all(axis=1)))
 
     def ties(self) -> list[Tie]:
         """Return the last knockout's ties, stage by stage."""
         return knockout_ties(self.rounds, self.outcomes)
+
+    def stages_reached(self) -> dict[str, str]:
+        """Say how far each bot got in the last knockout, by name."""
+        board, entrants = self.leaderboard(), len(last_knockout(self.rounds)[0].field)
+        stages = {name: stage_name(tie.stage, entrants).lower() for tie in board.bracket for name in tie.bots}
+        stages |= dict.fromkeys(board.disqualified, "disqualified")
+        return stages | {board.champion: "champion"} if board.champion else stages
 
     def leaderboard(self) -> Leaderboard:
         return self._leaderboard
@@ -87,6 +105,8 @@ class Snapshot:
         standings, meetings = rank(self.totals, names, benchmarks, info.anchor)
         anchored = info.anchor and any(row.bot == info.anchor.bot and row.rated for row in standings)
         bracket = [_listed(tie, entries) for tie in self.ties()]
+        is_decided = stages and len(stages) == stage_count(len(stages[0].field)) and bracket[-1].winner
+        disqualified = [entry.name for entry in entries if entry.disqualified]
         return Leaderboard(
             name=info.name,
             rules=info.rules,
@@ -94,11 +114,16 @@ class Snapshot:
             complete=bool(self.rounds) and self.is_complete(self.rounds[-1]) and not self.more_to_come,
             standings=standings,
             head_to_head=meetings,
-            unsandboxed_league=self.league and not all(round.sandbox for round in (*self.counted_rounds, *stages)),
+            unsandboxed_league=self.has_versions
+            and not all(round.sandbox for round in (*self.counted_rounds, *stages)),
             rating_method=RATING_METHOD,
             anchor=info.anchor if anchored else None,
-            champion=bracket[-1].winner if stages and len(stages) == stage_count(len(stages[0].field)) else None,
+            champion=_champion(bracket[-1], disqualified) if is_decided else None,
             bracket=bracket,
+            competition=info.number,
+            kind=info.kind,
+            rounds=len(self.rounds),
+            disqualified=disqualified,
         )
 
 
@@ -119,14 +144,17 @@ class Follower:
             whole, waiting = self._whole, self._waiting
         if whole_deals or not len(waiting.match):
             return whole
-        totals = whole.totals.plus(totals_of(waiting.in_rounds(whole.counted_rounds)))
+        totals = whole.totals.plus(totals_of(whole.counting.kept(waiting)))
         return _with_totals(replace(whole, outcomes=whole.outcomes.joined(waiting)), totals)
 
     def _catch_up(self) -> None:
         store = self._store
         # A match is stored after its round, and a round after its bots, so this order leaves nothing unexplained.
-        more_to_come, last_row = store.more_to_come(), store.matches.last_row()
-        info, rounds, entries, history = store.info(), store.rounds(), store.entries(), store.history()
+        while True:
+            more_to_come, last_row = store.more_to_come(), store.matches.last_row()
+            info, rounds, entries, history = store.info(), store.rounds(), store.entries(), store.history()
+            if last_row == store.matches.last_row():  # Otherwise a whole round might seem to lack matches.
+                break
         if (seen := (more_to_come, last_row, info, rounds, entries, history)) == self._seen:
             return
         was_cut_short = rounds and self._whole.rounds and rounds[-1].next_deal < self._whole.rounds[-1].next_deal
@@ -141,14 +169,25 @@ class Follower:
         is_whole = arrived.in_whole_deal()  # A deal is one observation, so it is summed only once it is whole.
         new = arrived.where(is_whole)
         now = Snapshot(info, rounds, entries, before.outcomes.joined(new), history, more_to_come)
-        if before.counted_rounds and now.counted_rounds[: len(before.counted_rounds)] == before.counted_rounds:
-            # Otherwise the standings have started over, or a round has been changed, and all is summed again.
-            _with_totals(now, before.totals.plus(totals_of(new.in_rounds(now.counted_rounds))))
+        if now.counting.agrees_with(before.counting):
+            # Otherwise what counts has changed, and all is summed again.
+            _with_totals(now, before.totals.plus(totals_of(now.counting.kept(new))))
         self._whole, self._waiting, self._last_row, self._seen = now, arrived.where(~is_whole), last_row, seen
 
     def _forget(self, info: CompetitionInfo) -> None:
         self._whole = Snapshot.before_play(info)
         self._waiting, self._last_row = self._whole.outcomes, 0
+
+
+def _bots_of(rounds: Sequence[Round]) -> set[int]:
+    fields = {id(round.field): round.field for round in rounds}  # A store's rounds share their equal fields.
+    return set().union(*fields.values())
+
+
+def _champion(last: ListedTie, disqualified: Sequence[str]) -> str | None:
+    """Return the last tie's winner or, if that is disqualified, the bot that it beat."""
+    finalists = sorted(last.bots, key=lambda name: name != last.winner)
+    return next((name for name in finalists if name not in disqualified), None)
 
 
 def _listed(tie: Tie, entries: Sequence[Entry]) -> ListedTie:

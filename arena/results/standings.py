@@ -66,6 +66,10 @@ class Leaderboard:
     anchor: Anchor | None = None
     champion: str | None = None
     bracket: list[ListedTie] = field(default_factory=list)
+    competition: int | None = None  # In a league, the standings are this competition's, or else the ladder's.
+    kind: str = ""
+    rounds: int | None = None  # So many rounds had been stored.
+    disqualified: list[str] = field(default_factory=list)
 
 
 def rank(

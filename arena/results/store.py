@@ -2,27 +2,29 @@
 
 import contextlib
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from arena.dominoes import Rules
+from arena.dominoes.limits import Limits
 from arena.errors import InputError
 from arena.files import locked, require_room_for_folder
 from arena.programs.sources import Source
 from arena.programs.versions import Bot
 from arena.results.database import DATABASE, Database, create_database, damaged, open_database
 from arena.results.matches import MatchTable
-from arena.results.rounds import Round, commitment_of, timestamp
+from arena.results.rounds import Round, commitment_of, sharing_parts, timestamp
 from arena.settings import Anchor
 
 if TYPE_CHECKING:
     from arena.results.snapshot import Follower, Snapshot
 
 
+_ROUNDS_AT_ONCE = 2000
 _RESULT_FILES = (DATABASE, "leaderboard.md", "leaderboard.json", "leaderboard.csv")
 
 
@@ -33,11 +35,13 @@ class CompetitionInfo:
     rules: Rules
     output_format: str | None = None
     anchor: Anchor | None = None
+    number: int | None = None  # A league numbers its finals, knockouts and markings.
+    limits: Limits | None = None  # These are a ladder's limits today. counting.py says how they bear on its standings.
 
     @property
-    def is_league(self) -> bool:
-        """Say whether the bots are the versions of entrants, who come and go."""
-        return self.kind == "league"
+    def title(self) -> str:
+        """Return what to call it in a sentence, as in "final 2"."""
+        return f"{self.kind} {self.number}" if self.number else self.kind
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ class Entry:
     withdrawn: bool = False
     benchmark: bool = False  # A benchmark plays and is rated, but takes no rank.
     restored: bool = False  # A restored version is its entrant's current one, whatever later ones there are.
+    counts_from: int = 0  # Its matches count from this number on. Going back to a version starts it afresh.
+    disqualified: bool = False  # A disqualified bot is also `withdrawn`.
     late: bool = False
     contents_sha256: str = ""  # This hash leaves out the files' names and bot.toml, so that it notices copies.
     former_names: tuple[str, ...] = ()  # An import finds a renamed entrant by these, which are never published.
@@ -81,6 +87,11 @@ class Entry:
             browser_play=manifest.browser_play,
             commit=version.commit,
         )
+
+
+def has_versions(entries: Sequence[Entry]) -> bool:
+    """Say whether the bots are numbered versions of entrants, as a league's are."""
+    return any(entry.version for entry in entries)
 
 
 def current_entries(entries: Sequence[Entry]) -> dict[str, int]:
@@ -107,6 +118,7 @@ class Store:
         self.database = database
         self.matches = MatchTable(database)
         self._known_rounds: tuple[int, list[Round]] = (0, [])  # The number is the revision that they were read at.
+        self._round_parts: dict[Hashable, Any] = {}
 
     @classmethod
     def open(cls, folder: Path, writing: bool = False) -> Self:
@@ -162,18 +174,17 @@ class Store:
         return {bot for (bot,) in self.database.query("SELECT id FROM bots WHERE withdrawn")}
 
     def rounds(self) -> list[Round]:
-        """Return all the rounds, reading only the new ones, since a league may have thousands."""
+        """Return all the rounds, reading only the new ones, since a league may have a hundred thousand."""
         ((revision,),) = self.database.query("SELECT coalesce(max(revision), 0) FROM event")
         read_at, known = self._known_rounds
-        known = known if read_at == revision else []
-        if new := self.database.read(
-            Round, "rounds", "WHERE number > ? ORDER BY number", [known[-1].number if known else -1]
-        ):
+        known = known if read_at == revision else known[:-1]  # A round never changes once there is a later one.
+        after = f"WHERE number > ? ORDER BY number LIMIT {_ROUNDS_AT_ONCE}"
+        while new := self.database.read(Round, "rounds", after, [known[-1].number if known else -1]):
             sides, bots = self.info().rules.sides, self.matches.bot_count()
             with self.database.as_damage():
                 for round in new:
                     _require_possible_round(round, sides, bots)
-            known = known + new
+            known = known + [sharing_parts(round, self._round_parts) for round in new]
         if not self.database.in_transaction:  # Otherwise they may yet be rolled back.
             self._known_rounds = revision, known
         return known.copy()
@@ -195,6 +206,10 @@ class Store:
         with self.database.transaction() as db:
             self.database.put("rounds", round)
             db.execute("UPDATE event SET revision = revision + 1")
+
+    def next_deal(self) -> int:
+        """Return the number that the next round's first deal will have."""
+        return rounds[-1].next_deal if (rounds := self.rounds()) else 0
 
     def more_to_come(self) -> bool:
         """Say whether a pairing has rounds still to choose."""
@@ -224,7 +239,7 @@ class Store:
 
 def lock_for_play(folder: Path) -> contextlib.AbstractContextManager[None]:
     """Be the only arena that plays into this folder."""
-    served = "If it is `arena serve`, use the organiser's page, which can start a final or a knockout."
+    served = "If it is `arena serve`, use the organiser's page, which can start a competition."
     return locked(folder, f"Another arena is playing in {folder}. Wait for it, or stop it first. {served}")
 
 

@@ -13,6 +13,7 @@ LARGEST_FILE = 64 * 2**20
 LONGEST_LINE = 16 * 2**20
 MOST_BLANK_LINES = 1000  # No more than this many may come in a row.
 MOST_EXPANSION = 250
+MOST_EARLIER_ROUNDS, MOST_EARLIER_TABLES = 2_000_000, 50_000_000
 _BYTES_A_BRACKET = 16  # A list or an object costs far more memory than the bytes that spell it.
 
 
@@ -24,21 +25,26 @@ def read_whole(file: io.BufferedIOBase, source: str) -> bytes:
 
 def read_matches(file: io.BufferedReader, source: str) -> Iterator[ExportedMatch]:
     """Yield the matches in the output of `arena export`, plain or gzipped, and then close the file."""
+    return (read_match(line, place) for line, place in read_lines(file, source))
+
+
+def read_lines(file: io.BufferedReader, source: str, longest: int = LONGEST_LINE) -> Iterator[tuple[bytes, str]]:
+    """Yield each line that isn't blank, with words for where it is. The file may be gzipped, and is then closed."""
     with file:
         packed = _CountedReads(file) if file.peek(1).startswith(b"\x1f") else None
         text = gzip.GzipFile(fileobj=packed) if packed else file
         blanks = size = 0
         try:
-            for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), b""), 1):
+            for number, line in enumerate(iter(lambda: text.readline(longest + 1), b""), 1):
                 place = f"Line {number} of {source}"
-                size += len(_within(LONGEST_LINE, line, place))
-                if packed and size > LONGEST_LINE + MOST_EXPANSION * packed.count:
+                size += len(_within(longest, line, place))
+                if packed and size > longest + MOST_EXPANSION * packed.count:
                     raise InputError(f"{source} unpacks to more than the limit of {MOST_EXPANSION} times its size.")
                 blanks = blanks + 1 if line.isspace() else 0
                 if blanks > MOST_BLANK_LINES:
                     raise InputError(f"{source} has more than the limit of {MOST_BLANK_LINES:,} blank lines in a row.")
                 if not blanks:
-                    yield read_match(line, place)
+                    yield line, place
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"{source} is cut short or damaged: {error}.") from None
 

@@ -11,16 +11,19 @@ from typing import Any
 from arena.dominoes.exported import Mismatch, read_as
 from arena.errors import InputError
 from arena.results import format_1
+from arena.results.league_results import with_bracket
 from arena.results.readers import MissingFile, SiteReader
 from arena.results.snapshot import Snapshot
 from arena.results.standings import RATING_METHOD, Leaderboard
 
 JSON, CSV = "leaderboard.json", "leaderboard.csv"
 # The files of each rating method may lack these keys.
-_OPTIONAL: dict[int, Collection[str]] = {1: format_1.LATER_KEYS, RATING_METHOD: ()}
+_LATEST_KEYS = {"competition", "kind", "rounds", "disqualified"}
+_OPTIONAL: dict[int, Collection[str]] = {1: format_1.LATER_KEYS | _LATEST_KEYS, RATING_METHOD: _LATEST_KEYS}
 # Another machine's arithmetic may round the last digit the other way.
 _LEEWAY = {"rating": 0.11, "low": 0.11, "high": 0.11}
 _LONGEST_CSV_ROW = 4000
+BRACKET_KEYS = ("champion", "bracket")
 
 
 @dataclass(frozen=True)
@@ -31,18 +34,21 @@ class LeaderboardFiles:
     claim: dict[str, Any]  # The claim is what the JSON holds.
 
     @classmethod
-    def read(cls, place: SiteReader, required: Collection[str] = ()) -> "LeaderboardFiles":
-        texts = {}
-        for name in (JSON, CSV):
+    def read(
+        cls, place: SiteReader, required: Collection[str] = (), names: Sequence[str] = (JSON, CSV)
+    ) -> "LeaderboardFiles":
+        """Read the files of these names, of which the first is the JSON."""
+        texts, main = {}, names[0]
+        for name in names:
             try:
                 texts[name] = place.read(name)
             except MissingFile:
                 if name in required:
                     raise
-        files = cls(texts, read_as(dict[str, Any], texts[JSON], place.address(JSON)) if JSON in texts else {})
+        files = cls(texts, read_as(dict[str, Any], texts[main], place.address(main)) if main in texts else {})
         if type(files.method) is not int or files.method not in _OPTIONAL:
             raise InputError(
-                f"{place.address(JSON)} has rating method {files.method!r:.20}, and this arena knows up to "
+                f"{place.address(main)} has rating method {files.method!r:.20}, and this arena knows up to "
                 f"{RATING_METHOD}. Upgrade domino-arena."
             )
         return files
@@ -60,11 +66,16 @@ class LeaderboardFiles:
         due = {key: value for key, value in asdict(board).items() if key not in ignored}
         return _difference(self.claim, due, "", _OPTIONAL[self.method])
 
-    def check(self, snapshot: Snapshot, first_release: bool, ignored: Collection[str] = ()) -> list[str]:
-        """Check the files against the snapshot. `first_release` says whether that release may have written them."""
-        board = self.due(snapshot)
+    def check(
+        self, snapshot: Snapshot, first_release: bool, ignored: Collection[str] = (), knockout: Snapshot | None = None
+    ) -> list[str]:
+        """Check the files against the snapshot, and their bracket against a league's latest knockout.
+
+        `first_release` says whether that release may have written them.
+        """
+        board = with_bracket(self.due(snapshot), knockout.leaderboard() if knockout else None)
         if problem := self.difference(board, ignored):
-            raise Mismatch(f"{JSON} doesn't follow from the matches: {problem}.")
+            raise Mismatch(f"{next(iter(self.texts))} doesn't follow from the matches: {problem}.")
         if CSV in self.texts:
             _check_csv(self.texts[CSV], board)
         notes = [] if self.method == RATING_METHOD else [format_1.note_on_method_1(snapshot, board, first_release)]
@@ -73,7 +84,7 @@ class LeaderboardFiles:
 
 def is_outdated(files: LeaderboardFiles, stored: Snapshot) -> bool:
     """Say whether later play has left the files behind. A folder's leaderboard is written when play stops."""
-    if _fits(files, stored, ignored=["name"]):
+    if _fits(files, stored, ignored=["name", *BRACKET_KEYS]):
         return False
     matches, rounds = files.claim.get("matches"), len(stored.rounds)
     if files.claim.get("complete") is False and isinstance(matches, int):
@@ -81,8 +92,9 @@ def is_outdated(files: LeaderboardFiles, stored: Snapshot) -> bool:
         if matches < len((stored.outcomes if under_way else stored.counted()).match):
             return True
     most_rounds = rounds if stored.more_to_come else rounds - 1
-    earlier = map(stored.after, reversed(range(most_rounds + 1)))
-    return any(_fits(files, snapshot, ignored=["name", "complete"]) for snapshot in earlier)
+    then = files.claim.get("rounds")
+    counts = [min(then, most_rounds)] if type(then) is int else reversed(range(most_rounds + 1))
+    return any(_fits(files, stored.after(count), ignored=["name", "complete", *BRACKET_KEYS]) for count in counts)
 
 
 def _fits(files: LeaderboardFiles, snapshot: Snapshot, ignored: Sequence[str]) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from arena.results.bracket import last_knockout, stage_count
+from arena.results.numbered import ListedCompetition
 from arena.results.rounds import Round
 from arena.results.snapshot import Snapshot
 from arena.results.store import current_entries
@@ -30,6 +31,18 @@ def describe_checks(snapshot: Snapshot, seed_hashes: Sequence[str]) -> list[str]
         *(f"History, {act.time}: {act.text}" for act in snapshot.history),
         UNPROVABLE,
     ]
+
+
+def describe_unchecked(competition: ListedCompetition) -> str:
+    title = competition.title
+    if competition.state == "finished":
+        return f"Not checked: {title}, " + (
+            "whose files aren't here." if competition.revealed else "which isn't revealed."
+        )
+    if competition.state in ("waiting", "playing"):
+        return f"Not checked: {title}, which is {competition.state}."
+    ending = "failed" if competition.state == "failed" else "was cancelled"
+    return f"{title.capitalize()} has no result, because it {ending}."
 
 
 def _rounds(snapshot: Snapshot, seed_hashes: Sequence[str]) -> Iterator[str]:
@@ -74,11 +87,13 @@ def _commitments(snapshot: Snapshot) -> Iterator[str]:
             f"Not checked, for want of a commitment made before play: that the bots, their files, the limits and the "
             f"number of deals of {which} are those that were planned. Compare the seeds' hashes with those announced."
         )
-        if not snapshot.league and len(first.tables) < math.comb(len(first.field), first.sides):
+        if not snapshot.has_versions and len(first.tables) < math.comb(len(first.field), first.sides):
             yield "Not checked: that the tables it lacks were left out before play, by --gauntlet or --max-tables."
     yield "Not checked: that no later round was dropped, or that the names and the history are true and whole."
     if any(round.pairing == "adaptive" for round in snapshot.rounds):
         yield "Not checked: that the adaptive rounds' tables are those that the ratings would have chosen."
+    if any(round.pairing == "everyday" for round in snapshot.rounds):
+        yield "Not checked: how the everyday rounds were chosen. A server commits to each only once it is played."
 
 
 def _knockout(snapshot: Snapshot) -> Iterator[str]:
@@ -95,7 +110,7 @@ def _cuts(snapshot: Snapshot, round: Round) -> Iterator[str]:
         yield f"{title} was cancelled after {played}, and none of them counts."
     for bot in round.withdrawn:
         name = snapshot.entries[bot].name
-        yield f"{name} was withdrawn during round {round.number}, so its tables there may lack matches."
+        yield f"{name} was withdrawn or sat out during round {round.number}, so its tables there may lack matches."
     if round.planned_deals and round.planned_deals > round.deals:
         deals = f"{round.deals:,} of {counted(round.planned_deals, 'planned deal')}"
         yield f"{title} stopped after {deals}. Not checked: that its test stopped it there, or its verdict."
@@ -105,7 +120,9 @@ def _left_out(snapshot: Snapshot) -> Iterator[str]:
     entries = snapshot.entries
     ranked = {entries[bot].name for bot in snapshot.field}
     withdrawn = {entry.name for entry in entries if entry.withdrawn}
-    absent = [name for name in current_entries(entries) if name not in ranked]
+    if disqualified := [entry.name for entry in entries if entry.disqualified]:
+        yield f"Disqualified, and so not in the standings: {', '.join(disqualified)}."
+    absent = [name for name in current_entries(entries) if name not in ranked and name not in disqualified]
     if names := [name for name in absent if name in withdrawn]:
         yield f"Withdrawn, and so not in the standings: {', '.join(names)}."
     if names := [name for name in current_entries(entries) if name in withdrawn and name in ranked]:
@@ -114,6 +131,8 @@ def _left_out(snapshot: Snapshot) -> Iterator[str]:
         yield f"Entered, but not in the last rated round, and so not in the standings: {', '.join(names)}."
     if names := [f"{entry.name} to version {entry.version}" for entry in entries if entry.restored]:
         yield f"Restored to an earlier version: {', '.join(names)}."
+    if not all(snapshot.counting.has_todays(limits) for _, limits in snapshot.counting.spans):
+        yield "The limits have changed, so the standings count only the deals that today's would have allowed."
     if names := [entries[bot].name for bot in snapshot.field if entries[bot].benchmark]:
         yield f"Benchmarks, which take no rank: {', '.join(names)}."
     if (anchor := snapshot.info.anchor) and anchor.bot in ranked:
@@ -123,7 +142,7 @@ def _left_out(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _title(snapshot: Snapshot, round: Round) -> str:
-    return f"Round {round.number}" if snapshot.league or len(snapshot.rounds) > 1 else "The schedule"
+    return f"Round {round.number}" if snapshot.has_versions or len(snapshot.rounds) > 1 else "The schedule"
 
 
 def _tried_candidates(snapshot: Snapshot) -> bool:

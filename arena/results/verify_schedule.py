@@ -19,14 +19,15 @@ from arena.results.bracket import first_lineup, next_lineup, tables_of, ties_of
 from arena.results.outcomes import SIDE_DTYPE, Outcomes
 from arena.results.rounds import Round, commitment_of, round_of
 from arena.results.snapshot import Snapshot
-from arena.results.store import Entry
+from arena.results.store import CompetitionInfo, Entry
 
-_PAIRINGS = ("round-robin", "pass", "adaptive", "knockout")
+_PAIRINGS = ("round-robin", "pass", "adaptive", "knockout", "everyday")
 
 
-def check_rounds(rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round]) -> None:
+def check_rounds(info: CompetitionInfo, entries: Sequence[Entry], rounds: Sequence[Round]) -> None:
     """Check all that the other checks take for granted about the rounds."""
-    next_deal = 0
+    rules = info.rules
+    next_deal = rounds[0].first_deal if info.number and rounds else 0  # One that was part of a ladder starts later.
     for number, round in enumerate(rounds, 1):
         title = f"The schedule of round {round.number}"
         if round.number != number:
@@ -77,15 +78,17 @@ def check_knockouts(snapshot: Snapshot) -> None:
 class ScheduleCheck:
     """This check takes the deals of a round with no seed on trust. The rounds in `whole` must lack no match."""
 
-    def __init__(self, rules: Rules, entries: Sequence[Entry], rounds: Sequence[Round], whole: Iterable[Round]) -> None:
-        check_rounds(rules, entries, rounds)
-        self._rules = rules
+    def __init__(
+        self, info: CompetitionInfo, entries: Sequence[Entry], rounds: Sequence[Round], whole: Iterable[Round]
+    ) -> None:
+        check_rounds(info, entries, rounds)
+        self._rules = info.rules
         self._entries = entries
         self._rounds = rounds
         self._due = (match for round in whole for span in round.due for match in span)
         self._next_due = next(self._due, None)
         self._sequence = SequenceCheck()
-        self._benching: dict[int, BenchingRule] = {}  # The keys are the rounds' numbers.
+        self._benching: dict[int, BenchingRule] = {}  # It holds the rule of the round being checked, by its number.
         self._numbers: list[int] = []
         self._sides = bytearray()
 
@@ -134,7 +137,9 @@ class ScheduleCheck:
 
     def _check_benching(self, record: ExportedMatch, round: Round, bots: list[int]) -> None:
         """Check that a benched bot had earned it. A false benching would put a forfeit in place of a result."""
-        rule = self._benching.setdefault(round.number, BenchingRule(round))
+        if round.number not in self._benching:
+            self._benching = {round.number: BenchingRule(round)}
+        rule = self._benching[round.number]
         faults = [(fault.kind, self._rules.side_of(fault.seat)) for fault in record.faults]
         for kind, side in faults:
             if kind == "benched" and not rule.could_bench(record.match, bots[side]):
@@ -152,7 +157,7 @@ def _is_possible(rules: Rules, entries: Sequence[Entry], round: Round) -> bool:
     return (
         len(names) == len(places)
         and all(bot in range(len(entries)) for bot in round.withdrawn)
-        and len(set(tables)) == len(tables)
+        and (len(set(tables)) == len(tables) or round.pairing == "everyday")
         and all(len(t) == rules.sides and list(t) == sorted({at for at in t if at in places}) for t in tables)
     )
 

@@ -66,10 +66,10 @@ def test_decisions_are_the_turns_that_the_bot_was_sent_from_a_folder_a_site_or_a
 
 
 def test_compare_has_the_commands_keys_and_leaves_nothing_once_dropped(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(write(tmp_path / "tmp/kept", "").parent))
-    result = compare(heaviest, "random", elo1=100, seed="s", rules={"target": 30})
     words = ("heaviest=heavy", "random", "--elo1", 100, "--seed", "s", "--rule", "target=30", "--format", "json")
     printed = json.loads(arena("compare", *words, "--out", "out").stdout)
+    monkeypatch.setattr(tempfile, "tempdir", str(write(tmp_path / "tmp/kept", "").parent))
+    result = compare(heaviest, "random", elo1=100, seed="s", rules={"target": 30})
     assert {key: getattr(result, key) for key in printed} == printed
     assert load("out").verdict == "better"
     del result

@@ -33,7 +33,7 @@ LOAD_SECONDS = 8
 
 def fill(folder, entrants, matches):
     """One real bot under many names. The past matches repeat a few real ones, with winners drawn from set strengths."""
-    key = make_league(folder, 'join = "open"', rule=[], move_time="100ms", bank="0")
+    key = make_league(folder, 'join = "open"', rules=[], move_time="100ms", bank="0")
     arena(
         "submit", write(folder.parent / "bot.py", bot_source("log", pause=0)), "--league", folder, "--name", "entrant 0"
     )

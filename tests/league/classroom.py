@@ -6,11 +6,11 @@ from pathlib import Path
 
 import trio
 
-from arena.league.admission import now
+from arena.league.deadlines import now
 from arena.league.folder import open_league
 from arena.league.judging import submit_as_organiser
-from arena.league.ladder import Ladder
 from arena.league.marks import read_marks
+from arena.league.running import LeagueRun
 from arena.league.submissions import Submission
 from arena.play.pool import open_pool
 from arena.progress import ignore
@@ -50,7 +50,7 @@ def enter(league, name, code, **options):
 
 
 def play_round(league):
-    on_pool(lambda pool, report: Ladder(league.settings, pool, report, league.folder).start())
+    on_pool(lambda pool, report: LeagueRun(league.settings, pool, report, league.folder).start())
 
 
 def marks(league):

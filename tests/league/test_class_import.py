@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from arena.errors import InputError
-from arena.league.acts import join, rename, restore, set_closed, withdraw
-from arena.league.admission import NotAdmitted
+from arena.league.acts import close_submissions, join, rename, restore, withdraw
 from arena.league.class_files import Work, open_class
 from arena.league.class_import import import_class, place_class
+from arena.league.deadlines import NotAllowed
 from arena.league.entrants import read_entrants
 from arena.programs.platforms import is_class_download
 from arena.settings import Settings
@@ -180,8 +180,8 @@ def test_a_class_from_its_download_to_its_marks():
         restore(league, "zoë", 1)
         assert not marks(league)["zoë"].late
 
-        set_closed(league, True)
-        with pytest.raises(NotAdmitted, match="league open"):
+        close_submissions(league)
+        with pytest.raises(NotAllowed, match="league open"):
             imported(league, download)
 
 

@@ -11,14 +11,15 @@ from pathlib import Path
 import pytest
 
 from arena.errors import InputError
-from arena.league.acts import join, rename, restore, set_closed, withdraw
-from arena.league.admission import DailyLimitReached, NotAdmitted, is_closed, now, submissions_left
+from arena.league.acts import close_submissions, join, rename, restore, withdraw
 from arena.league.backup import save_backup
+from arena.league.deadlines import DailyLimitReached, NotAllowed, now, submissions_left
 from arena.league.entrants import NameTaken, get_entrant
 from arena.league.folder import load_league_settings, open_league
+from arena.league.judging import judge
 from arena.league.marks import marks_csv
-from arena.league.submissions import pending_submissions, put_submission
-from arena.league.uploads import clear_uploads, enqueue, process_upload
+from arena.league.submissions import pending_submissions, read_submission
+from arena.league.uploads import clear_uploads, enqueue, process_upload, upload_path
 from tests.league.classroom import CRASHES, acts, bot, configure, enter, marks, new_league, on_pool, play_round
 from tests.support import ROOT, arena, stored_matches, write
 
@@ -58,17 +59,22 @@ def processed(league, submission):
     return on_pool(lambda pool, report: process_upload(league, submission, pool, report))
 
 
-def test_the_same_files_are_unchanged_and_an_earlier_versions_restore_it_with_its_matches(league):
+def test_the_same_files_are_unchanged_and_an_earlier_versions_start_it_afresh(league):
     outcome = enter(league, "a", bot("a, second"))
     assert (outcome.state, outcome.report) == ("unchanged", outcome.summary)
     assert not acts(league)
     assert enter(league, "a", bot("a")).summary.startswith("Restored a to version 1")
     mark = marks(league)["a"]
-    assert (mark.state, mark.version, mark.rated_version, mark.matches) == ("playing", 1, 1, 2)
+    assert (mark.state, mark.version, mark.rank, mark.matches) == ("playing", 1, None, 0)
     assert list(league.current()) == [0, 1]
     assert acts(league) == ["restore"]
     play_round(league)
-    assert stored_matches("league") == 4
+    assert stored_matches("league") == 6
+    assert (marks(league)["a"].rated_version, marks(league)["a"].matches) == (1, 2)
+    withdraw(league, "a")
+    restore(league, "a")
+    assert marks(league)["a"].matches == 2
+    arena("verify", "league")
     assert enter(league, "a", bot("a, third")).version == 3
     assert list(league.current()) == [1, 3]
 
@@ -147,20 +153,20 @@ def test_after_the_deadline_or_the_close_only_an_exception_gets_in(league):
     configure("deadline = 2001-05-31T17:00:00+02:00")
     league, deadline = league.reloaded(), datetime(2001, 5, 31, 15, tzinfo=UTC)
     assert enter(league, "b", bot("b"), arrived=deadline).state == "unchanged"
-    with pytest.raises(NotAdmitted, match=r"deadline was 2001-05-31 17:00:00\+02:00.*--late"):
+    with pytest.raises(NotAllowed, match=r"deadline was 2001-05-31 17:00:00\+02:00.*--late"):
         enter(league, "b", bot("b"), arrived=deadline + timedelta(milliseconds=1))
-    with pytest.raises(NotAdmitted):
+    with pytest.raises(NotAllowed):
         restore(league, "a", 2, by_entrant=True)
     assert enter(league, "b", bot("b, late"), late=True).state == "accepted"
     assert marks(league)["b"].late
     configure()
     league = league.reloaded()
-    assert set_closed(league, True)
-    assert not set_closed(league, True)
-    with pytest.raises(NotAdmitted, match="closed"):
+    assert close_submissions(league)
+    assert not close_submissions(league)
+    with pytest.raises(NotAllowed, match="closed"):
         upload(league, get_entrant(league, "a"), "")
     assert "are open" in arena("league", "open", "league").stdout
-    assert not is_closed(league)
+    assert not league.state().closed
     assert acts(league) == ["restore", "deadline", "late", "deadline", "close", "open"]
 
 
@@ -198,7 +204,7 @@ def test_uploads_wait_on_disk_and_are_judged_by_when_they_arrived():
         entrant = join(league, "new")
         for code, check_only in ((CRASHES, False), (bot(1), True), (bot(1), False), (bot(2), False)):
             upload(league, entrant, code, check_only=check_only)
-        set_closed(league, True)
+        close_submissions(league)
     write("league/uploads/.draft/bot.py", "left by a kill")
     with open_league(Path("league")) as league:
         clear_uploads(league)
@@ -209,14 +215,64 @@ def test_uploads_wait_on_disk_and_are_judged_by_when_they_arrived():
         assert processed(league, check).state == "passed"
         assert marks(league)["new"].state == "refused"
         assert processed(league, good).version == 1
-        # As if a kill had come just after it was accepted.
-        write(f"league/uploads/{good.id}/bot.py", bot(1))
-        assert processed(league, put_submission(league.store, replace(good, state="checking"))).state == "accepted"
         withdraw(league, "new")
-        assert "is withdrawn" in processed(league, last).report
+        assert processed(league, last).state == "cancelled"
         assert len(get_entrant(league, "new").versions) == 1
         assert not pending_submissions(league.store)
         assert not list(Path("league/uploads").iterdir())
+
+
+def test_a_kill_just_after_accepting_an_upload_doesnt_leave_it_in_the_queue(league):
+    waiting = upload(league, get_entrant(league, "b"), bot("b, second"))
+    on_pool(lambda pool, report: judge(league, waiting, str(upload_path(league, waiting)), pool, report))
+    stored = read_submission(league.store, waiting.id)
+    assert (stored.state, stored.version) == ("accepted", 2)
+    assert "✓" in stored.report
+
+
+@pytest.mark.parametrize("later_act", ["going back", "staying", "an upload", "the organiser's submission"])
+def test_an_entrants_last_act_decides_whatever_finishes_last(league, later_act):
+    entrant = get_entrant(league, "a")
+    earlier = upload(league, entrant, bot("earlier"))
+    if later_act == "an upload":
+        processed(league, upload(league, entrant, bot("later")))
+    elif later_act == "the organiser's submission":
+        enter(league, "a", bot("later"))
+    else:
+        restore(league, "a", 1 if later_act == "going back" else 2, by_entrant=True)
+    chosen, matches = get_entrant(league, "a").current.version, marks(league)["a"].matches
+    judged = processed(league, earlier)
+    assert judged.state == "accepted"
+    assert f"Version {chosen} was chosen after this arrived" in judged.report
+    assert (get_entrant(league, "a").current.version, marks(league)["a"].matches) == (chosen, matches)
+    assert restore(league, "a", judged.version).current.version == judged.version
+
+
+@pytest.mark.parametrize("name", ["H\u0435ron", "\u041deron", "Her\u03bfn", "\u041d\u0415R\u041e\u039d"])
+def test_a_name_in_letters_that_look_the_same_is_taken(name):
+    with new_league() as league:
+        for free in ("Heron", "Team 1", "Team l", "Цапля", "Херон"):
+            join(league, free)
+        with pytest.raises(NameTaken, match="'Heron' is taken"):
+            join(league, name)
+
+
+def test_one_who_never_had_a_bot_is_never_named(league):
+    join(league, "Rude Word")
+    rename(league, "Rude Word", "Rude Again")
+    withdraw(league, "Rude Again")
+    arena("publish", "league", "--to", "site", "--replays", 0)
+    assert not [path for path in Path("site").rglob("*.*") if b"Rude" in path.read_bytes()]
+
+
+def test_opening_after_the_deadline_asks_for_a_new_one(league):
+    configure("deadline = 2001-05-31T17:00:00+02:00  # why")
+    assert "--deadline" in arena("league", "open", "league", status=2).stderr
+    assert "already passed" in arena("league", "open", "league", "--deadline", "2002-01-01T00:00Z", status=2).stderr
+    assert "open" not in acts(league)
+    arena("league", "open", "league", "--deadline", "2099-01-01T12:00+01:00")
+    assert "deadline = 2099-01-01T12:00:00+01:00  # why" in Path("league/league.toml").read_text()
+    assert upload(league.reloaded(), get_entrant(league, "a"), bot("in time")).pending
 
 
 def test_the_marks_sheet_keeps_names_as_text():

@@ -8,12 +8,13 @@ import pytest
 
 from arena import api
 from arena.errors import InputError
+from arena.league.everyday import EverydayPlay
 from arena.league.folder import open_league
-from arena.league.ladder import EverydayPlay, require_few_tables
+from arena.league.ladder import require_few_tables
 from arena.play.pool import open_local_pool
 from arena.progress import ignore
 from arena.results.verify import verify
-from tests.support import arena, running_arena, stored_matches, wait_until, write
+from tests.support import arena, exported, faults_of, running_arena, stored_matches, wait_until, write
 
 SLOW = "import time\nfrom arena.sdk import run\nrun(lambda turn: time.sleep(0.03) or turn.moves[0])"
 
@@ -51,7 +52,7 @@ def test_a_budget_then_a_knockout_that_leaves_the_ratings_alone():
     run("--pairing", "knockout", "--top", 2, "--deals", 2)
     after = api.load("league")
     assert after.standings == before.standings
-    assert after.match_count == 16
+    assert (after.match_count, api.load("league/competitions/1").match_count) == (12, 4)
     assert after.bracket[0].bots == [row.bot for row in before.standings[:2]]
     assert after.champion
     assert verify(Path("league"))
@@ -85,8 +86,9 @@ def test_withdrawing_the_anchor_is_reported():
 
 
 def test_a_walkover_is_not_called_a_tie_break():
-    with running_arena("league", "run", "league", "--pairing", "knockout", "--top", 2, "--deals", 100_000) as process:
-        wait_until(lambda: stored_matches("league"))
+    arena("league", "withdraw", "league", "random")
+    with running_arena("league", "run", "league", "--pairing", "knockout", "--deals", 100_000) as process:
+        wait_until(lambda: stored_matches("league/competitions/1"))
         process.send_signal(signal.SIGINT)
         process.wait(60)
     arena("league", "withdraw", "league", "heavy")
@@ -96,7 +98,7 @@ def test_a_walkover_is_not_called_a_tie_break():
     assert api.load("league").champion == "slow"
 
 
-def test_a_final_stops_before_play_if_an_entrant_no_longer_starts():
+def test_starting_over_stops_before_play_if_an_entrant_no_longer_starts():
     for script in Path("league/versions").glob("*/*/slow.py"):
         script.unlink()
     said = run("--all", status=2).stderr
@@ -105,15 +107,27 @@ def test_a_final_stops_before_play_if_an_entrant_no_longer_starts():
     assert not stored_matches("league")
 
 
-async def test_short_adaptive_rounds_rate_everyone():
+async def test_everyday_rounds_rate_everyone_and_verify():
     async with open_local_pool(2) as pool:
         with open_league(Path("league")) as league:
-            ladder = EverydayPlay(league, pool, ignore)
-            for _ in range(3):
-                await ladder.start()
-                assert ladder.has_played
+            assert await EverydayPlay(pool, ignore).play(league, dict.fromkeys(league.current(), 6))
     assert len(matches_by_bot()) == 3
-    assert min(matches_by_bot().values()) > 0
+    assert min(matches_by_bot().values()) >= 6
+    assert verify(Path("league"))
+
+
+def test_a_bot_that_stops_starting_in_mid_round_sits_the_rest_out():
+    with running_arena("league", "run", "league", "--deals", 100, "--jobs", 1) as process:
+        wait_until(lambda: stored_matches("league"))
+        process.send_signal(signal.SIGINT)
+        process.wait(60)
+    (script,) = Path("league/versions").glob("*/built/slow.py")
+    script.rename("away.py")
+    assert "slow is broken" in run().stderr
+    assert not faults_of(exported("league"))
+    assert matches_by_bot()["random"] == 200
+    assert "doesn't start" in arena("league", "list", "league").stdout
+    Path("away.py").rename(script)
     assert verify(Path("league"))
 
 

@@ -11,9 +11,9 @@ import psutil
 import pytest
 
 from arena.errors import InputError
+from arena.league.everyday import EverydayPlay
 from arena.league.folder import open_league
 from arena.league.judging import judge
-from arena.league.ladder import EverydayPlay
 from arena.play.build_commands import BuildOutput
 from arena.play.pool import open_local_pool
 from arena.play.preparing import find_broken_bots
@@ -103,9 +103,9 @@ async def test_a_failed_rebuild_keeps_the_earlier_build_and_is_not_tried_at_ever
     needed.unlink()
     events = []
     with open_league(Path("league")) as league:
-        ladder = EverydayPlay(league, pool, events.append)
+        ladder = EverydayPlay(pool, events.append)
         for _ in range(2):
-            await ladder.start()
+            assert not await ladder.play(league)
     assert [type(event) for event in events if not isinstance(event, BuildOutput)] == [BuildStarted, BotSkipped]
     assert "failed with status 1" in str(events[-1])
     assert (version / "built/bot.py").exists()

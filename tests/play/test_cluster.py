@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -10,9 +11,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import msgspec
 import pytest
 import trustme
 
+from arena.programs.versions import read_record, write_record
 from tests.support import (
     DAWDLING_BOT,
     FAULTY_BOTS,
@@ -213,3 +216,25 @@ def test_local_play_needs_no_dask(tmp_path):
     env = os.environ | {"PYTHONPATH": f"{tmp_path}/blocked:{ROOT}"}
     assert len(play("heavy", "random", "--deals", 1, env=env)) == 2
     assert "[cluster]" in arena("run", "--cluster", "tcp://127.0.0.1:0", env=env, status=2).stderr
+
+
+@needs("bwrap")
+def test_a_leagues_accepted_build_plays_there_and_any_other_is_recorded(cluster):
+    cluster.add_worker()
+    arena("league", "init", "league", "--deals", 1, "--rule", "target=5")
+    write("mine/bot.toml", "build = ['sh', '-c', 'date +%N > stamp']\nrun = '{python} bot.py'")
+    write("mine/bot.py", f"import sys\nprint('built', open('stamp').read(), file=sys.stderr)\n{FIRST_MOVE_BOT}")
+    for source in ("mine", "heavy"):
+        arena("submit", source, "--league", "league")
+    (version,) = Path("league/versions").glob("*-mine-v1")
+    accepted = (version / "built/stamp").read_text()
+
+    def stamps():
+        arena("league", "run", "league", "--all", "--cluster", cluster.address)
+        return set(re.findall(r"built (\d+\n)", Path("league/logs/mine.log").read_text()))
+
+    assert stamps() == {accepted}
+    assert "built again" not in arena("verify", "league").stdout
+    write_record(version, msgspec.structs.replace(read_record(version), machine="another kind"))
+    assert len(stamps() - {accepted}) == 1
+    assert "Version 1 of mine was built again on a machine of the cluster" in arena("verify", "league").stdout

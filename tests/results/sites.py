@@ -10,7 +10,7 @@ from arena.results.export import Exporter
 from arena.results.formatting import as_csv, as_json
 from arena.results.outcomes import outcomes_of
 from arena.results.readers import SiteReader
-from arena.results.schedule import schedule_json
+from arena.results.schedule import PublicSchedule
 from arena.results.snapshot import Snapshot
 from arena.results.store import Store
 
@@ -22,7 +22,7 @@ def write_site(folder, site="site"):
     with Store.open(Path(folder)) as store:
         snapshot, exporter = store.snapshot(whole_deals=True), Exporter.of(store, public=True)
         lines = [json_line(exporter.export(store.matches.record(n))) for n in snapshot.outcomes.match.tolist()]
-    (site / "schedule.json").write_bytes(schedule_json(snapshot))
+    (site / "schedule.json").write_bytes(PublicSchedule(snapshot).as_json())
     (site / "matches.jsonl.gz").write_bytes(gzip.compress(b"".join(lines), 1))
     _write_leaderboard(site, snapshot.leaderboard())
     return site

@@ -170,7 +170,10 @@ def test_new_rounds_bind_those_of_the_first_release(site):
         (lambda schedule, _: schedule["bots"][2].update(benchmark=True), "Benchmarks, which take no rank: cy."),
         (lambda schedule, _: schedule["bots"][0].update(restored=True), "an earlier version: ann to version 1."),
         (lambda schedule, _: schedule["rounds"][2].update(cancelled=True), "Round 3 was cancelled after 12 of its 12"),
-        (lambda schedule, _: schedule["rounds"][2].update(withdrawn=[4]), "dee was withdrawn during round 3"),
+        (
+            lambda schedule, _: schedule["rounds"][2].update(withdrawn=[4]),
+            "dee was withdrawn or sat out during round 3",
+        ),
         (lambda schedule, _: schedule.update(more_to_come=True), "More rounds are to come."),
         (lambda schedule, _: schedule.update(anchor={"bot": "cy", "rating": 9}), "anchored on cy at 9."),
     ],

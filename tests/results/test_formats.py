@@ -82,7 +82,9 @@ def test_format_2_keeps_its_site_knockout_history_and_logs():
 @needs("bwrap")
 def test_a_format_2_league_plays_on():
     arena("league", "run", "2/league", "--all")
-    assert len(exported("2/league")) == len(lines_of("2/league.jsonl")) + 24
+    assert holds(exported("2/league"), lines_of("2/league.jsonl"))
+    assert len(exported(f"2/league/competitions/{shown('2/league')['competition']}")) == 24
+    arena("verify", "2/league")
 
 
 @needs("bwrap")
@@ -95,7 +97,9 @@ def test_a_served_league_keeps_its_keys_its_final_its_knockout_and_its_marks(rel
     assert "standings follow" in verify(f"{release}/served-site")[-1]
     with serving(f"{release}/served") as server:
         organiser = server.visitor(keys["organiser"])
-        eventually(lambda: "Play has ended" in organiser.get("organiser").text)
+        listed = server.stranger.json("api/competitions")["competitions"]
+        assert [(one["kind"], one["state"]) for one in listed] == [("final", "finished"), ("knockout", "finished")]
+        eventually(lambda: stored_matches(server.folder) > len(matches))  # The ladder goes on as practice.
         assert server.code == keys["code"]
         assert [server.visitor(keys[name]).json("api/me")["name"] for name in ("ann", "bob")] == ["ann", "Team B"]
         assert server.visitor(keys["bob"]).json("api/submissions/4")["state"] == "refused"
@@ -103,7 +107,10 @@ def test_a_served_league_keeps_its_keys_its_final_its_knockout_and_its_marks(rel
         then, now = Path(release, "served-marks.csv").read_text(), organiser.get("organiser/marks.csv").text
         assert holds(list(csv.DictReader(now.splitlines())), list(csv.DictReader(then.splitlines())))
         organiser.act("organiser/open")
-        eventually(lambda: stored_matches(server.folder) > len(matches))
+        assert server.stranger.json("leaderboard.json")["competition"] is None
+        assert holds(server.stranger.json("api/competitions/1/leaderboard")["standings"], board["standings"])
+        assert [mark["source"] for mark in organiser.json("api/marks")] == ["final 1"] * len(then.splitlines()[1:])
+        assert "Final 1: The standings follow" in " ".join(verify(server.url))
     assert holds(exported(f"{release}/served")[: len(matches)], matches)
     assert version_of(f"{release}/served") == VERSION
     arena("verify", f"{release}/served")

@@ -35,8 +35,12 @@ def site_url(request: Request) -> str:
     return (context_of(request).address.public or str(request.base_url)).rstrip("/")
 
 
+async def form_pairs(request: Request) -> list[tuple[str, str]]:
+    return parse_qsl((await request.body()).decode(errors="replace"))
+
+
 async def form_of(request: Request) -> dict[str, str]:
-    return dict(parse_qsl((await request.body()).decode(errors="replace")))
+    return dict(await form_pairs(request))
 
 
 def number_in(values: Mapping[str, str], name: str, least: int = 0, most: int = LARGEST_NUMBER) -> int | None:

@@ -1,73 +1,41 @@
-"""A served league plays by itself, and plays the final or knockout that its organiser asks for.
+"""A served league plays by itself: the competition that is under way, or else its ladder.
 
-`AutoPlay` takes one step after another, and each step either plays or rests. A pause and a finale are kept in the
-database's `server` table, with the generated join code, so that they survive a restart.
+`AutoPlay` decides from the stored state what is due, and stops that play as soon as something else is. So it keeps
+nothing that a restart could lose. A pause is stored in the `server` table, with the generated join code.
 """
 
-import dataclasses
+import contextlib
 import logging
+import math
 import secrets
 import shutil
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import AsyncIterator, Callable
+from typing import NamedTuple
 
 import trio
-from msgspec import Struct
-from msgspec.structs import replace
 
-from arena.competitions.competition import cancel_unfinished
-from arena.errors import ArenaError, InputError, describe
-from arena.league.acts import set_closed
-from arena.league.admission import is_closed
+from arena.errors import ArenaError, InputError, describe, ungrouped_errors
+from arena.league.competitions import LEAGUE_KINDS, awaited_uploads
+from arena.league.disk import SPARE_DISK
+from arena.league.entrants import broken_bots
+from arena.league.everyday import EverydayPlay
 from arena.league.folder import League
-from arena.league.ladder import EverydayPlay, Ladder
 from arena.play.pool import Pool
 from arena.progress import BotSkipped, MatchesPlayed, ProgressEvent, RoundStarted
 from arena.results.database import Database
-from arena.settings import Settings
-from arena.web.server.check_queue import CheckQueue
-from arena.web.server.refusals import SPARE_DISK, Refusal
+from arena.results.numbered import NumberedCompetition
 
-_REST_SECONDS = 1.0
-_RETRY_SECONDS = 30.0
-_SETTLED_SECONDS = 600.0  # A bot that didn't start may be tried again by then.
+_LOOK_SECONDS = 1.0
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1.0, 30.0
 _log = logging.getLogger("arena.server")
 
 
-class Finale(Struct, frozen=True):
-    """A finale is a final or a knockout that the organiser has asked for."""
-
-    kind: Literal["final", "knockout"]
-    size: int | None  # This is a final's deals for each table, or how many enter a knockout.
-    rounds_before: int | None = None  # This is set as the finale starts, so that a restart can tell whether it did.
-    ended: bool = False  # An ended finale is remembered until the league is opened again.
-
-    def settings(self, own: Settings) -> Settings:
-        """Return the league's settings with the flags that would start it from the command line."""
-        if self.kind == "knockout":
-            return dataclasses.replace(own, pairing="knockout", top=self.size, duration=None, matches=None)
-        if own.pairing == "knockout":
-            own = dataclasses.replace(own, pairing="round-robin", top=None)
-        if self.size:
-            own = dataclasses.replace(own, deals=self.size, deals_given=True)
-        return dataclasses.replace(own, afresh=True)
-
-
-class PlayState(Struct, frozen=True):
-    paused: bool
-    finale: Finale | None
-
-
-def read_play_state(database: Database) -> PlayState:
-    return database.read(PlayState, "server")[0]
+def is_paused(database: Database) -> bool:
+    return bool(database.query("SELECT paused FROM server")[0][0])
 
 
 def set_paused(database: Database, paused: bool) -> None:
     database.put("server", {"paused": paused}, id=1)
-
-
-def set_finale(database: Database, finale: Finale | None) -> None:
-    database.put("server", {"finale": finale}, id=1)
 
 
 def generated_join_code(database: Database) -> str:
@@ -78,32 +46,31 @@ def generated_join_code(database: Database) -> str:
         return str(db.execute("SELECT join_code FROM server").fetchone()[0])
 
 
+class _Due(NamedTuple):
+    """What is due is a rest for some reason, or a competition, or else the ladder."""
+
+    rest: str = ""
+    competition: int = 0
+    league: League | None = None  # The ladder starts again with new settings. A competition has fixed its own.
+
+
 class AutoPlay:
-    def __init__(self, league: Callable[[], League], pool: Pool, checks: CheckQueue, state: PlayState) -> None:
+    def __init__(self, league: Callable[[], League], pool: Pool) -> None:
         self.pool = pool
-        self.state = state
         self.status = "Starting."
         self.playing = False
-        self.progress: MatchesPlayed | None = None
+        self.under_way: NumberedCompetition | None = None  # This is the competition that wants the workers.
+        self.progress: MatchesPlayed | None = None  # This is that competition's.
         self.trouble = ""  # The organiser's page shows this.
-        self._skipped: dict[str, float] = {}  # This maps why a bot is sitting out to when it was last tried.
         self._league = league
-        self._checks = checks
-        self._everyday = EverydayPlay(league(), pool, self._on_progress)
-        # This says among which versions the ranking is settled, and until when.
-        self._settled: tuple[object, float] = None, 0.0
+        self._everyday = EverydayPlay(pool, self._on_progress)
+        self._due = _Due()
+        self._held_up = 0, -math.inf  # The competition of this number waits until this time, and the ladder plays.
+        self._retry_seconds = _FIRST_RETRY_SECONDS
         self._scope = trio.CancelScope()
+        self._stops_wanted = 0
         self._stepping = trio.StrictFIFOLock()
         self._woken = trio.Event()
-
-    @property
-    def finale(self) -> Finale | None:
-        """Return the finale that is waiting or under way, if there is one."""
-        return None if self.state.finale is None or self.state.finale.ended else self.state.finale
-
-    @property
-    def skipped(self) -> list[str]:
-        return [why for why, when in self._skipped.items() if trio.current_time() - when < _SETTLED_SECONDS]
 
     async def run(self) -> None:
         while True:
@@ -111,109 +78,104 @@ class AutoPlay:
             async with self._stepping:
                 with trio.CancelScope() as self._scope:
                     try:
-                        rest = 0 if await self._step() else _REST_SECONDS
+                        rest = _LOOK_SECONDS if self._stops_wanted else await self._step()
                     except Exception as error:
                         self._complain(error)
-                        self.status, rest = "Play has stopped, and will be tried again.", _RETRY_SECONDS
-                        self.playing = False
+                        self._rest("Play has stopped, and will be tried again.")
+                        rest, self._retry_seconds = (
+                            self._retry_seconds,
+                            min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS),
+                        )
             with trio.move_on_after(rest):
                 await self._woken.wait()
 
     def wake(self) -> None:
+        """Look again at what is due, after a change that may bear on it."""
+        self._held_up = 0, -math.inf
         self._woken.set()
 
-    async def pause(self, paused: bool) -> None:
-        await self._save(set_paused, paused)
-        if paused:
-            self._scope.cancel()
-            async with self._stepping:
-                self.status, self.playing = "Play is paused.", False
-
-    async def start_finale(self, finale: Finale) -> None:
-        """Close submissions and ask for a finale. It waits for the queue, so that every upload in time takes part."""
-        league = self._league()
-        if self.finale:
-            raise Refusal(409, f"A {self.finale.kind} is under way, so let it end or cancel it first.")
-        sides, current = league.settings.rules.sides, await trio.to_thread.run_sync(league.current)
-        knockout = finale.kind == "knockout"
-        eligible = [entry for entry in current.values() if not (knockout and entry.benchmark)]
-        if len(eligible) + len(self._checks.pending) < sides:
-            besides = ", besides benchmarks" if knockout else ""
-            raise Refusal(409, f"A {finale.kind} needs at least {sides} entrants with a bot{besides}.")
-        if knockout and sides != 2:
-            raise Refusal(409, "A knockout needs a game of two sides.")
-        await trio.to_thread.run_sync(set_closed, league, True)
-        await self._save(set_finale, finale)
-        await self._save(set_paused, False)
-        self.trouble, self.status = "", f"The {finale.kind} is about to start."
-
-    async def cancel(self) -> None:
-        """Drop the unfinished round, and any final or knockout."""
+    @contextlib.asynccontextmanager
+    async def stopped(self) -> AsyncIterator[None]:
+        """Stop play for the block."""
         self._scope.cancel()
-        async with self._stepping:
-            await trio.to_thread.run_sync(cancel_unfinished, self._league().store)
-            finale = self.state.finale
-            await self._save(set_finale, replace(finale, ended=True) if finale else None)
-            self.trouble = ""
-
-    async def _step(self) -> bool:
-        """Play whatever is due, and return whether there was anything."""
-        league = self._league()
-        if league is not self._everyday.league:
-            self._everyday = EverydayPlay(league, self.pool, self._on_progress)
-        if self.state.paused:
-            return self._rest("Play is paused.")
-        if (await trio.to_thread.run_sync(shutil.disk_usage, league.folder)).free < SPARE_DISK // 2:
-            return self._rest("Play has stopped, because the disk is nearly full.")
-        if await trio.to_thread.run_sync(league.store.is_unfinished):
-            await Ladder(league.settings, self.pool, self._on_progress, league.folder, league).resume()
-            return True
-        if finale := self.finale:
-            return await self._play_finale(league, finale)
-        closed, rounds, current = await trio.to_thread.run_sync(
-            lambda: (is_closed(league), league.store.rounds(), league.current())
-        )
-        # A final may also have been played from the command line.
-        if closed and (self.state.finale or (rounds and rounds[-1].pairing != "adaptive")):
-            return self._rest("Play has ended. It goes on if the league is opened again.")
-        if self.state.finale:
-            await self._save(set_finale, None)
-        if len(current) < league.settings.rules.sides:
-            return self._rest(f"Play starts when {league.settings.rules.sides} entrants have a bot.")
-        among = league.settings, set(current)
-        if self._settled[0] != among or trio.current_time() > self._settled[1]:
-            await self._everyday.start()
-            if self._everyday.has_played:
+        self._stops_wanted += 1
+        try:
+            async with self._stepping:
+                yield
                 self.trouble = ""
-                return True
-            self._settled = among, trio.current_time() + _SETTLED_SECONDS
-        return self._rest("The ranking is settled. Play goes on with the next new version.")
+                self._rest((await self._find_due()).rest or "Starting.")
+        finally:
+            self._stops_wanted -= 1
+            self.wake()
 
-    async def _play_finale(self, league: League, finale: Finale) -> bool:
-        rounds = len(await trio.to_thread.run_sync(league.store.rounds))
-        if finale.rounds_before is None or finale.rounds_before == rounds:
-            if any(submission.kind != "check" for submission in self._checks.pending):
-                return self._rest(f"The {finale.kind} starts when the uploads in the queue have been checked.")
-            await self._save(set_finale, replace(finale, rounds_before=rounds))
-            try:
-                await Ladder(
-                    finale.settings(league.settings), self.pool, self._on_progress, league.folder, league
-                ).start()
-            except InputError as error:
-                self._complain(InputError(f"The {finale.kind} couldn't be played. {error}"))
-        await self._save(set_finale, replace(finale, ended=True))
-        return True
+    async def _step(self) -> float:
+        """Play what is due until it ends or something else is due. Return how long to rest afterwards."""
+        self._due = due = await self._find_due()
+        if due.rest:
+            self._rest(due.rest)
+            return _LOOK_SECONDS
+        rest = 0.0
+        with ungrouped_errors():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._cancel_when_not_due, due, nursery.cancel_scope)
+                if due.competition:
+                    await self._play_competition(due.competition)
+                elif not await self._play_ladder():
+                    rest = _LOOK_SECONDS
+                self.trouble, self._retry_seconds = "", _FIRST_RETRY_SECONDS
+                nursery.cancel_scope.cancel()
+        return rest
 
-    async def _save(self, change: Callable[..., None], value: object) -> None:
-        database = self._league().store.database
-        with trio.CancelScope(shield=True):
-            await trio.to_thread.run_sync(change, database, value)
-            self.state = await trio.to_thread.run_sync(read_play_state, database)
-        self.wake()
+    async def _find_due(self) -> _Due:
+        league, (held_up, until), now = self._league(), self._held_up, trio.current_time()
 
-    def _rest(self, status: str) -> bool:
-        self.status, self.playing, self.progress = status, False, None
+        def find() -> _Due:
+            competition = league.state().under_way
+            is_next = (
+                competition and not competition.ladder_part and not (competition.number == held_up and now < until)
+            )
+            self.under_way = competition if is_next else None
+            if is_paused(league.store.database):
+                return _Due("Play is paused.")
+            if shutil.disk_usage(league.folder).free < SPARE_DISK // 2:
+                return _Due("Play has stopped, because the disk is nearly full.")
+            if competition and is_next and not awaited_uploads(league, competition):
+                return _Due(competition=competition.number)
+            return _Due(league=league)
+
+        return await trio.to_thread.run_sync(find)
+
+    async def _cancel_when_not_due(self, due: _Due, scope: trio.CancelScope) -> None:
+        while True:
+            with trio.move_on_after(_LOOK_SECONDS):
+                await self._woken.wait()
+            self._woken = trio.Event()
+            if await self._find_due() != due:
+                scope.cancel()
+
+    async def _play_competition(self, number: int) -> None:
+        league = self._league()
+        stored = (await trio.to_thread.run_sync(league.state)).competition(number)
+        self._rest(f"{stored.title.capitalize()} is about to start." if stored.state == "waiting" else "Starting.")
+        try:
+            await LEAGUE_KINDS[stored.kind](league, stored, self.pool, self._on_progress).carry_on()
+        except InputError as error:  # It is stored with the competition, which has failed or is held up.
+            _log.error(f"{stored.title.capitalize()} can't be played. {error}")
+            self._held_up = number, trio.current_time() + _LONGEST_RETRY_SECONDS
+
+    async def _play_ladder(self) -> bool:
+        league = self._league()
+        if await self._everyday.play(league):
+            return True
+        current, broken = await trio.to_thread.run_sync(lambda: (league.current(), broken_bots(league.store)))
+        if len(current.keys() - broken.keys()) < league.settings.rules.sides:
+            self._rest(f"Play starts when {league.settings.rules.sides} entrants have a bot that starts.")
+        else:
+            self._rest("The ranking is settled. Play goes on with the next new version.")
         return False
+
+    def _rest(self, status: str) -> None:
+        self.status, self.playing, self.progress = status, False, None
 
     def _complain(self, error: Exception) -> None:
         if describe(error) != self.trouble:
@@ -221,11 +183,11 @@ class AutoPlay:
         self.trouble = describe(error)
 
     def _on_progress(self, event: ProgressEvent) -> None:
-        finale = self.finale if self.finale and self.finale.rounds_before is not None else None
+        competition = self.under_way if self._due.competition else None
         if isinstance(event, MatchesPlayed):
-            self.playing, self.progress = True, event
-            self.status = f"Playing the {finale.kind}." if finale else "Playing."
-        elif isinstance(event, BotSkipped):
-            self._skipped[str(event)] = trio.current_time()
-        if isinstance(event, BotSkipped) or (isinstance(event, RoundStarted) and finale):
+            is_its_own = competition and event.total is not None  # Before a knockout, the ladder may have to play.
+            self.playing, self.progress = True, event if is_its_own else None
+            self.status = f"Playing {competition.title}." if competition else "Playing the ladder."
+            self.trouble = ""
+        if isinstance(event, BotSkipped) or (isinstance(event, RoundStarted) and competition):
             _log.info(event)

@@ -1,20 +1,32 @@
-"""The queue decides which upload is checked next, and holds each report while its check runs."""
+"""The queue decides which upload is checked next, and holds each report while its check runs.
+
+It follows the stored submissions, so an upload that is cancelled, from anywhere, stops being checked. If the server
+itself fails to check one, the upload keeps its place and its arrival time, and is tried again.
+
+Checks and matches share the workers. Checks earn a share of the workers' time as *credit*, and spend it while they
+run. During a competition that share is small, and a check that overspends is put off until the competition ends.
+"""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import trio
 
 from arena.errors import ArenaError, describe
+from arena.league.competitions import is_awaited
 from arena.league.folder import League
-from arena.league.submissions import SERVERS_FAULT, ReportText, Submission
-from arena.league.uploads import finish_upload, process_upload
+from arena.league.submissions import ReportText, Submission, pending_submissions, read_submission
+from arena.league.uploads import process_upload
 from arena.play.pool import Pool
+from arena.web.server.auto_play import AutoPlay
 
-_TRIES = 3
-_LONGEST_YIELD = 60.0
+_LOOK_SECONDS = 0.5
+_SHARE, _SHARE_IN_A_COMPETITION = 0.5, 0.25
+_MOST_CREDIT, _MOST_DEBT, _MOST_DEBT_IN_A_COMPETITION = 5.0, 30.0, 8.0
+_LONGEST_RETRY_SECONDS = 60.0
 _log = logging.getLogger("arena.server")
 
 
@@ -28,85 +40,136 @@ def in_turn(pending: Sequence[Submission], last_served: Mapping[int, float]) -> 
     return sorted(pending, key=lambda submission: places[submission.id])
 
 
+@dataclass
+class _Check:
+    submission: Submission
+    report: ReportText = field(default_factory=ReportText)
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+
+
+@dataclass(frozen=True)
+class _Delay:
+    tries: int
+    until: float
+    trouble: str
+
+
 class CheckQueue:
-    def __init__(self, league: Callable[[], League], pool: Pool, pending: Sequence[Submission]) -> None:
-        self.trouble = ""  # The organiser's page shows this.
+    def __init__(self, league: Callable[[], League], pool: Pool, play: AutoPlay) -> None:
         self._league = league
         self._pool = pool
-        self._pending = {submission.id: submission for submission in pending}
-        self._reports: dict[int, ReportText] = {}  # Only an upload that is being checked has a report here.
+        self._play = play
+        self._pending: list[Submission] = []
+        self._running: dict[int, _Check] = {}
+        self._delays: dict[int, _Delay] = {}
+        self._put_off: dict[int, int] = {}  # Each of these uploads waits for the end of the competition of that number.
         self._last_served: dict[int, float] = {}
-        self._changed = trio.Event()
+        self._credit = 0.0  # It is in seconds of one worker's time.
+        self._reading = trio.Lock()
+        self._woken = trio.Event()
 
     @property
     def pending(self) -> list[Submission]:
         """Return the uploads that are being checked, and then the rest in the order that they will be."""
-        ordered = in_turn(sorted(self._pending.values(), key=lambda one: one.id), self._last_served)
-        return sorted(map(self.as_it_stands, ordered), key=lambda one: one.state != "checking")
+        ordered = map(self.as_it_stands, in_turn(self._pending, self._last_served))
+        return sorted(ordered, key=lambda one: (one.state != "checking", not self._is_awaited(one)))
 
-    def add(self, submission: Submission) -> None:
-        self._pending[submission.id] = submission
-        self._changed.set()
+    @property
+    def troubles(self) -> list[str]:
+        return [delay.trouble for delay in self._delays.values()]
 
     def as_it_stands(self, stored: Submission) -> Submission:
-        if report := self._reports.get(stored.id):
-            return replace(stored, state="checking", version=None, report=report.text)
-        return replace(stored, state="queued") if stored.pending else stored
+        if not stored.pending:
+            return stored
+        if check := self._running.get(stored.id):
+            return replace(stored, state="checking", report=check.report.text)
+        delayed = "The server has had some trouble in checking this, and will try again. It keeps its arrival time."
+        return replace(stored, state="queued", report=delayed if stored.id in self._delays else "")
 
     def ahead_of(self, submission: Submission) -> int:
         order = [one.id for one in self.pending]
         return order.index(submission.id) if submission.state == "queued" and submission.id in order else 0
 
-    async def run(self, play_is_waiting: Callable[[], bool], after_each: Callable[[], None]) -> None:
-        """Check uploads until cancelled.
+    async def read_again(self) -> None:
+        """Take in any upload that has arrived or been cancelled."""
+        await self._read()
+        self._woken.set()
 
-        Half of the workers check without a break. Each of the others gives play as long as its last check took.
-        """
-
-        async def check_in_turn(yields: bool) -> None:
-            while True:
-                submission = await self._next()
-                self._reports[submission.id], began = ReportText(), trio.current_time()
-                await self._check(submission)
-                del self._pending[submission.id], self._reports[submission.id]
-                self._last_served[submission.entrant] = trio.current_time()
-                self._changed.set()
-                after_each()
-                with trio.move_on_after(min(trio.current_time() - began, _LONGEST_YIELD)):
-                    while yields and play_is_waiting():
-                        await trio.sleep(0.1)
-
+    async def run(self) -> None:
         async with trio.open_nursery() as nursery:
-            for place in range(self._pool.size):
-                nursery.start_soon(check_in_turn, place >= self._pool.size // 2)
+            while True:
+                self._woken, began = trio.Event(), trio.current_time()
+                try:
+                    await self._read()
+                except (ArenaError, OSError) as error:
+                    _log.error(f"The queue can't be read. {describe(error)}")
+                self._put_off_overspenders()
+                while submission := self._next():
+                    self._running[submission.id] = check = _Check(submission)
+                    nursery.start_soon(self._check, check)
+                spending = len(self._running)
+                with trio.move_on_after(_LOOK_SECONDS):
+                    await self._woken.wait()
+                earned = (self._share() - spending) * (trio.current_time() - began)
+                self._credit = min(max(self._credit + earned, -_MOST_DEBT), _MOST_CREDIT)
 
-    async def _next(self) -> Submission:
-        while True:
-            pending = self.pending
-            busy = {one.entrant for one in pending if one.state == "checking"}
-            if free := next((one for one in pending if one.entrant not in busy), None):
-                return self._pending[free.id]
-            if self._changed.is_set():
-                self._changed = trio.Event()
-            await self._changed.wait()
+    async def _read(self) -> None:
+        async with self._reading:
+            self._pending = await trio.to_thread.run_sync(pending_submissions, self._league().store)
+        numbers = {submission.id for submission in self._pending}
+        self._delays = {number: delay for number, delay in self._delays.items() if number in numbers}
+        for number in self._running.keys() - numbers:
+            # An accepted upload stops being pending before its check has cleared up, and mustn't be interrupted.
+            stored = await trio.to_thread.run_sync(read_submission, self._league().store, number)
+            if stored and stored.state == "cancelled" and number in self._running:
+                self._running[number].scope.cancel()
 
-    async def _check(self, submission: Submission) -> None:
-        for attempt in range(_TRIES):
-            self._reports[submission.id] = report = ReportText()
+    def _share(self) -> float:
+        """Return how many workers the checks may have, on average."""
+        if not self._play.pool.here or not (self._play.playing or self._play.under_way):
+            return self._pool.size
+        return self._pool.size * (_SHARE_IN_A_COMPETITION if self._play.under_way else _SHARE)
+
+    def _is_awaited(self, submission: Submission) -> bool:
+        return self._play.under_way is not None and is_awaited(submission, self._play.under_way)
+
+    def _next(self) -> Submission | None:
+        """Return an upload to check now, if there is one and a worker for it. An entrant has one at a time."""
+        if len(self._running) >= self._pool.size:
+            return None
+        may_spend = len(self._running) + 1 <= self._share() or self._credit > 0
+        busy, competition = {check.submission.entrant for check in self._running.values()}, self._play.under_way
+        for one in self.pending:
+            is_delayed = one.id in self._delays and trio.current_time() < self._delays[one.id].until
+            is_put_off = competition is not None and self._put_off.get(one.id) == competition.number
+            if one.entrant not in busy and not is_delayed and not is_put_off and (may_spend or self._is_awaited(one)):
+                return one
+        return None
+
+    def _put_off_overspenders(self) -> None:
+        if (competition := self._play.under_way) and self._credit < -_MOST_DEBT_IN_A_COMPETITION:
+            others = [check for check in self._running.values() if not self._is_awaited(check.submission)]
+            for check in others[math.floor(self._share()) :]:
+                self._put_off[check.submission.id] = competition.number
+                check.scope.cancel()
+
+    async def _check(self, check: _Check) -> None:
+        submission, is_decided = check.submission, False
+        with check.scope:
             try:
-                await process_upload(self._league(), submission, self._pool, report.add)
+                await process_upload(self._league(), submission, self._pool, check.report.add)
+                is_decided = True
             except Exception as error:
-                self.trouble = f"Upload {submission.id} couldn't be checked. {describe(error)}"
-                _log.error(self.trouble, exc_info=not isinstance(error, ArenaError | OSError))
-                await trio.sleep(attempt)
-            else:
-                self.trouble = ""
-                return
-        while True:
-            try:
-                await trio.to_thread.run_sync(
-                    finish_upload, self._league(), submission.decided("refused", SERVERS_FAULT)
+                tries = self._delays[submission.id].tries + 1 if submission.id in self._delays else 1
+                trouble = f"Upload {submission.id} couldn't be checked, and will be tried again. {describe(error)}"
+                self._delays[submission.id] = _Delay(
+                    tries, trio.current_time() + min(2.0 ** min(tries, 10), _LONGEST_RETRY_SECONDS), trouble
                 )
-                return
-            except (ArenaError, OSError):  # The disk may be full.
-                await trio.sleep(10)
+                if tries == 1:
+                    _log.error(trouble, exc_info=not isinstance(error, ArenaError | OSError))
+        async with self._reading:  # A reading that began earlier would list it as pending.
+            self._pending = [one for one in self._pending if not is_decided or one.id != submission.id]
+            del self._running[submission.id]
+        self._last_served[submission.entrant] = trio.current_time()
+        self._woken.set()
+        self._play.wake()

@@ -19,7 +19,6 @@ from arena.errors import ArenaError, InputError, describe
 from arena.league.folder import CONFIG, League, load_league_settings
 from arena.league.keys import new_secret
 from arena.league.private_paths import PrivatePaths
-from arena.play.build_network import BuildAccess
 from arena.play.pool import Pool
 from arena.results.store import Store
 from arena.settings import Settings
@@ -51,9 +50,10 @@ class LeagueSettings:
     def __init__(self, league: League, address: Address) -> None:
         """Call this in a thread, since it uses the database."""
         public_host = urlsplit(address.public or "").hostname
-        self.league = replace(league, build_access=BuildAccess(refused=(public_host,) if public_host else ()))
+        self.league = replace(league, own_hosts=(public_host,) if public_host else ())
         self.trouble = ""  # The organiser's page shows this.
         self._address = address
+        self._reading = trio.Lock()
         self._generated_code = generated_join_code(league.store.database)
 
     @property
@@ -64,6 +64,10 @@ class LeagueSettings:
         """Read league.toml every second until cancelled. After a bad edit, the last good settings hold."""
         while True:
             await trio.sleep(_LOOK_SECONDS)
+            await self.read_again()
+
+    async def read_again(self) -> None:
+        async with self._reading:
             try:
                 self.league, self.trouble = await trio.to_thread.run_sync(self._read), ""
             except (ArenaError, OSError) as error:

@@ -4,13 +4,14 @@ The types' docstrings are published in that document.
 """
 
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 from arena.dominoes.exported import ExportedMatch, MatchSummary
 from arena.league.submissions import State
+from arena.results.numbered import Kind, ListedCompetition
 
 LARGEST_NUMBER = 2**53 - 1
 USUAL_MATCHES, MOST_MATCHES = 100, 1000
@@ -19,7 +20,7 @@ _ERRORS = {
     401: "It needs a key, or the key is wrong.",
     403: "It isn't allowed.",
     404: "There is no such thing.",
-    409: "The name is taken.",
+    409: "The name is taken, or the league's present state doesn't allow it.",
     413: "The request is too large.",
     429: "Too many. Retry-After says how long to wait.",
     507: "The server's disk is nearly full.",
@@ -73,7 +74,35 @@ class MatchList(Struct):
     next: int | None
 
 
+class NewCompetition(Struct, forbid_unknown_fields=True):
+    """`duration` is a time budget, in seconds or as in "90m". `top` is how many enter a knockout."""
+
+    kind: Kind
+    deals: int | None = None
+    top: int | None = None
+    duration: str | float | None = None
+    admit: list[str] | Literal["all"] | None = None
+    dry_run: bool = False
+
+
+class CompetitionPlan(Struct):
+    """`left_out` names the entrants that aren't admitted."""
+
+    matches: int
+    seconds: float
+    entrants: list[str]
+    left_out: list[str]
+
+
+class CompetitionList(Struct):
+    competitions: list[ListedCompetition]
+
+
 _TYPES = [
+    NewCompetition,
+    CompetitionPlan,
+    CompetitionList,
+    ListedCompetition,
     Error,
     Joining,
     Joined,
@@ -104,9 +133,11 @@ def openapi_document(url: str) -> dict[str, Any]:
             | {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _UPLOAD}}}}
         },
         "/api/submissions/{id}": {
-            "get": _operation("For its owner and the organiser.", SubmissionStatus, 401, 403, 404, 429)
-            | {"parameters": [_parameter("id", _NUMBER, "As the upload was answered.", "path")]}
+            "parameters": [_parameter("id", _NUMBER, "As the upload was answered.", "path")],
+            "get": _operation("For its owner and the organiser.", SubmissionStatus, 401, 403, 404, 429),
+            "delete": _operation("Cancel it, unless it has been judged.", SubmissionStatus, 401, 403, 404, 409, 429),
         },
+        **_competition_paths(),
         "/api/matches": {
             "get": _operation("Matches in order of number, without their hands.", MatchList, 400, 404)
             | {"parameters": _match_filters()}
@@ -132,6 +163,28 @@ def openapi_document(url: str) -> dict[str, Any]:
     }
 
 
+def _competition_paths() -> dict[str, Any]:
+    numbered = {"parameters": [_parameter("number", _NUMBER, "The competition's id.", "path")]}
+    refusals = 401, 403, 404, 409, 429
+    start = _operation("Start one. For the organiser.", ListedCompetition, 400, 413, *refusals, status=201)
+    start["responses"]["200"] = {"description": "The plan of a dry run.", "content": _json(CompetitionPlan)}
+    marks = _operation("The marks, as `arena league list` gives them. For the organiser.", list, 400, *refusals)
+    return {
+        "/api/competitions": {
+            "get": _operation("Every final, knockout and marking.", CompetitionList, 404),
+            "post": start | {"requestBody": {"required": True, "content": _json(NewCompetition)}},
+        },
+        "/api/competitions/{number}": numbered | {"get": _operation("Its state.", ListedCompetition, 404)},
+        "/api/competitions/{number}/leaderboard": numbered
+        | {"get": _operation("As leaderboard.json. Until it is revealed, for the organiser.", dict, *refusals)},
+        "/api/competitions/{number}/reveal": numbered
+        | {"post": _operation("Make a finished one public. For the organiser.", ListedCompetition, *refusals)},
+        "/api/competitions/{number}/cancel": numbered
+        | {"post": _operation("Stop one that is under way. For the organiser.", ListedCompetition, *refusals)},
+        "/api/marks": {"get": marks | {"parameters": [_parameter("competition", _TEXT, "An id, or ladder.")]}},
+    }
+
+
 def _match_filters() -> list[dict[str, Any]]:
     limit = {"type": "integer", "minimum": 1, "maximum": MOST_MATCHES, "default": USUAL_MATCHES}
     return [
@@ -152,7 +205,8 @@ def _operation(summary: str, gives: type | None, *errors: int, status: int = 200
 
 
 def _json(shape: type) -> dict[str, Any]:
-    schema = {"type": "object"} if shape is dict else {"$ref": f"#/components/schemas/{shape.__name__}"}
+    plain: dict[type, dict[str, str]] = {dict: {"type": "object"}, list: {"type": "array"}}
+    schema = plain.get(shape, {"$ref": f"#/components/schemas/{shape.__name__}"})
     return {"application/json": {"schema": schema}}
 
 

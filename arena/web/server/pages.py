@@ -1,13 +1,15 @@
 """`Pages` keeps the served site up to date with the store, and keeps its most asked-for files ready.
 
-When the results change, a thread prepares a new `Site`, which then takes the place of the old one. The static files and
-the filters of the server's own templates are here too.
+When the results change, a thread prepares a new `WholeSite`, which then takes the place of the old one. The static
+files and the filters of the server's own templates are here too.
 """
 
+import contextlib
 import gzip
 import hashlib
 import logging
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,14 +25,15 @@ from numpy.typing import NDArray
 
 from arena.errors import ArenaError, describe
 from arena.results.export import Exporter
+from arena.results.schedule import PublicSchedule
 from arena.results.standings import Leaderboard
 from arena.results.store import Store
-from arena.text import printable_lines
-from arena.web.site.public_results import PublicResults
+from arena.text import long_duration, printable_lines
+from arena.web.site.overview import FRONT_PAGE
 from arena.web.site.site import Site
 from arena.web.site.templating import assets, environment
+from arena.web.site.whole_site import ResultsFollower, WholeResults, WholeSite
 
-FRONT_PAGE = "index.html"
 EDITIONS_KEPT = 4
 _REFRESH_SECONDS = 1.0
 _REFRESH_SHARE = 0.1  # Refreshing takes at most this share of one core.
@@ -54,23 +57,29 @@ class Edition:
 
     token: str
     board: Leaderboard
+    ladder: Leaderboard
+    schedule: PublicSchedule
     exporter: Exporter
     matches: NDArray[np.int64]
 
 
+Prepared = tuple[WholeSite, ReadyFile, Edition]  # The file is the front page.
+
+
 class Pages:
-    def __init__(self, store: Store, shared: dict[str, object]) -> None:
+    def __init__(self, store: Store, shared: dict[str, object], until: contextlib.ExitStack) -> None:
         """Prepare the first site, which blocks. Every template sees `shared`."""
         self._templates = environment(PackageLoader("arena.web.server"))
         self._templates.filters |= FILTERS
         for name in environment().list_templates():
             self._templates.get_template(name)  # Compiling it here spares a reader the wait.
-        self._store = store
+        self._follower = ResultsFollower(store, until)
         self._shared = shared
         self._editions: dict[str, Edition] = {}
         self._refreshing = trio.Lock()
         self._making = trio.Lock()
-        self._show(self._prepare(None))
+        self._reading = threading.Lock()
+        self._show(self._prepare(self._follower.latest()))
 
     async def follow(self) -> None:
         complaint = ""
@@ -85,9 +94,10 @@ class Pages:
             await trio.sleep(min(10.0, max(_REFRESH_SECONDS, (time.monotonic() - began) / _REFRESH_SHARE)))
 
     async def refresh(self) -> None:
-        def read() -> tuple[Site, ReadyFile] | None:
-            earlier = self.site.results
-            return None if self._store.snapshot(whole_deals=True) is earlier.snapshot else self._prepare(earlier)
+        def read() -> Prepared | None:
+            with self._reading:  # A refresh that was cancelled may still be at it.
+                results = self._follower.latest()
+            return None if results is self.whole.results else self._prepare(results)
 
         async with self._refreshing:
             if prepared := await trio.to_thread.run_sync(read, abandon_on_cancel=True):
@@ -97,7 +107,7 @@ class Pages:
         """Return the file and its edition. The file is made once, however many ask for it."""
         if address not in self._ready:
             async with self._making:
-                site, ready, edition = self.site, self._ready, self.edition
+                site, ready, edition = self.whole, self._ready, self.edition
                 if address not in ready:
                     ready[address] = await trio.to_thread.run_sync(self._make, site, address, abandon_on_cancel=True)
                 return ready[address], edition
@@ -110,26 +120,31 @@ class Pages:
     def kept(self, token: str) -> Edition | None:
         return self._editions.get(token)
 
-    def render(self, site: Site, address: str, /, **values: object) -> bytes | None:
+    def render(self, site: Site | WholeSite, address: str, /, **values: object) -> bytes | None:
         return site.render(address, **(self._shared | values))
 
     def render_template(self, template: str, address: str, /, **values: object) -> bytes:
         return self.site.render_template(f"server/{template}", address, **(self._shared | values))
 
-    def _prepare(self, earlier: PublicResults | None) -> tuple[Site, ReadyFile]:
-        site = Site(PublicResults(self._store, earlier), self._templates)
-        return site, self._make(site, FRONT_PAGE)
+    @property
+    def site(self) -> Site:
+        """Return the folder's own results, which in a league are the ladder's."""
+        return self.whole.top
 
-    def _make(self, site: Site, address: str) -> ReadyFile:
+    def _prepare(self, results: WholeResults) -> Prepared:
+        whole, own = WholeSite(results, self._templates), results.own
+        edition = Edition(
+            secrets.token_hex(8), whole.board, own.board, whole.top.schedule, own.exporter, own.snapshot.outcomes.match
+        )
+        return whole, self._make(whole, FRONT_PAGE), edition
+
+    def _make(self, site: WholeSite, address: str) -> ReadyFile:
         return ReadyFile.of(self.render(site, address) or b"")
 
-    def _show(self, prepared: tuple[Site, ReadyFile]) -> None:
-        self.site: Site = prepared[0]
+    def _show(self, prepared: Prepared) -> None:
+        self.whole: WholeSite = prepared[0]
         self._ready: dict[str, ReadyFile] = {FRONT_PAGE: prepared[1]}
-        results = self.site.results
-        self.edition: Edition = Edition(
-            secrets.token_hex(8), results.board, results.exporter, results.snapshot.outcomes.match
-        )
+        self.edition: Edition = prepared[2]
 
 
 @cache
@@ -148,4 +163,4 @@ def lines(text: str) -> Markup:
     return Markup.escape(printable_lines(text))
 
 
-FILTERS: dict[str, Callable[..., object]] = {"moment": moment, "lines": lines}
+FILTERS: dict[str, Callable[..., object]] = {"moment": moment, "lines": lines, "long_duration": long_duration}

@@ -7,12 +7,21 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 
 from arena.errors import InputError
-from arena.league.admission import DailyLimitReached, NotAdmitted
+from arena.league.deadlines import DailyLimitReached, NotAllowed
+from arena.league.disk import OverShare
 from arena.league.entrants import NameTaken, NoSuchEntrant
+from arena.league.states import Conflict
+from arena.results.numbered import NoSuchCompetition
 from arena.text import counted
 
-SPARE_DISK = 256 << 20  # Uploads and play both leave this much for the database.
-_STATUSES: dict[type[InputError], int] = {NotAdmitted: 403, NoSuchEntrant: 404, NameTaken: 409}
+_STATUSES: dict[type[InputError], int] = {
+    NotAllowed: 403,
+    NoSuchEntrant: 404,
+    NoSuchCompetition: 404,
+    NameTaken: 409,
+    Conflict: 409,
+    OverShare: 413,
+}
 _MOST_REMEMBERED = 50_000
 
 
@@ -30,7 +39,9 @@ class Refusal(Exception):
 def as_refusal(error: Refusal | InputError) -> Refusal:
     if isinstance(error, DailyLimitReached):
         return Refusal(429, str(error), error.seconds)
-    return error if isinstance(error, Refusal) else Refusal(_STATUSES.get(type(error), 400), str(error))
+    if isinstance(error, Refusal):
+        return error
+    return Refusal(next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400), str(error))
 
 
 class RateLimit:

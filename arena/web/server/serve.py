@@ -23,7 +23,6 @@ from arena.errors import ArenaError, InputError, describe, ungrouped_errors
 from arena.files import opened_in_thread
 from arena.league.folder import CONFIG, load_league_settings, open_league
 from arena.league.private_paths import PrivatePaths
-from arena.league.submissions import pending_submissions
 from arena.league.uploads import clear_uploads
 from arena.play.pool import Pool, open_local_pool, open_pool
 from arena.play.sandbox import SandboxUnavailable, require_sandbox
@@ -31,7 +30,7 @@ from arena.play.toolchains import installed_toolchains
 from arena.progress import OnProgress
 from arena.results.store import Store, lock_for_play
 from arena.web.server import answers, visitors
-from arena.web.server.auto_play import AutoPlay, read_play_state
+from arena.web.server.auto_play import AutoPlay
 from arena.web.server.check_queue import CheckQueue
 from arena.web.server.connections import Address, listen, read_public_url, serve_connections
 from arena.web.server.context import Contest, Context, LeagueSettings, context_of, require_safe
@@ -39,10 +38,10 @@ from arena.web.server.middleware import LimitedBodies, SafeHeaders
 from arena.web.server.openapi import Error
 from arena.web.server.pages import Pages
 from arena.web.server.refusals import Refusal, as_refusal
-from arena.web.server.routes import accounts, entrant, matches, organiser, play, site, submissions
+from arena.web.server.routes import accounts, competitions, entrant, matches, organiser, play, site, submissions
 
 # The site is last, since it answers for any address.
-ROUTE_MODULES = [accounts, submissions, entrant, matches, organiser, play, site]
+ROUTE_MODULES = [accounts, submissions, competitions, entrant, matches, organiser, play, site]
 _log = logging.getLogger("arena.server")
 
 
@@ -69,8 +68,11 @@ async def serve(folder: Path, options: ServeOptions, progress: OnProgress, on_re
         store = (
             contest.store if contest else await stack.enter_async_context(opened_in_thread(partial(Store.open, folder)))
         )
-        shared = {"public_url": (public or "").rstrip("/"), "is_contest": contest is not None, "own_seats": ()}
-        pages = await trio.to_thread.run_sync(Pages, store, shared, abandon_on_cancel=True)
+        shared = {"public_url": (public or "").rstrip("/"), "is_served": True, "is_contest": contest is not None}
+        shared |= {"own_seats": (), "is_hidden": False}
+        pages = await trio.to_thread.run_sync(
+            Pages, store, shared, stack.enter_context(contextlib.ExitStack()), abandon_on_cancel=True
+        )
         with ungrouped_errors():
             async with trio.open_nursery() as tasks:
                 context = Context(address, pages, pool, tasks, PrivatePaths(folder), contest)
@@ -124,21 +126,19 @@ async def _open_contest(
     players = await stack.enter_async_context(open_pool(jobs, cluster, progress))
     local = players if players.here else await stack.enter_async_context(open_local_pool(None, progress))
     settings = await trio.to_thread.run_sync(LeagueSettings, league, address)
-    checks = CheckQueue(
-        lambda: settings.league, local, await trio.to_thread.run_sync(pending_submissions, league.store)
-    )
-    state = await trio.to_thread.run_sync(read_play_state, league.store.database)
-    return Contest(settings, checks, AutoPlay(lambda: settings.league, players, checks, state)), local
+    auto_play = AutoPlay(lambda: settings.league, players)
+    checks = CheckQueue(lambda: settings.league, local, auto_play)
+    await checks.read_again()
+    return Contest(settings, checks, auto_play), local
 
 
 def _start(context: Context, listening: socket.socket) -> None:
     context.tasks.start_soon(serve_connections, make_app(context), listening)
     context.tasks.start_soon(context.pages.follow)
     if contest := context.contest:
-        play = contest.play
         context.tasks.start_soon(contest.settings.follow)
-        context.tasks.start_soon(contest.checks.run, lambda: play.playing and play.pool.here, play.wake)
-        context.tasks.start_soon(play.run)
+        context.tasks.start_soon(contest.checks.run)
+        context.tasks.start_soon(contest.play.run)
         context.tasks.start_soon(context.in_thread, installed_toolchains)  # The first visitor needn't wait for it.
 
 

@@ -13,6 +13,7 @@ from arena.league.keys import ORGANISER, SESSION_SECONDS, end_session, holder_of
 from arena.web.server.connections import is_loopback, network_of
 from arena.web.server.context import contest_of, context_of
 from arena.web.server.refusals import Refusal
+from arena.web.site.site import Site
 
 
 def network(request: Request) -> str:
@@ -83,6 +84,20 @@ async def require_entrant(request: Request) -> Entrant:
 def require_owner(who: int, owner: int) -> None:
     if who not in (owner, ORGANISER):
         raise Refusal(403, "That belongs to another entrant.")
+
+
+async def site_for(request: Request, competition: int | None) -> Site:
+    """Return the ladder's results, or a competition's if this visitor may see them."""
+    pages = context_of(request).pages
+    if competition is None:
+        return pages.site
+    site = pages.whole.part(competition)
+    if not site and await holder(request) == ORGANISER:
+        await pages.refresh()
+        site = pages.whole.part(competition, as_organiser=True)
+    if not site:
+        raise Refusal(404, f"Competition {competition} has no results, or they haven't been revealed.")
+    return site
 
 
 def session_token(request: Request) -> str | None:

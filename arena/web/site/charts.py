@@ -15,6 +15,7 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
 
+from arena.results.counting import Counting
 from arena.results.ratings import fit_ratings
 from arena.results.rounds import Round, counted_rounds
 from arena.results.snapshot import Snapshot
@@ -44,10 +45,12 @@ class RatingHistory:
     # The points are keyed by place among the rated rounds, and then by bot id.
     points: dict[int, dict[int, Point]] = field(default_factory=dict)
     totals: TableTotals | None = None  # These are the totals at the last of the points.
+    rule: object = None  # The points were fitted with these limits, and these bots started afresh.
 
     def extended(self, snapshot: Snapshot) -> "RatingHistory":
         """Return the history as of a later snapshot of the same store."""
-        if snapshot.rounds[: len(self.rounds)] != list(self.rounds):
+        rule = snapshot.counting.limits, snapshot.counting.counts_from
+        if self.rounds and (rule != self.rule or snapshot.rounds[: len(self.rounds)] != self.rounds):
             return RatingHistory().extended(snapshot)
         spans = dict(self.spans)
         for bots, rounds in groupby(snapshot.rounds[len(self.rounds) :], key=lambda round: round.field):
@@ -58,13 +61,14 @@ class RatingHistory:
         points, totals, done = dict(self.points), self.totals, max(self.points, default=0)
         for end in range(done - done % stride + stride, len(rated), stride):
             new = counted_rounds(rated[done:end])
+            counting = Counting.of(new, snapshot.info.limits, [entry.counts_from for entry in snapshot.entries])
             added = totals_of(
-                snapshot.outcomes.within(range(new[0].matches.start, new[-1].matches.stop)).in_rounds(new)
+                counting.kept(snapshot.outcomes.within(range(new[0].matches.start, new[-1].matches.stop)))
             )
             totals = added if totals is None or new[0].afresh else totals.plus(added)
             points[end], done = _fit(snapshot, new[-1], totals), end
         kept = {end: fitted for end, fitted in points.items() if end % stride == 0 or end == done}
-        return RatingHistory(snapshot.rounds, spans, kept, totals)
+        return RatingHistory(snapshot.rounds, spans, kept, totals, rule)
 
     def of(self, ids: Sequence[int]) -> list[Point]:
         """Return the points of one entrant, whose versions are `ids`."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.results.bracket import Tie, first_lineup, last_knockout, stage_count
+from arena.results.bracket import Tie, first_lineup, last_knockout, stage_count, stage_name
 from arena.results.outcomes import Outcomes
 from arena.text import counted
 from arena.web.site.public_results import BotPage, PublicResults
@@ -53,7 +53,7 @@ def load_bracket(results: PublicResults) -> Bracket:
     ties = {(tie.stage, frozenset(tie.places)): tie for tie in results.snapshot.ties()}
     lineup, stages = first_lineup(len(entrants)), dict[str, list[Slot]]()
     for stage in range(1, stage_count(len(entrants)) + 1):
-        name = {2: "Final", 4: "Semi-finals", 8: "Quarter-finals"}.get(len(lineup), f"Last {len(lineup)}")
+        name = stage_name(stage, len(entrants))
         slots = stages[name] = []
         for number, places in enumerate(zip(lineup[::2], lineup[1::2], strict=True), 1):
             stem = f"{stage}-{number}"

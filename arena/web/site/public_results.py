@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from arena.kinds import kind_of
 from arena.results.export import Exporter
+from arena.results.oddities import Burst, LopsidedPair, find_oddities
 from arena.results.outcomes import Outcomes
 from arena.results.schedule import private_names, public_history
 from arena.results.short_names import short_names
@@ -72,13 +73,11 @@ class PublicResults:
         self.board = board = snapshot.leaderboard()
         self.history: RatingHistory = (earlier.history if earlier else RatingHistory()).extended(snapshot)
         self.counted_rounds = snapshot.counted_rounds
-        edges = [(round.matches.start, round.matches.stop) for round in self.counted_rounds]
-        self._round_edges = np.array(edges, int).ravel()
         self._faults = sum(standing.faults for standing in board.standings)
         self.field = snapshot.field
         self.entrants = list_entrants(snapshot, board)
         self.account = kind_of(store).account(store)
-        self.exporter = Exporter(board.rules, snapshot.league, snapshot.entries, snapshot.rounds, public=True)
+        self.exporter = Exporter(board.rules, snapshot.entries, snapshot.rounds, public=True)
         self._last_counted: tuple[int, Outcomes] | None = None
 
     @cached_property
@@ -87,7 +86,16 @@ class PublicResults:
 
     @cached_property
     def public_acts(self) -> list[Act]:
-        return list(public_history(self.snapshot))
+        return public_history(self.snapshot)
+
+    @cached_property
+    def cancelled_rounds(self) -> list[int]:
+        return [round.number for round in self.snapshot.rounds if round.cancelled]
+
+    @cached_property
+    def oddities(self) -> list[LopsidedPair | Burst]:
+        """Return what the organiser should look at. No public page shows it."""
+        return find_oddities(self.snapshot, self.store.matches.in_order_of_play())
 
     def entrant_of(self, bot: int) -> BotPage:
         return self.entrants[self.snapshot.entries[bot].name]
@@ -98,11 +106,12 @@ class PublicResults:
 
     def counts(self, match: int) -> bool:
         """Return whether the match counts towards the standings."""
-        return bool(self._counting(self.snapshot.outcomes.within(range(match, match + 1))).any())
+        first = match - match % self.board.rules.sides
+        return bool(self._counting(self.snapshot.outcomes.within(range(first, first + self.board.rules.sides))).any())
 
     def _counting(self, outcomes: Outcomes) -> NDArray[np.bool_]:
-        in_a_round = np.searchsorted(self._round_edges, outcomes.match, side="right") % 2 == 1
-        return np.asarray(in_a_round & np.isin(outcomes.sides["bot"], self.field).all(axis=1))
+        in_field = np.isin(outcomes.sides["bot"], self.field).all(axis=1)
+        return np.asarray(self.snapshot.counting.counts(outcomes) & in_field)
 
     def played_by(self, bots: Collection[int]) -> Outcomes:
         return self.snapshot.outcomes.with_any(bots)

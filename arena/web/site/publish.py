@@ -18,14 +18,14 @@ from arena.errors import InputError
 from arena.files import locked, require_room_for_folder, write_atomically
 from arena.play.pool import Pool
 from arena.results.reviews import reviewed_matches
-from arena.results.schedule import RECORDS
+from arena.results.schedule import EARLIER_ROUNDS, RECORDS
 from arena.results.store import Store
 from arena.web.site.downloads import compressed_records
 from arena.web.site.knockout import load_bracket
 from arena.web.site.public_results import PublicResults
 from arena.web.site.replays import choose_replays
-from arena.web.site.site import Site
 from arena.web.site.templating import environment
+from arena.web.site.whole_site import ResultsFollower, WholeResults, WholeSite
 
 FILE_LIST = ".arena-files"  # This file lists what the arena wrote, one path a line.
 _DRAFT = ".arena-draft"
@@ -37,26 +37,30 @@ async def publish(folder: Path, to: Path, most_replays: int, pool: Pool, chosen:
     turns = trio.CapacityLimiter(pool.size + 1)  # One piece is read while the others are compressed.
 
     def write() -> int:
-        with Store.open(folder) as store:
+        with Store.open(folder) as store, contextlib.ExitStack() as stack:
             if folder.resolve().is_relative_to(to.resolve()):
                 raise InputError(
                     f"A site in {to} would give away the seed and the bots' logs in {folder}. "
                     "Give it a folder of its own, as in --to site."
                 )
-            results = PublicResults(store)
+            results = ResultsFollower(store, stack).latest()
             for match in chosen:
-                if not results.has_match(match):
+                if not results.own.has_match(match):
                     store.matches.record(match)  # This raises if there is no such match.
                     raise InputError(f"Match {match} stays secret until every seating of its deal has been played.")
-            reviewed = sorted(reviewed_matches(folder))
-            replays = choose_replays(results, load_bracket(results), reviewed, most_replays).union(chosen)
-            site = Site(results, environment(), replays)
-            files: dict[str, Iterable[bytes]] = {address: _rendered(site, address) for address in site.addresses()}
-            files[RECORDS] = _from_thread(
-                compressed_records(store, results.exporter, results.snapshot.outcomes.match, pool, turns)
-            )
+            replays = _share_replays(results, most_replays)
+            replays[0].update(chosen)
+            whole = WholeSite(results, environment(), replays)
+            files: dict[str, Iterable[bytes]] = {address: _rendered(whole, address) for address in whole.addresses()}
+            for site in whole.public_sites():
+                own = site.results
+                files[site.prefix + RECORDS] = _from_thread(
+                    compressed_records(own.store, own.exporter, own.snapshot.outcomes.match, pool, turns)
+                )
+                if site.schedule.earlier_rounds:
+                    files[site.prefix + EARLIER_ROUNDS] = site.schedule.earlier_pieces()
             replace_site(to, files)
-            return _pairs_without(results, replays)
+            return sum(_pairs_without(site.results, site.replays or set()) for site in whole.public_sites())
 
     return await trio.to_thread.run_sync(write)
 
@@ -80,6 +84,18 @@ def replace_site(site: Path, files: Mapping[str, Iterable[bytes]]) -> None:
             shutil.rmtree(draft, ignore_errors=True)
 
 
+def _share_replays(results: WholeResults, most: int) -> dict[int, set[int]]:
+    """Share the replays equally among the ladder and the public competitions. What one can't use goes to the rest."""
+    public = {0: results.own} | {
+        number: part for number, part in results.parts.items() if results.competitions[number - 1].revealed
+    }
+    replays: dict[int, set[int]] = {}
+    for number, part in sorted(public.items(), key=lambda item: len(item[1].snapshot.outcomes.match)):
+        share = (most - sum(map(len, replays.values()))) // (len(public) - len(replays))
+        replays[number] = choose_replays(part, load_bracket(part), sorted(reviewed_matches(part.store.folder)), share)
+    return replays
+
+
 def _from_thread(pieces: AsyncIterator[bytes]) -> Iterator[bytes]:
     async def next_piece() -> bytes | None:
         return await anext(pieces, None)
@@ -87,7 +103,7 @@ def _from_thread(pieces: AsyncIterator[bytes]) -> Iterator[bytes]:
     return iter(partial(trio.from_thread.run, next_piece), None)
 
 
-def _rendered(site: Site, address: str) -> Iterator[bytes]:
+def _rendered(site: WholeSite, address: str) -> Iterator[bytes]:
     """Yield the file, so that it is made only as it is read."""
     trio.from_thread.check_cancelled()
     content = site.render(address)
@@ -123,7 +139,7 @@ def _refuse_collisions(site: Path, names: Collection[str], old: set[str]) -> Non
 
 def _write(draft: Path, files: Mapping[str, Iterable[bytes]]) -> None:
     for name, pieces in files.items():
-        (draft / name).parent.mkdir(exist_ok=True)
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
         with (draft / name).open("wb") as file:
             file.writelines(pieces)
 
@@ -131,7 +147,7 @@ def _write(draft: Path, files: Mapping[str, Iterable[bytes]]) -> None:
 def _move_in(site: Path, draft: Path, names: Collection[str], old: set[str]) -> None:
     write_atomically(site / FILE_LIST, _file_list({*old, *names}))
     for name in sorted(names, key=lambda name: name == "index.html"):
-        (site / name).parent.mkdir(exist_ok=True)
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
         (draft / name).replace(site / name)
     for name in old - {*names, FILE_LIST}:
         with contextlib.suppress(FileNotFoundError):

@@ -4,6 +4,7 @@
 graph and advice.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, chain, combinations, zip_longest
@@ -15,10 +16,12 @@ import numpy as np
 from arena.dominoes.tiles import tile_name
 from arena.dominoes.views import MatchView, RecordedStep, view_match
 from arena.results.reviews import ReviewedMove, SeatReview
-from arena.text import printable
+from arena.text import ordinal, printable
 from arena.web.site.knockout import Bracket, Contender, Slot
 from arena.web.site.profiles import PER_LIST, find_highlights
 from arena.web.site.public_results import PublicResults
+
+_PLACES_PRESENTED = 5
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,21 @@ def presentation_data(results: PublicResults, knockout: Bracket) -> list[dict[st
     return [
         {"name": name, "slots": [_slot(results, slot) for slot in slots]} for name, slots in knockout.stages.items()
     ]
+
+
+def presentation_outcome(results: PublicResults) -> dict[str, Any]:
+    """Return the champion and the top places, with the winner last."""
+    board, level = results.board, Counter(standing.rank for standing in results.ranked)
+    places = [
+        {
+            "place": f"{'Joint ' if level[standing.rank] > 1 else ''}{ordinal(standing.rank or 0)} place",
+            "name": printable(standing.bot),
+            "record": f"Rated {standing.rating:.0f}, with {standing.wins:,} wins in {standing.matches:,} matches.",
+        }
+        for standing in reversed(results.ranked[:_PLACES_PRESENTED])
+    ]
+    remark = f"Disqualified: {', '.join(board.disqualified)}." if board.disqualified else ""
+    return {"champion": board.champion and printable(board.champion), "remark": printable(remark), "places": places}
 
 
 def view_review(view: MatchView, reviews: list[SeatReview]) -> ReviewView:

@@ -1,4 +1,4 @@
-"""A `Site` renders any page, badge or file by its address. `publish` and the server both use it.
+"""A `Site` renders any page, badge or file of one store's results, by its address within them.
 
 A long list of matches is cut into pages by `PagedMatches`.
 """
@@ -16,15 +16,14 @@ from numpy.typing import NDArray
 from arena.results.formatting import as_csv, as_json
 from arena.results.reviews import read_review
 from arena.results.rounds import round_of
-from arena.results.schedule import SCHEDULE, schedule_json
+from arena.results.schedule import SCHEDULE, PublicSchedule
 from arena.web.site import summary
 from arena.web.site.charts import heat_rows
-from arena.web.site.downloads import SOURCE_ARCHIVE, source_archive
 from arena.web.site.knockout import Bracket, load_bracket
+from arena.web.site.overview import FRONT_PAGE, Overview
 from arena.web.site.profiles import find_highlights, load_profile
 from arena.web.site.public_results import BotPage, PublicResults
-from arena.web.site.replays import match_view, presentation_data, replay_data, view_review
-from arena.web.site.templating import assets
+from arena.web.site.replays import match_view, presentation_data, presentation_outcome, replay_data, view_review
 
 PER_PAGE = 48
 _FEATURED = 4
@@ -67,31 +66,50 @@ class PagedMatches:
 
 
 class Site:
-    """A site never changes, so threads may share it. If `replays` is None, every match has a replay."""
+    """A site never changes, so threads may share it. If `replays` is None, every match has a replay.
 
-    def __init__(self, results: PublicResults, templates: Environment, replays: set[int] | None = None) -> None:
-        self.results, self.replays = results, replays
+    A league's competition is a site within the league's, whose addresses all begin with `prefix`.
+    """
+
+    def __init__(
+        self,
+        results: PublicResults,
+        templates: Environment,
+        replays: set[int] | None = None,
+        overview: Overview | None = None,
+        prefix: str = "",
+    ) -> None:
+        self.results, self.replays, self.prefix = results, replays, prefix
+        self._overview = overview or Overview()
+        self.standings_page = FRONT_PAGE if prefix else self._overview.ladder_page
         self._templates = templates
         self._stems = {entrant.stem: entrant for entrant in results.entrants.values()}
         self._numbers = {str(entrant.number): entrant for entrant in results.entrants.values()}
 
-    def render(self, address: str, /, **values: object) -> bytes | None:
-        """Return the file at the address, or None if there is none. The templates under extra/ also see `values`."""
+    def render(self, address: str, at: str | None = None, /, **values: object) -> bytes | None:
+        """Return the file at the address, or None if there is none. The templates under extra/ also see `values`.
+
+        A page is to be served `at` its address after the prefix, unless another is given.
+        """
         if address in self._files:
             return self._files[address]()
-        page = self._page(address)
-        return self.render_template(page[0], address, **(values | page[1])) if page else None
+        at = self.prefix + address if at is None else at
+        page = self._page(address, _home_from(at) + self.prefix)
+        return self.render_template(page[0], at, **(values | page[1])) if page else None
 
-    def render_template(self, template: str, address: str, /, **values: object) -> bytes:
-        """Render a template as the page at `address`, which fixes the `root` that every link starts with."""
-        results = self.results
+    def render_template(self, template: str, at: str, /, **values: object) -> bytes:
+        """Render a template as the page `at` an address. Links start with `root` or, outside these results, `home`."""
+        results, home = self.results, _home_from(at)
         shared = {"site": self, "results": results, "board": results.board, "snapshot": results.snapshot}
-        shared |= {"entrants": results.entrants, "summary": summary, "public_url": ""}
-        return self._templates.get_template(template).render(shared | values, root="../" * address.count("/")).encode()
+        shared |= {"entrants": results.entrants, "summary": summary, "public_url": "", "is_served": False}
+        shared |= {"overview": self._overview, "is_inside": bool(self.prefix) and at.startswith(self.prefix)}
+        return (
+            self._templates.get_template(template).render(shared | values, home=home, root=home + self.prefix).encode()
+        )
 
     def addresses(self) -> Iterator[str]:
-        """Yield every address but that of the download of every match."""
-        yield from ("index.html", *self._files, *self._replay_list().addresses())
+        """Yield every address but those of the downloads that are streamed."""
+        yield from (FRONT_PAGE, *self._files, *self._replay_list().addresses())
         for stem in self._stems:
             yield from (f"bots/{stem}.html", f"badges/{stem}.svg")
         for meeting in self.results.board.head_to_head:
@@ -99,7 +117,9 @@ class Site:
             if one.number < other.number:
                 yield from self._pair_list(one, other).addresses()
         if self.knockout.stages:
-            yield from ("bracket.html", "presentation.html")
+            yield "bracket.html"
+        if self._can_be_presented:
+            yield "presentation.html"
         for tie in self.knockout.ties:
             yield from self._tie_list(tie.stem, tie.matches).addresses()
         yield from (f"replays/{match}.html" for match in sorted(self.replays or ()))
@@ -112,26 +132,41 @@ class Site:
         return f"pairs/{low}-{high}.html"
 
     @cached_property
+    def schedule(self) -> PublicSchedule:
+        return PublicSchedule(self.results.snapshot, () if self.prefix else self._overview.stored)
+
+    def badge_of(self, name: str) -> str | None:
+        return entrant.badge if (entrant := self.results.entrants.get(name)) else None
+
+    def entrant_at(self, stem: str) -> BotPage | None:
+        return self._stems.get(stem)
+
+    @cached_property
     def knockout(self) -> Bracket:
         return load_bracket(self.results)
 
     @cached_property
     def _files(self) -> dict[str, Callable[[], bytes]]:
-        board, snapshot = self.results.board, self.results.snapshot
+        board = self.results.board
         return {
             "leaderboard.json": lambda: as_json(board).encode(),
             "leaderboard.csv": lambda: as_csv(board).encode(),
-            SCHEDULE: lambda: schedule_json(snapshot),
-            SOURCE_ARCHIVE: source_archive,
-            **{f"assets/{name}": content.__bytes__ for name, content in assets().items()},
+            SCHEDULE: lambda: self.schedule.as_json(),
         }
 
-    def _page(self, address: str) -> Page | None:
-        if address == "index.html":
-            return "front.html", self._front
+    @property
+    def _can_be_presented(self) -> bool:
+        results = self.results
+        has_podium = self.prefix and results.board.complete and results.ranked and not results.account.headline
+        return bool(self.knockout.stages or has_podium)
+
+    def _page(self, address: str, root: str) -> Page | None:
+        if address == FRONT_PAGE:
+            link = (lambda one, other: root + self.pair_address(one, other)) if self._front["linked"] else None
+            return "front.html", self._front | {"heat": heat_rows(self.results.board, link)}
         if address == "bracket.html" and self.knockout.stages:
             return address, {}
-        if address == "presentation.html" and self.knockout.stages:
+        if address == "presentation.html" and self._can_be_presented:
             return address, self._presentation
         if (found := re.fullmatch(r"bots/(.+)\.html", address)) and (bot := self._stems.get(found[1])):
             return "bot.html", {"bot": bot, "profile": load_profile(self.results, bot)}
@@ -178,12 +213,11 @@ class Site:
         closest = (find_highlights(results.counted_for(bot.id), bot.id).closest[:1] for bot in rated[: _FEATURED + 1])
         featured = list(dict.fromkeys(match for found in closest for match in found if self.has_replay(match)))
         linked = len(rated) <= _MOST_LINKED
-        heat = heat_rows(results.board, self.pair_address if linked else None)
-        return {"rated": rated, "heat": heat, "linked": linked, "featured": featured[:_FEATURED]}
+        return {"rated": rated, "linked": linked, "featured": featured[:_FEATURED]}
 
     @cached_property
     def _presentation(self) -> dict[str, object]:
-        return {"data": presentation_data(self.results, self.knockout)}
+        return {"data": presentation_data(self.results, self.knockout), "outcome": presentation_outcome(self.results)}
 
     def _replay(self, match: int) -> dict[str, object]:
         view = match_view(self.results, match)
@@ -193,3 +227,7 @@ class Site:
         data = replay_data(view) | {"advice": list(map(asdict, review.advice))}
         about = {"tie": tie, "round": round, "counts": self.results.counts(match)}
         return {"view": view, "data": data, "review": review, **about}
+
+
+def _home_from(address: str) -> str:
+    return "../" * address.count("/")

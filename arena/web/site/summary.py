@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from arena.text import counted, ordinal
+from arena.results.rounds import Round
+from arena.text import counted, listed, ordinal
 from arena.web.site.public_results import BotPage, PublicResults
 
 
@@ -12,41 +13,25 @@ class Status(NamedTuple):
 
 
 def status(results: PublicResults) -> Status:
-    snapshot, board = results.snapshot, results.board
-    rounds = [round for round in snapshot.rounds if not round.cancelled]
-    if not snapshot.league:
-        kind = "Knockout" if board.bracket else snapshot.info.kind.capitalize()
-        return Status("Finished" if board.complete else "In progress", kind)
-    if not rounds:
-        return Status("Open", "League")
-    over = board.complete or snapshot.rounds[-1].cancelled
-    if rounds[-1].stage and board.bracket:
-        return Status("Knockout result" if board.champion else "Playing the knockout", "League")
-    if is_final(results):
-        return Status("Final standings" if over else "Playing the final", "League")
-    return Status(f"{'After' if over else 'Playing'} round {rounds[-1].number:,}", "League")
-
-
-def is_final(results: PublicResults) -> bool:
-    """Return whether a league's standings started over, and have had the same bots and pairing since."""
-    rounds = results.counted_rounds
-    if not results.snapshot.league or not rounds:
-        return False
-    earlier = any(round.number < rounds[0].number and not round.cancelled for round in results.snapshot.rounds)
-    return earlier and all((round.field, round.pairing) == (rounds[0].field, rounds[0].pairing) for round in rounds)
+    account, complete, rounds = results.account, results.board.complete, results.snapshot.rounds
+    if not account.goes_on:
+        return Status(account.when_finished if complete else "In progress", account.title)
+    if not (last := _last_round(results)):
+        return Status("Open", account.title)
+    return Status(f"{'After' if complete or rounds[-1].cancelled else 'Playing'} round {last.number:,}", account.title)
 
 
 def headline(results: PublicResults) -> str:
-    board, ranked = results.board, results.ranked
-    latest = [round for round in results.snapshot.rounds if not round.cancelled][-1:]
+    board, ranked, last = results.board, results.ranked, _last_round(results)
     if results.account.headline:
         return results.account.headline
-    if board.bracket and latest[0].stage:
-        return f"{board.champion} won the knockout." if board.champion else "The knockout has no winner yet."
+    if board.bracket and last and last.stage:
+        without = "The knockout has no winner." if board.disqualified else "The knockout has no winner yet."
+        return f"{board.champion} won the knockout." if board.champion else without
     if not ranked:
         return "No entrant has been rated yet."
     first, *rest = ranked
-    over = board.complete and (not results.snapshot.league or is_final(results))
+    over = board.complete and not results.account.goes_on
     if level := [standing.bot for standing in rest if standing.rank == first.rank]:
         return f"{_listed([first.bot, *level], 'and')} {'finished' if over else 'are'} level in first place."
     if not rest:
@@ -63,7 +48,7 @@ def place(results: PublicResults, entrant: BotPage) -> str:
     """Say where the entrant stands, in a few words."""
     standing = entrant.standing
     if entrant.entry.withdrawn:
-        return "Withdrawn"
+        return "Disqualified" if entrant.entry.disqualified else "Withdrawn"
     if standing is None or not standing.rated:
         return "Not yet rated"
     return "Benchmark" if standing.rank is None else f"{ordinal(standing.rank)} of {len(results.ranked)}"
@@ -78,19 +63,28 @@ def uncounted_reasons(results: PublicResults) -> str:
         for bot in results.history.spans.keys() - results.field
         if results.history.spans[bot][1] >= started
     ]
-    started_over = any(round.number < started and not round.cancelled for round in snapshot.rounds)
+    left_out = [round for round in snapshot.rounds if round.cancelled or not round.rated]
+    counting = snapshot.counting
     reasons = {
-        "before the standings started over": started_over,
+        "before the standings started over": any(
+            not round.cancelled for round in snapshot.rounds[: max(0, started - 1)]
+        ),
         "by other versions": not all(gone),
-        "by entrants that withdrew": any(gone),
-        "in a cancelled round": any(round.cancelled and snapshot.played(round) for round in snapshot.rounds),
-        "in a knockout": any(round.stage and not round.rated for round in snapshot.rounds),
-        "only to measure the pace": any(not round.stage and not round.rated for round in snapshot.rounds),
+        "by entrants that were disqualified" if results.board.disqualified else "by entrants that withdrew": any(gone),
+        "before a version started afresh": bool(counting.counts_from),
+        "under other limits": not all(counting.has_todays(limits) for _, limits in counting.spans),
+        "in a cancelled round": any(round.cancelled and snapshot.played(round) for round in left_out),
+        "in a knockout": any(round.stage and not round.rated for round in left_out),
+        "only to measure the pace": any(not round.stage and not round.rated for round in left_out),
     }
     return _listed([reason for reason, holds in reasons.items() if holds] or ["by other versions"], "or", len(reasons))
+
+
+def _last_round(results: PublicResults) -> Round | None:
+    return next((round for round in reversed(results.snapshot.rounds) if not round.cancelled), None)
 
 
 def _listed(names: list[str], word: str, most: int = 2) -> str:
     if len(names) > most:
         names = [*names[: most - 1], counted(len(names) - most + 1, "other")]
-    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else names[0]
+    return listed(names, word)

@@ -19,8 +19,9 @@ from arena.play import build_proxy
 from arena.play.build_network import BuildAccess
 from arena.play.commands import Command
 from arena.play.launch import Conditions
+from arena.play.mirrors import own_mirrors, usual_registries
 from arena.play.sandbox import Sandbox
-from tests.support import needs, write
+from tests.support import FIRST_MOVE_BOT, arena, needs, write
 
 OWN = [ip_address("10.1.2.3"), ip_address("2001:db8::7")]
 FETCH = """
@@ -108,19 +109,45 @@ def test_our_own_and_local_addresses_are_refused_however_they_are_written(addres
     assert BuildAccess().address_refusal(ip_address(address), OWN)
 
 
-@pytest.mark.parametrize("address", ["198.51.100.9", "10.1.2.4", "192.168.0.5", "2001:db8::8", "64:ff9b::198.51.100.9"])
-def test_other_machines_pass_even_on_a_private_network(address):
+@pytest.mark.parametrize(
+    "address", ["10.1.2.4", "192.168.0.5", "172.20.0.1", "100.64.0.9", "fd00::8", "64:ff9b::10.9.9.9"]
+)
+def test_the_local_network_is_refused(address):
+    assert "private" in BuildAccess().address_refusal(ip_address(address), OWN)
+
+
+@pytest.mark.parametrize("address", ["93.184.216.34", "2606:2800:220:1::1", "64:ff9b::93.184.216.34"])
+def test_public_addresses_pass(address):
     assert not BuildAccess().address_refusal(ip_address(address), OWN)
 
 
-def test_only_port_443_passes_unless_a_list_replaces_the_rule():
-    assert [port for port in (22, 80, 443, 8443) if not BuildAccess().port_refusal("a.example", port)] == [443]
+def test_only_port_443_and_the_mirrors_pass_unless_a_list_replaces_the_rule():
+    mirrors = [("a.example", 8443), ("b.example", 80)]
+    assert [port for port in (22, 80, 443, 8443) if not BuildAccess().port_refusal("a.example", port, mirrors)] == [
+        443,
+        8443,
+    ]
     listed = BuildAccess((("a.example", 8080),))
-    assert not listed.port_refusal("a.example", 8080)
+    assert not listed.port_refusal("a.example", 8080, mirrors)
     assert not listed.address_refusal(OWN[0], OWN)
-    assert listed.port_refusal("a.example", 443)
-    assert listed.port_refusal("b.example", 8080)
-    assert BuildAccess(()).port_refusal("a.example", 443)
+    assert listed.port_refusal("a.example", 443, mirrors)
+    assert listed.port_refusal("a.example", 8443, mirrors)
+    assert listed.port_refusal("b.example", 8080, mirrors)
+    assert BuildAccess(()).port_refusal("a.example", 443, mirrors)
+
+
+def test_mirrors_are_read_from_the_tools_own_variables():
+    variables = {
+        "GOPROXY": "https://Go.example/x,http://10.0.0.5:81,direct",
+        "PIP_INDEX_URL": "http://me:pw@[fd00::1]/simple",
+    }
+    assert own_mirrors(variables) == [("go.example", 443), ("10.0.0.5", 81), ("fd00::1", 80)]
+
+
+def test_uv_names_its_registry():
+    host, port = next(usual_registries())
+    assert "." in host
+    assert port == 443
 
 
 def test_hosts_are_read_as_people_write_them():
@@ -162,6 +189,13 @@ def test_by_default_a_build_reaches_no_server_here_and_is_told_why(servers):
 
 
 @needs("bwrap")
+def test_by_default_a_build_reaches_the_organisers_mirror_and_nothing_beside_it(servers, monkeypatch):
+    monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{servers[0].server_port}/simple")
+    assert fetch(BuildAccess(), servers)[0] == [["plain", "tunnel", "direct"], []]
+    assert not servers[1].asked
+
+
+@needs("bwrap")
 def test_a_build_reaches_a_listed_server_and_no_other(servers):
     ways, _, said = fetch(BuildAccess((("127.0.0.1", servers[0].server_port),)), servers)
     assert ways == [["plain", "tunnel", "direct"], []]
@@ -197,3 +231,15 @@ def test_maven_goes_through_the_proxy(servers):
     repository = f"<repositories><repository><id>central</id><url>{url}</url></repository></repositories>"
     write("bot/pom.xml", f"<project>{project}{repository}</project>")
     assert "builds reach only port 443" in build(BuildAccess(), "mvn", "-B", "-q", "validate").stderr
+
+
+@needs("bwrap")
+@pytest.mark.parametrize(("network", "worked"), [("true", ["plain", "tunnel", "direct"]), ("false", [])])
+def test_a_league_can_keep_its_builds_from_even_a_mirror(servers, monkeypatch, network, worked):
+    monkeypatch.setenv("GOPROXY", f"http://127.0.0.1:{servers[0].server_port}")
+    write("league/league.toml", f"build_network = {network}\n[rules]\ntarget = 5")
+    write("mine/fetch.py", FETCH.replace("except OSError", "except (OSError, KeyError)"))
+    write("mine/bot.py", FIRST_MOVE_BOT)
+    write("mine/bot.toml", f"build = '{{python}} fetch.py {servers[0].server_port}'\nrun = '{{python}} bot.py'")
+    arena("submit", "mine", "--league", "league")
+    assert json.loads(next(Path("league/versions").glob("*/built/ways.json")).read_text())[0] == [worked]

@@ -77,11 +77,14 @@ def test_every_probe_works_without_the_sandbox_and_none_within_it(seed, flags, w
     assert set(note.split(",")) == worked
 
 
-@pytest.mark.parametrize(("network", "worked"), [("true", "server,own folder"), ("false", "own folder")])
-def test_a_build_has_its_folder_and_the_network_if_allowed_and_nothing_else(seed, network, worked):
+@pytest.mark.parametrize(
+    ("words", "worked"),
+    [(["check", "probe", "--sandbox"], "server,own folder"), (["submit", "probe", "--league", "league"], "own folder")],
+)
+def test_a_build_has_its_folder_and_outside_a_league_the_network_and_nothing_else(seed, words, worked):
     write("probe/bot.toml", 'build = "{python} probe.py build"\nrun = "{python} probe.py"')
-    write("league/league.toml", f"build_network = {network}")
-    said = arena("submit", "probe", "--league", "league", status=1).stdout
+    write("league/league.toml", "build_network = true")
+    said = arena(*words, status=1).stdout
     # A build's /tmp is its own, so a write there may work but goes nowhere.
     assert f"worked: {worked}." in said.replace(",outside", "")
     assert not Path("outside.txt").exists()

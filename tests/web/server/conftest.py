@@ -7,7 +7,10 @@ from tests.web.server.serving import bot_source, eventually, make_league, servin
 
 @pytest.fixture(scope="package")
 def contest(tmp_path_factory):
-    """Served and paused, after ann and bob have played. Tests may add to it, but leave those two as they are."""
+    """Served and paused, after ann and bob have played. Final 1 is revealed, and knockout 2 isn't.
+
+    Tests may add to it, but leave those two entrants as they are.
+    """
     folder = tmp_path_factory.mktemp("served") / "contest"
     key = make_league(folder, 'max_size = "1M"\nsubmissions_per_day = 4')
     with serving(folder) as server:
@@ -15,5 +18,9 @@ def contest(tmp_path_factory):
         accepted = ann.submit(bot_source("SECRET-OF-ANN", "max(turn.moves, key=sum)"), "SECRET-OF-ANN.py")
         assert accepted["state"] == bob.submit(bot_source("SECRET-OF-BOB"))["state"] == "accepted"
         eventually(lambda: len(server.stranger.json("api/matches")["matches"]) >= 12)
+        for kind in ("final", "knockout"):
+            assert organiser.ending(organiser.start(kind, deals=1))["state"] == "finished"
+        assert organiser.post("api/competitions/1/reveal").json()["revealed"]
+        organiser.act("organiser/open")
         organiser.act("organiser/pause")
         yield SimpleNamespace(server=server, ann=ann, bob=bob, organiser=organiser, submission=accepted["id"])

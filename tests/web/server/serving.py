@@ -86,6 +86,18 @@ class Visitor(httpx.Client):
         assert response.status_code == 202, response.text
         return self.outcome(response.json()["id"])
 
+    def start(self, kind, **more):
+        response = self.post("api/competitions", json={"kind": kind, "admit": "all", **more})
+        assert response.status_code == 201, response.text
+        return response.json()["id"]
+
+    def ending(self, number):
+        def ended():
+            competition = self.json(f"api/competitions/{number}")
+            return competition["state"] not in ("waiting", "playing") and competition
+
+        return eventually(ended)
+
     def act(self, address, **form):
         response = self.post(address, data=form)
         assert response.status_code == 303, response.text

@@ -168,7 +168,7 @@ def test_the_api_keeps_to_its_description(contest):
         checks.response_schema_conformance,
     ]
     operations = [result.ok() for result in schema.get_all_operations()]
-    assert len(operations) == 11
+    assert len(operations) == 19
     fuzzer, seen = server.join("fuzzer"), set()
     for _ in range(4):  # With these its daily limit is used up, and nothing more needs checking.
         fuzzer.submit(b"PK\x03\x04", "bot.zip")

@@ -1,15 +1,17 @@
-"""One contest in Chromium, from the first entrant to the marks. It fails on any error in a page's console."""
+"""One contest in Chromium, from the first entrant to a revealed result. It fails on any error in a page's console."""
 
 import csv
 import re
 import shutil
 import tarfile
+from urllib.parse import urlencode
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import arena, needs, write
-from tests.web.server.serving import bot_source, eventually, make_league, serving
+from tests.web.server.serving import bot_source, edit_config, eventually, make_league, serving
 
 pytestmark = needs("chromium", "bwrap")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
@@ -103,7 +105,7 @@ def an_entrant(page, server):
     sees(page, "#progress", "It is version 1")
     sees(page, "#report", "✓ answers hello with ready")
     click(page, "Back to my page")
-    sees(page, "#banner", "Its rating is likely between")
+    sees(page, "#banner", "its rating is likely between")
 
     page.locator("#file").set_input_files(write("bot.py", "print(oops\n"))
     click(page, "Submit")
@@ -176,15 +178,116 @@ def the_organiser(page, server, ann, old_key):
 
     click(page, "Back to the entrants")
     sees(page, "#history", "ann was renamed Anne")
-    page.get_by_label("Deals a table").fill("7")
-    click(page, "Start the final")
-    sees(page, "#workers", "Play has ended")
-    marks = list(csv.DictReader(download(page, "Download the marks").read_text("utf-8-sig").splitlines()))
-    assert [(row["name"], row["matches"]) for row in marks] == [("Anne", "14"), ("bob", "14")]
-    click(page, "Start a knockout")
-    eventually(lambda: server.stranger.json("leaderboard.json").get("champion"))
     with tarfile.open(download(page, "Download a backup")) as backup:
         assert "contest/results.db" in backup.getnames()
     click(page, "Sign out")
-    click(page, "Bracket")
-    sees(page, "#bracket", "Anne")
+    sees(page, "#standings", "Anne")
+
+
+def test_a_final_and_a_presented_knockout_from_start_to_reveal(open_page):
+    make_league("contest", "deadline = 2099-01-01T00:00:00Z")
+    arena("submit", "heavy", "--league", "contest", "--benchmark")
+    with serving("contest") as server:
+        entrants = {name: server.join(name) for name in ("ann", "bob", "cy", "ann again")}
+        for name, entrant in entrants.items():
+            entrant.upload(bot_source(name, pause=0))
+        phone = {"viewport": {"width": 360, "height": 740}}
+        reader, page = open_page(server.url, **phone), open_page(server.link, timezone_id="Asia/Kolkata", **phone)
+        click(page, "Sign in as the organiser")
+        expect(page.locator("#queue")).to_contain_text("No upload is waiting", timeout=120_000)
+        a_final(page, reader, server)
+        a_knockout(page, reader, server)
+
+        edit_config("contest", "deadline = 2001-01-01T00:00:00Z")
+        click(page, "Back to the organiser's page")
+        page.get_by_label("New deadline").fill("2098-05-31T17:00")
+        click(page, "Open submissions")
+        sees(page, "#admission", "31 May 2098, 11:30 UTC")
+        reader.goto(server.url)
+        sees(reader, "#banner", "League")
+        click(reader, "Final 1")
+        sees(reader, "#banner", "Final standings")
+        arena("verify", server.url)
+
+
+def fits_a_phone(page):
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert not [one["id"] for one in Axe().run(page).response["violations"] if one["impact"] in ("serious", "critical")]
+
+
+def a_final(page, reader, server):
+    click(page, "Plan a final")
+    sees(page, "[role=alert]", "A final needs 2 entrants")
+    for name in ("ann", "bob", "cy"):
+        page.get_by_label(name, exact=True).check()
+    click(page, "Update the plan")
+    sees(page, "#plan", re.compile(r"Matches\s*24.*About.*4: heavy, ann, bob, cy.*Left out\s*ann again", re.S))
+    fits_a_phone(page)
+    page.get_by_label("Deals at each table").fill("3")
+    click(page, "Start the final")
+    sees(page, "[role=alert]", "nothing has started")
+    sees(page, "#plan", re.compile(r"Matches\s*36"))
+    form = page.evaluate("[...new FormData(document.forms[0])]")
+    click(page, "Start the final")
+    sees(page, "#state", "Not revealed")
+    again = page.request.post(
+        f"{server.url}organiser/competitions",
+        data=urlencode([*map(tuple, form), ("start", 1)]),
+        headers={"Origin": server.url.rstrip("/")},
+    )
+    assert again.url == page.url
+    sees(page, "#oddities", "no burst of forfeits")
+    fits_a_phone(page)
+
+    sees(reader, "#notices", "Its result is still to be revealed")
+    page.get_by_text("Disqualify an entrant").click()
+    page.get_by_label("Entrant").select_option(label="cy")
+    click(page, "Disqualify")
+    sees(page, "#result", re.compile(r"Disqualified\s*cy"))
+    marks = {
+        row["name"]: row
+        for row in csv.DictReader(download(page, "Download its marks").read_text("utf-8-sig").splitlines())
+    }
+    assert [(marks[name]["matches"], marks[name]["source"]) for name in ("ann", "cy")] == [
+        ("12", "final 1"),
+        ("0", "final 1"),
+    ]
+    click(page, "Present")
+    sees(page, "#scene", re.compile(r"place\s*\?"))
+    for _ in range(3):
+        page.keyboard.press("Space")
+    sees(page, "#scene", re.compile(r"1st place\s*(ann|bob)"))
+    click(page, "Leave for the results")
+    click(page, "reveal it")
+    click(page, "Reveal")
+    sees(reader, "#banner", "Final standings")
+    sees(reader, "#notices", "Disqualified: cy")
+    fits_a_phone(reader)
+    reader.locator("a.match").first.click()
+    assert "competitions/1/replays/" in reader.url
+    click(reader, "Ladder")
+    sees(reader, "#notices", "This is practice")
+
+
+def a_knockout(page, reader, server):
+    click(page, "Back to the organiser's page")
+    click(page, "Plan a knockout")
+    click(page, "Start the knockout")
+    sees(page, "#state", "Not revealed")
+    champion = page.locator("#headline").inner_text().removesuffix(" won the knockout.")
+    click(page, "Back to the organiser's page")
+    click(page, "Present")
+    while "Champion" not in page.locator("#scene").inner_text():
+        page.keyboard.press("ArrowRight")
+    sees(page, ".champion", champion)
+    sees(reader, "#notices", "Knockout 2 is over")
+    assert "won the knockout" not in reader.content()
+    assert server.stranger.json("leaderboard.json")["champion"] is None
+
+    click(page, "Leave for the results")
+    click(page, "reveal it")
+    click(page, "Reveal")
+    sees(reader, "#notices", f"{champion} won the knockout")
+    click(reader, "See the bracket")
+    sees(reader, "#banner", champion)
+    assert server.stranger.json("leaderboard.json")["champion"] == champion

@@ -11,16 +11,17 @@ import pytest
 import trio
 from starlette.responses import Response
 
-from arena.errors import ArenaError, InputError
+from arena.errors import InputError
+from arena.league.acts import close_submissions
 from arena.league.private_paths import PrivatePaths
-from arena.league.submissions import Submission, arrivals_since, last_submissions
+from arena.league.submissions import Submission, arrivals_since
 from arena.progress import ignore
-from arena.web.server import check_queue, connections, middleware
+from arena.web.server import connections, middleware
 from arena.web.server.check_queue import in_turn
 from arena.web.server.connections import network_of, read_public_url
 from arena.web.server.refusals import AtOnce, RateLimit, Refusal
 from arena.web.server.serve import ServeOptions, serve
-from tests.support import needs
+from tests.support import FIRST_MOVE_BOT, needs
 from tests.web.server.serving import edit_config, make_league
 
 GET = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
@@ -194,18 +195,21 @@ async def test_a_full_disk_a_slow_upload_and_the_servers_own_trouble(monkeypatch
             await stream.send_all(b"POST /signin HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\nkey=")
             assert b"came too slowly" in await read_to_end(stream)
 
-        async def fail(*arguments):
-            raise ArenaError("A worker process ended.")
+        async def state():
+            return (await client.get("api/submissions/1")).json()
 
-        monkeypatch.setattr(check_queue, "process_upload", fail)
-        monkeypatch.setattr(check_queue, "_TRIES", 1)
-        await client.post("api/submissions", files={"file": ("a.py", "x")})
-        while (submission := (await client.get("api/submissions/1")).json())["state"] != "refused":
+        Path("contest/versions").rmdir()
+        await client.post("api/submissions", files={"file": ("a.py", FIRST_MOVE_BOT)})
+        while not context.contest.checks.troubles:
             await trio.sleep(0.05)
-        assert "no fault of the bot's" in submission["report"]
-        assert not last_submissions(context.contest.store)
-        assert not arrivals_since(context.contest.store, 1, "")
-        assert "A worker process ended" in context.contest.checks.trouble
+        assert "will be tried again" in context.contest.checks.troubles[0]
+        assert (await state())["state"] in ("queued", "checking")
+        close_submissions(context.contest.league)
+        Path("contest/versions").mkdir()
+        while (await state())["state"] in ("queued", "checking"):
+            await trio.sleep(0.05)
+        assert (await state())["state"] == "accepted"
+        assert len(arrivals_since(context.contest.store, 1, "")) == 1
         assert (await client.get("healthz", headers={"Host": "rebound.example"})).status_code == 403
 
 

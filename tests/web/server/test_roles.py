@@ -12,9 +12,10 @@ from tests.web.server.serving import bot_source
 
 pytestmark = [needs("bwrap"), pytest.mark.xdist_group("served")]
 ANYONE, ORGANISER_ONLY = (200, 200, 200, 200), (401, 403, 403, 200)
-OWNER_ONLY, ENTRANTS_ONLY = (401, 403, 200, 200), (401, 200, 200, 403)
+OWNER_ONLY, ENTRANTS_ONLY, UNREVEALED = (401, 403, 200, 200), (401, 200, 200, 403), (404, 404, 404, 200)
 SITE = ["", "index.html", "bots/ann.html", "badges/ann.svg", "replays/index.html", "replays/0.html", "pairs/1-2.html"]
-SITE += ["leaderboard.json", "leaderboard.csv", "schedule.json", "assets/site.css", "assets/live.js"]
+SITE += ["leaderboard.json", "leaderboard.csv", "schedule.json", "matches.jsonl.gz", "rounds.jsonl.gz"]
+TOP = ["assets/site.css", "assets/live.js", "ladder.html", "ladder.json"]
 NEVER_SERVED = [
     "results.db",
     "league.toml",
@@ -22,12 +23,15 @@ NEVER_SERVED = [
     "uploads/1/bot.py",
     "assets/..%2f..%2fleague.toml",
     "logs/ann.log",
+    "competitions/1/results.db",
+    "competitions/1/logs/ann.log",
 ]
 
 
 def requests_to_try(contest):
     """By route: the request, and what each of the four gets. What they post is refused or changes nothing."""
     seat = contest.server.stranger.json("api/matches/0")["bots"].index("ann")
+    seat_in_final = contest.server.stranger.json("competitions/1/api/matches/0")["bots"].index("ann")
     return {
         "/healthz": [("GET healthz", ANYONE)],
         "/start": [("GET start", ANYONE)],
@@ -42,6 +46,33 @@ def requests_to_try(contest):
         "/sources/{entrant}/{version}.tar.gz": [("GET sources/1/1.tar.gz", OWNER_ONLY)],
         "/submissions": [("POST submissions", (401, 400, 400, 403))],
         "/submissions/{id}": [(f"GET submissions/{contest.submission}", OWNER_ONLY)],
+        "/submissions/{id}/cancel": [(f"POST submissions/{contest.submission}/cancel", (401, 403, 409, 409))],
+        "/organiser/competitions": [("POST organiser/competitions", (401, 403, 403, 400))],
+        "/organiser/competitions/{number}": [("GET organiser/competitions/1", ORGANISER_ONLY)],
+        "/organiser/competitions/{number}/{action}": [("POST organiser/competitions/1/cancel", (401, 403, 403, 409))],
+        "/api/marks": [("GET api/marks", ORGANISER_ONLY)],
+        "/api/competitions": [("GET api/competitions", ANYONE), ("POST api/competitions", (401, 403, 403, 400))],
+        "/api/competitions/{number}": [("GET api/competitions/1", ANYONE), ("GET api/competitions/9", [404] * 4)],
+        "/api/competitions/{number}/leaderboard": [
+            ("GET api/competitions/1/leaderboard", ANYONE),
+            ("GET api/competitions/2/leaderboard", ORGANISER_ONLY),
+        ],
+        "/api/competitions/{number}/{action}": [
+            ("POST api/competitions/1/reveal", ORGANISER_ONLY),
+            ("POST api/competitions/2/cancel", (401, 403, 403, 409)),
+        ],
+        **{
+            f"/competitions/{{competition}}/api/matches{route}": [
+                (f"GET competitions/1/api/matches{address}", statuses),
+                (f"GET competitions/2/api/matches{address}", UNREVEALED),
+            ]
+            for route, address, statuses in [
+                ("", "", ANYONE),
+                ("/{match}", "/0", ANYONE),
+                ("/{match}/log", f"/0/log?seat={seat_in_final}", OWNER_ONLY),
+                ("/{match}/transcript", f"/0/transcript?seat={seat_in_final}", OWNER_ONLY),
+            ]
+        },
         "/organiser": [("GET organiser", ORGANISER_ONLY)],
         "/organiser/marks.csv": [("GET organiser/marks.csv", ORGANISER_ONLY)],
         "/organiser/backup.tar.gz": [("GET organiser/backup.tar.gz", ORGANISER_ONLY)],
@@ -60,13 +91,17 @@ def requests_to_try(contest):
         "/api/me": [("GET api/me", (401, 200, 200, 200))],
         "/api/entrants": [("POST api/entrants", [400] * 4), ("GET api/entrants", [405] * 4)],
         "/api/submissions": [("POST api/submissions", (401, 400, 400, 403))],
-        "/api/submissions/{id}": [(f"GET api/submissions/{contest.submission}", OWNER_ONLY)],
+        "/api/submissions/{id}": [
+            (f"GET api/submissions/{contest.submission}", OWNER_ONLY),
+            (f"DELETE api/submissions/{contest.submission}", (401, 403, 409, 409)),
+        ],
         "/api/matches": [("GET api/matches", ANYONE)],
         "/api/matches/{match}": [("GET api/matches/0", ANYONE), ("GET api/matches/99999999", [404] * 4)],
         "/api/matches/{match}/log": [(f"GET api/matches/0/log?seat={seat}", OWNER_ONLY)],
         "/api/matches/{match}/transcript": [(f"GET api/matches/0/transcript?seat={seat}", OWNER_ONLY)],
-        "/matches.jsonl.gz": [("GET matches.jsonl.gz", ANYONE)],
-        "/{address:site_address}": [(f"GET {address}", ANYONE) for address in SITE]
+        "/{address:site_address}": [(f"GET {address}", ANYONE) for address in SITE + TOP]
+        + [(f"GET competitions/1/{address}", ANYONE) for address in SITE]
+        + [(f"GET competitions/2/{address}", UNREVEALED) for address in [*SITE, "bracket.html", "presentation.html"]]
         + [(f"GET {address}", [404] * 4) for address in NEVER_SERVED],
     }
 

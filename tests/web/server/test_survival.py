@@ -2,13 +2,12 @@
 
 import contextlib
 import random
-import re
 import signal
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support import arena, marked_processes, needs, stored_matches
+from tests.support import arena, marked_processes, needs, stored_matches, write
 from tests.web.server.serving import archive, bot_source, eventually, make_league, serving
 
 pytestmark = needs("bwrap")
@@ -39,14 +38,14 @@ def test_kills_lose_no_upload_and_no_published_match():
         organiser = server.visitor(organiser_key)
         outcomes = [organiser.outcome(number) for number in uploads]
         assert [(one["state"], one["version"]) for one in outcomes] == [("accepted", n) for n in (1, 1, 1, 2)]
-        organiser.act("organiser/final", deals=8)
-        eventually(lambda: re.search("Playing the final|Play has ended", organiser.get("organiser").text))
+        final = organiser.start("final", deals=8)
+        eventually(lambda: stored_matches(f"contest/competitions/{final}"))
         server.process.kill()
 
     with serving("contest") as server:
         organiser = server.visitor(organiser_key)
-        eventually(lambda: "Play has ended" in organiser.get("organiser").text)
-        eventually(lambda: [row["matches"] for row in server.standings().values()] == [32] * 3)
+        assert organiser.ending(final)["state"] == "finished"
+        assert [mark["matches"] for mark in organiser.json("api/marks")] == [32] * 3
         assert server.visitor(keys["ann"]).upload(bot_source("late")).status_code == 403
         assert not [*server.folder.glob("uploads/*"), *server.folder.glob("versions/.*")]
     arena("verify", "contest")
@@ -69,7 +68,7 @@ def test_a_knockout_that_cannot_be_played_leaves_the_contest_open():
     arena("submit", "house:heavy", "--league", "contest", "--benchmark")
     arena("submit", "house:random", "--league", "contest")
     with serving("contest") as server:
-        answer = server.visitor(key).post("organiser/knockout", data={})
+        answer = server.visitor(key).post("api/competitions", json={"kind": "knockout"})
         assert answer.status_code == 409
         assert "besides benchmarks" in answer.text
         assert server.join("ann").upload(bot_source("ann")).status_code == 202
@@ -97,3 +96,49 @@ def test_it_keeps_its_anchor_and_goes_on_answering_while_its_database_is_locked(
             assert not waiting.done()
             db.rollback()
             waiting.result()
+
+
+def test_sleeping_builds_dont_stop_a_final_and_can_be_cancelled():
+    key = make_league("contest")
+    for name in ("heavy", "random"):
+        arena("submit", name, "--league", "contest")
+    with serving("contest") as server:
+        ann, organiser = server.join("ann"), server.visitor(key)
+        sleeper = archive({"bot.toml": ENDLESS_BUILD.replace("7654321", "7654322"), "bot.py": bot_source("ann")})
+        first, *rest = (ann.upload(sleeper, "bot.zip", check=1).json()["id"] for _ in range(10))
+        eventually(lambda: marked_processes("7654322"))
+        assert organiser.ending(organiser.start("final"))["state"] == "finished"
+
+        assert [ann.delete(f"api/submissions/{first}").json()["state"] for _ in range(2)] == ["cancelled"] * 2
+        eventually(lambda: ann.json(f"api/submissions/{rest[0]}")["state"] == "checking")
+        arena("league", "withdraw", "contest", "ann")
+        assert {organiser.json(f"api/submissions/{number}")["state"] for number in rest} == {"cancelled"}
+        eventually(lambda: not marked_processes("7654322") and not list(server.folder.glob("uploads/*")))
+
+
+def test_a_bot_whose_interpreter_has_gone_fails_a_final_sits_out_and_its_owner_is_told(tmp_path):
+    key, needed = make_league("contest", "sandbox = false"), write(tmp_path / "library", "")
+    for name in ("heavy", "random"):
+        arena("submit", name, "--league", "contest")
+    with serving("contest") as server:
+        ann, organiser = server.join("ann"), server.visitor(key)
+        assert ann.submit(f"open({str(needed)!r})\n{bot_source('SECRET-OF-ANN')}")["state"] == "accepted"
+        answer = organiser.post("api/competitions", json={"kind": "final"})
+        assert (answer.status_code, "ann joined without being admitted" in answer.text) == (409, True)
+        plan = organiser.post(
+            "api/competitions", json={"kind": "final", "admit": [], "deals": 7, "dry_run": True}
+        ).json()
+        assert (plan["matches"], plan["entrants"], plan["left_out"]) == (14, ["heavy", "random"], ["ann"])
+        assert "Open." in organiser.get("organiser").text
+        needed.unlink()
+        failed = organiser.ending(organiser.start("final"))
+        assert failed["state"] == "failed"
+        assert "FileNotFoundError" in failed["reason"]
+
+    with serving("contest") as server:
+        assert server.stranger.json("api/competitions/1") == failed | {"reason": "ann no longer starts."}
+        assert "Final 1 couldn&#39;t start. ann no longer starts." in server.stranger.get("").text
+        for visitor, page in ((server.visitor(ann.key), "me"), (server.visitor(key), "organiser")):
+            assert "sitting out" in (text := visitor.get(page).text)
+            assert "FileNotFoundError" in text
+        eventually(lambda: server.standings().get("heavy", {}).get("matches", 0) > 10)

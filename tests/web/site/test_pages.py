@@ -102,7 +102,8 @@ def test_a_leagues_labels_are_true():
     assert "Round 2" in ann
     rounds.append(replace(rounds[1], number=3, first_deal=2, afresh=True, seed="three"))
     front = words(make_store("final", field, QUICK, rounds, "league"), "index.html")[0]
-    assert "Final standings" in front
+    assert "After round 3" in front  # Starting over isn't a final.
+    assert " won" not in front.partition("Standings The dot")[0]
     assert "played before the standings started over." in front
     rounds[2] = replace(rounds[2], cancelled=True)
     front, replay = words(make_store("dropped", field, QUICK, rounds, "league"), "index.html", "replays/4.html")

@@ -31,6 +31,8 @@
     const response = await fetch(location.href, { cache: "no-cache" });
     if (!response.ok || response.redirected) return;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    // The front page becomes a final's when that is revealed, and none of the old page's links would fit it.
+    if (page.body.dataset.results !== document.body.dataset.results) return location.reload();
     for (const part of parts()) {
       const fresh = page.getElementById(part.id);
       if (fresh && fresh.outerHTML !== shown.get(part.id) && !inUse(part)) swap(part, fresh);
@@ -44,5 +46,7 @@
     }
   }
 
+  const address = document.getElementById("site-address");
+  if (address) address.textContent = new URL(address.dataset.home || ".", location.href).href;
   follow();
 })();

@@ -12,8 +12,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from arena.league.acts import restore
-from arena.league.admission import now, submissions_left, why_late
-from arena.league.entrants import get_entrant
+from arena.league.deadlines import now, submissions_left, why_late
+from arena.league.entrants import Entrant, broken_bots, get_entrant
 from arena.league.keys import ORGANISER
 from arena.league.submissions import Submission, submissions_of
 from arena.programs.versions import SOURCE
@@ -33,10 +33,12 @@ async def own_page(request: Request) -> Response:
     if who is None or who == ORGANISER:
         return answers.redirect(request, "signin" if who is None else "organiser")
     league = contest.league
+    me = await context.in_thread(get_entrant, league, who)
     return await answers.page(
         request,
         "me.html",
-        me=await context.in_thread(get_entrant, league, who),
+        me=me,
+        broken=await why_broken(request, me),
         settings=league.settings,
         closed=await context.in_thread(why_late, league, now()),
         left=await context.in_thread(submissions_left, league, who),
@@ -50,6 +52,13 @@ async def recent_submissions(request: Request, entrant: int) -> list[Submission]
     contest = contest_of(request)
     stored = await context_of(request).in_thread(submissions_of, contest.store, entrant, _SUBMISSIONS_SHOWN)
     return list(map(contest.checks.as_it_stands, stored))
+
+
+async def why_broken(request: Request, entrant: Entrant) -> str:
+    """Say why the entrant's current version is sitting out, or return "" if it isn't."""
+    context = context_of(request)
+    broken = await context.in_thread(broken_bots, contest_of(request).store)
+    return "" if entrant.current_id is None else context.private_paths.hide(broken.get(entrant.current_id, ""))
 
 
 async def own_matches(request: Request) -> Response:
@@ -69,6 +78,7 @@ async def go_back(request: Request) -> Response:
     version = answers.number_in(await answers.form_of(request), "version", 1)
     context.limits.changes.spend(me.id)
     await context.in_thread(restore, contest.league, me.id, version, by_entrant=True)
+    contest.play.wake()
     await context.pages.refresh()
     return answers.redirect(request, "me")
 

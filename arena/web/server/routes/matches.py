@@ -1,6 +1,7 @@
 """These routes give matches as JSON to anyone, and a seat's log and transcript to its owner and the organiser.
 
-The replay page and an entrant's list of matches share the helpers that find seats and matches.
+Each has the same address within a competition as at the top. The replay page and an entrant's list of matches
+share the helpers that find seats and matches.
 """
 
 from collections.abc import Mapping
@@ -37,7 +38,7 @@ class OwnSeat(NamedTuple):
 
 
 async def list_matches(request: Request) -> Response:
-    query, results = request.query_params, context_of(request).pages.site.results
+    query, results = request.query_params, await _results_of(request)
     wanted, after = read_filter(query), answers.number_in(query, "after")
     limit = answers.number_in(query, "limit", 1, MOST_MATCHES) or USUAL_MATCHES
 
@@ -52,32 +53,35 @@ async def list_matches(request: Request) -> Response:
 
 
 async def one_match(request: Request) -> Response:
-    return answers.json(await _exported(request, _public_match(request)))
+    return answers.json(await _exported(request, *await _public_match(request)))
 
 
 async def log(request: Request) -> Response:
-    context, (match, seat) = context_of(request), await _own_seat(request)
-    return PlainTextResponse((await context.in_thread(read_seat, context, match, seat)).log)
+    context, (results, match, seat) = context_of(request), await _own_seat(request)
+    return PlainTextResponse((await context.in_thread(read_seat, context, results, match, seat)).log)
 
 
 async def seat_transcript(request: Request) -> Response:
-    match, seat = await _own_seat(request)
-    sent = await context_of(request).in_thread(transcript, await _exported(request, match), seat)
+    results, match, seat = await _own_seat(request)
+    sent = await context_of(request).in_thread(transcript, await _exported(request, results, match), seat)
     return PlainTextResponse(b"".join(sent.lines), headers=attachment(f"match-{match}-seat-{seat}.txt"))
 
 
-def seats_held(context: Context, who: int, match: int) -> list[int]:
+def seats_held(context: Context, results: PublicResults, who: int, match: int) -> list[int]:
     assert context.contest
-    results = context.pages.site.results
     rules, sides = results.board.rules, unpack_sides(results.store.matches.record(match).sides)
     if who == ORGANISER:
         return list(range(rules.players))
-    versions = get_entrant(context.contest.league, who).versions
-    return [seat for seat in range(rules.players) if sides[rules.side_of(seat)].bot in versions]
+    # A version has the same folder in every store, and no other has that folder.
+    own, entries = (
+        {entry.source for entry in get_entrant(context.contest.league, who).versions.values()},
+        results.snapshot.entries,
+    )
+    return [seat for seat in range(rules.players) if entries[sides[rules.side_of(seat)].bot].source in own]
 
 
-def read_seat(context: Context, match: int, seat: int) -> OwnSeat:
-    store, hide = context.pages.site.results.store, context.private_paths.hide
+def read_seat(context: Context, results: PublicResults, match: int, seat: int) -> OwnSeat:
+    store, hide = results.store, context.private_paths.hide
     found = read_log(store, match, seat)
     fault = next((fault for fault in store.matches.record(match).faults if fault.seat == seat), None)
     detail, benched = (hide(fault.detail()), fault.kind == "benched") if fault else ("", False)
@@ -99,32 +103,36 @@ def find_matches(results: PublicResults, wanted: MatchFilter) -> NDArray[np.int6
     return wanted.find(results.snapshot.outcomes, [entry.name for entry in results.snapshot.entries])
 
 
-def _public_match(request: Request) -> int:
-    match = answers.number_in_path(request, "match")
-    if not context_of(request).pages.site.results.has_match(match):
+async def _results_of(request: Request) -> PublicResults:
+    competition = answers.number_in_path(request, "competition") if "competition" in request.path_params else None
+    return (await visitors.site_for(request, competition)).results
+
+
+async def _public_match(request: Request) -> tuple[PublicResults, int]:
+    results, match = await _results_of(request), answers.number_in_path(request, "match")
+    if not results.has_match(match):
         raise Refusal(404, f"There is no match {match}, or its deal is still being played.")
-    return match
+    return results, match
 
 
-async def _exported(request: Request, match: int) -> ExportedMatch:
-    results = context_of(request).pages.site.results
+async def _exported(request: Request, results: PublicResults, match: int) -> ExportedMatch:
     return await context_of(request).in_thread(lambda: results.exporter.export(results.store.matches.record(match)))
 
 
-async def _own_seat(request: Request) -> tuple[int, int]:
-    match, who = _public_match(request), await visitors.require_holder(request)
+async def _own_seat(request: Request) -> tuple[PublicResults, int, int]:
+    (results, match), who = await _public_match(request), await visitors.require_holder(request)
     context = context_of(request)
-    seat = answers.number_in(request.query_params, "seat", most=context.pages.site.results.board.rules.players - 1)
+    seat = answers.number_in(request.query_params, "seat", most=results.board.rules.players - 1)
     if seat is None:
         raise Refusal(400, "Say which seat, as in ?seat=0.")
-    if seat not in await context.in_thread(seats_held, context, who, match):
+    if seat not in await context.in_thread(seats_held, context, results, who, match):
         raise Refusal(403, "That seat belongs to another entrant.")
-    return match, seat
+    return results, match, seat
 
 
+_HANDLERS = {"": list_matches, "/{match}": one_match, "/{match}/log": log, "/{match}/transcript": seat_transcript}
 ROUTES = [
-    Route("/api/matches", list_matches),
-    Route("/api/matches/{match}", one_match),
-    Route("/api/matches/{match}/log", log),
-    Route("/api/matches/{match}/transcript", seat_transcript),
+    Route(f"{prefix}/api/matches{path}", handler)
+    for prefix in ("", "/competitions/{competition}")
+    for path, handler in _HANDLERS.items()
 ]

@@ -2,25 +2,31 @@
 
 import shutil
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from functools import partial, wraps
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena.league.acts import rename, restore, set_closed, withdraw
-from arena.league.admission import is_closed, now, why_late
+from arena import values
+from arena.competitions.competition import cancel_unfinished
+from arena.league.acts import admit, close_submissions, open_submissions, rename, restore, set_deadline, withdraw
 from arena.league.backup import write_backup
-from arena.league.entrants import get_entrant, read_entrants
+from arena.league.deadlines import now
+from arena.league.entrants import broken_bots, get_entrant, read_entrants
 from arena.league.keys import ORGANISER, issue_key
-from arena.league.marks import marks_csv, read_marks
+from arena.league.marks import Mark, marks_csv, marks_json, read_marks
+from arena.results.league_results import read_competitions
+from arena.results.numbered import LADDER
+from arena.results.snapshot import Snapshot
 from arena.text import slug
 from arena.web.server import answers, visitors
 from arena.web.server.answers import WrittenDownload, attachment
-from arena.web.server.auto_play import Finale
-from arena.web.server.context import contest_of, context_of
+from arena.web.server.auto_play import is_paused, set_paused
+from arena.web.server.context import Context, contest_of, context_of
 from arena.web.server.refusals import Refusal
-from arena.web.server.routes.entrant import recent_submissions
+from arena.web.server.routes.entrant import recent_submissions, why_broken
 
 Handler = Callable[[Request], Awaitable[Response]]
 _ACTS_SHOWN = 200
@@ -28,23 +34,27 @@ _ACTS_SHOWN = 200
 
 async def overview(request: Request) -> Response:
     context, contest = context_of(request), contest_of(request)
-    league, results = contest.league, context.pages.site.results
+    league = contest.league
 
     def read() -> dict[str, object]:
-        rounds, everyone = league.store.rounds(), read_entrants(league.store).values()
+        state, everyone, broken = league.state(), read_entrants(league.store).values(), broken_bots(league.store)
+        playing = [one for one in everyone if not one.withdrawn and one.current_id in broken]
         return {
-            "marks": read_marks(league.store, results.snapshot),
+            "marks": _read_marks(context, LADDER),
+            "state": state,
+            "paused": is_paused(league.store.database),
+            "sitting_out": [context.private_paths.hide(broken[one.current_id or 0]) for one in playing],
             "ids": {entrant.name: entrant.id for entrant in everyone},
             "names": {entrant.id: entrant.name for entrant in everyone},
             "history": league.store.history()[::-1][:_ACTS_SHOWN],
-            "closed": is_closed(league),
-            "late": why_late(league, now()),
-            "unfinished": bool(rounds) and not league.store.is_complete(rounds[-1]),
+            "late": state.why_late(now()),
+            "is_past_deadline": state.deadline is not None and now() > state.deadline,
+            "unfinished": league.store.is_unfinished(),
             "free_disk": shutil.disk_usage(league.folder).free,
         }
 
     queue = contest.checks.pending
-    troubles = [contest.settings.trouble, contest.checks.trouble, contest.play.trouble, *contest.play.skipped]
+    troubles = [contest.settings.trouble, *contest.checks.troubles, contest.play.trouble]
     return await answers.page(
         request,
         "organiser.html",
@@ -61,15 +71,18 @@ async def control(request: Request) -> Response:
     context, contest, form = context_of(request), contest_of(request), await answers.form_of(request)
     match action := request.path_params["action"]:
         case "pause" | "resume":
-            await contest.play.pause(action == "pause")
-        case "close" | "open":
-            await context.in_thread(set_closed, contest.league, action == "close")
-        case "final":
-            await contest.play.start_finale(Finale("final", answers.number_in(form, "deals", 1, 1_000_000)))
-        case "knockout":
-            await contest.play.start_finale(Finale("knockout", answers.number_in(form, "top", 2, 1_000_000)))
-        case "cancel":
-            await contest.play.cancel()
+            async with contest.play.stopped():
+                await context.in_thread(set_paused, contest.store.database, action == "pause")
+        case "close":
+            await context.in_thread(close_submissions, contest.league)
+        case "open":
+            if "deadline" in form or "none" in form:
+                await context.in_thread(set_deadline, contest.league, None if "none" in form else _deadline_in(form))
+                await contest.settings.read_again()
+            await context.in_thread(open_submissions, contest.league)
+        case "drop":
+            async with contest.play.stopped():
+                await context.in_thread(cancel_unfinished, contest.store)
         case "key":
             key = await context.in_thread(issue_key, contest.store.database, ORGANISER)
             response = await answers.page(request, "key.html", name="organiser", key=key, own=True)
@@ -83,7 +96,8 @@ async def entrant_page(request: Request) -> Response:
     number, league = answers.number_in_path(request, "entrant"), contest_of(request).league
     entrant = await context_of(request).in_thread(get_entrant, league, number)
     submissions = await recent_submissions(request, number)
-    return await answers.page(request, "entrant.html", entrant=entrant, submissions=submissions)
+    broken = await why_broken(request, entrant)
+    return await answers.page(request, "entrant.html", entrant=entrant, submissions=submissions, broken=broken)
 
 
 async def change_entrant(request: Request) -> Response:
@@ -94,6 +108,9 @@ async def change_entrant(request: Request) -> Response:
             await context.in_thread(rename, league, entrant.id, form.get("name", ""))
         case "withdraw":
             await context.in_thread(withdraw, league, entrant.id)
+            await contest_of(request).checks.read_again()
+        case "admit":
+            await context.in_thread(admit, league, entrant.id)
         case "restore":
             await context.in_thread(restore, league, entrant.id, answers.number_in(form, "version", 1))
         case "key":
@@ -105,17 +122,43 @@ async def change_entrant(request: Request) -> Response:
 
 
 async def marks(request: Request) -> Response:
-    context, store = context_of(request), contest_of(request).store
-    await context.pages.refresh()
-    results = context.pages.site.results
-    text = await context.in_thread(lambda: marks_csv(read_marks(store, results.snapshot)))
-    return Response(text, headers=attachment(f"{slug(results.board.name)}-marks.csv"), media_type="text/csv")
+    found = await _chosen_marks(request)
+    name = slug(f"{context_of(request).pages.site.results.board.name} marks {found[0].source if found else ''}")
+    return Response(marks_csv(found), headers=attachment(f"{name}.csv"), media_type="text/csv")
+
+
+async def marks_by_api(request: Request) -> Response:
+    await visitors.require_organiser(request)
+    return Response(marks_json(await _chosen_marks(request)), media_type="application/json")
 
 
 async def backup(request: Request) -> Response:
     context, folder = context_of(request), contest_of(request).league.folder
     name = f"{slug(context.pages.site.results.board.name)}-{now():%Y-%m-%d-%H%M}.tar.gz"
     return WrittenDownload(name, partial(write_backup, folder), context.limits.archive_downloads.holding(ORGANISER))
+
+
+async def _chosen_marks(request: Request) -> list[Mark]:
+    context, typed = context_of(request), request.query_params.get("competition")
+    chosen = None if typed is None else values.read_value(typed, values.competition, "competition")
+    await context.pages.refresh()
+    return await context.in_thread(_read_marks, context, chosen)
+
+
+def _read_marks(context: Context, chosen: int | str | None) -> list[Mark]:
+    """Read the marks, from the results that the pages already hold wherever those are up to date."""
+    results = context.pages.whole.results
+    store, snapshots = results.own.store, dict[int | str, Snapshot]({LADDER: results.own.snapshot})
+    for shown, stored in zip(results.competitions, read_competitions(store), strict=False):
+        if shown == stored and shown.state == "finished":
+            snapshots[shown.number] = results.parts[shown.number].store.snapshot()
+    return read_marks(store, chosen, snapshots)
+
+
+def _deadline_in(form: dict[str, str]) -> datetime:
+    """Read a deadline that the form gives in the browser's own time, with that time's offset from UTC."""
+    moment: datetime = values.read_value(form["deadline"] + form.get("offset", "+00:00"), values.moment, "The deadline")
+    return moment
 
 
 async def _after_change(request: Request, address: str) -> Response:
@@ -136,6 +179,7 @@ def _route(path: str, handler: Handler, method: str = "GET") -> Route:
 ROUTES = [
     _route("", overview),
     _route("/marks.csv", marks),
+    Route("/api/marks", marks_by_api),
     _route("/backup.tar.gz", backup),
     _route("/{action}", control, "POST"),
     _route("/entrants/{entrant}", entrant_page),

@@ -1,35 +1,44 @@
 """These routes serve what anyone may read.
 
 A newcomer gets the rules, the starters and the protocol. `any_file` answers every address that no other route takes,
-from the files that are kept ready or by rendering the site. With ?edition=, the leaderboard and the records are those
+from the files that are kept ready or by rendering the site. With ?edition=, the standings and the downloads are those
 that go with an earlier schedule.json.
 """
 
 import io
 import re
 import zipfile
+from collections.abc import AsyncIterator
 from functools import cache
 from pathlib import PurePosixPath
 
+import numpy as np
+import trio
+from numpy.typing import NDArray
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from arena.files import ScratchFolder
-from arena.league.admission import now, why_late
+from arena.league.deadlines import now, why_late
 from arena.play.toolchains import installed_toolchains
 from arena.programs.house import BOTS_FOLDER, copy_starter, languages
+from arena.results.export import Exporter
 from arena.results.formatting import as_csv, as_json
-from arena.results.schedule import RECORDS, SCHEDULE
+from arena.results.schedule import EARLIER_ROUNDS, LADDER_JSON, RECORDS, SCHEDULE, PublicSchedule
+from arena.results.store import Store
 from arena.web.server import answers, visitors
 from arena.web.server.answers import Download, attachment
 from arena.web.server.context import contest_of, context_of
 from arena.web.server.openapi import LeagueFacts, openapi_document
-from arena.web.server.pages import FRONT_PAGE, Edition, ReadyFile, static_files
+from arena.web.server.pages import Edition, ReadyFile, static_files
 from arena.web.server.refusals import Refusal
 from arena.web.server.routes.matches import read_seat, seats_held
 from arena.web.site.downloads import SOURCE_ARCHIVE, compressed_records
+from arena.web.site.overview import FRONT_PAGE
+from arena.web.site.site import Site
+from arena.web.site.whole_site import WholeSite, split_address
 
 _TYPES = {
     ".html": "text/html",
@@ -40,8 +49,9 @@ _TYPES = {
     ".svg": "image/svg+xml",
     ".gz": "application/gzip",
 }
-_LEADERBOARDS = {"leaderboard.json": as_json, "leaderboard.csv": as_csv}
-_KEPT_READY = {FRONT_PAGE, SCHEDULE, SOURCE_ARCHIVE, *_LEADERBOARDS}
+_LEADERBOARDS = {"leaderboard.json": as_json, "leaderboard.csv": as_csv, LADDER_JSON: as_json}
+_KEPT_READY = {FRONT_PAGE, SCHEDULE, SOURCE_ARCHIVE, "leaderboard.json", "leaderboard.csv"}
+_REPLAY = re.compile(r"replays/([0-9]{1,16})\.html")
 
 
 async def start_page(request: Request) -> Response:
@@ -82,17 +92,19 @@ async def openapi(request: Request) -> Response:
     return answers.json(await context.in_thread(openapi_document, context.address.prefix))
 
 
-async def records(request: Request) -> Response:
-    context = context_of(request)
-    edition, store = _chosen_edition(request) or context.pages.edition, context.pages.site.results.store
-    pieces = compressed_records(store, edition.exporter, edition.matches, context.pool, context.compressing)
-    return Download(RECORDS, pieces, context.limits.record_downloads.holding(visitors.network(request)))
-
-
 async def any_file(request: Request) -> Response:
     context, address = context_of(request), answers.address_of(request) or FRONT_PAGE
+    competition, inner = split_address(address)
+    if competition is not None:
+        return await _within(request, await visitors.site_for(request, competition), inner)
+    if address in (RECORDS, EARLIER_ROUNDS):
+        edition = _chosen_edition(request) or context.pages.edition
+        return _download(
+            request, address, context.pages.site.results.store, edition.exporter, edition.matches, edition.schedule
+        )
     if address in _LEADERBOARDS and (chosen := _chosen_edition(request)):
-        return Response(await context.in_thread(_LEADERBOARDS[address], chosen.board), media_type=_type(address))
+        board = chosen.ladder if address == LADDER_JSON else chosen.board
+        return Response(await context.in_thread(_LEADERBOARDS[address], board), media_type=_type(address))
     if address in _KEPT_READY:
         file, edition = await context.pages.ready_file(address)
         response = _ready(request, address, file)
@@ -102,9 +114,9 @@ async def any_file(request: Request) -> Response:
         return response
     if address in static_files():
         return _ready(request, address, static_files()[address])
-    if found := re.fullmatch(r"replays/([0-9]{1,16})\.html", address):
-        return await _replay(request, int(found[1]))
-    return await _rendered(request)
+    if _REPLAY.fullmatch(address):
+        return await _within(request, context.pages.site, address)
+    return await _rendered(request, context.pages.whole, address)
 
 
 @cache
@@ -117,25 +129,49 @@ def _starter_zip(language: str) -> bytes:
     return packed.getvalue()
 
 
-async def _replay(request: Request, match: int) -> Response:
-    """Render a replay. A visitor who held a seat sees its log beside the table."""
-    context, who = context_of(request), await visitors.holder(request)
-    seats = []
-    if who is not None and context.pages.site.results.has_match(match):
-        held = await context.in_thread(seats_held, context, who, match)
-        seats = [await context.in_thread(read_seat, context, match, seat) for seat in held]
-    response = await _rendered(request, own_seats=seats)
-    response.headers["Cache-Control"] = "no-store" if seats else "private, no-cache"
+async def _within(request: Request, site: Site, address: str) -> Response:
+    """Answer from one site. In a replay, a visitor who held a seat sees its log beside the table."""
+    context, results = context_of(request), site.results
+    number = results.snapshot.info.number
+    is_hidden = number is not None and not context.pages.whole.is_revealed(number)
+    if address in (RECORDS, EARLIER_ROUNDS):
+        return _download(
+            request, address, results.store, results.exporter, results.snapshot.outcomes.match, site.schedule
+        )
+    seats, replay = [], _REPLAY.fullmatch(address)
+    if replay and results.has_match(match := int(replay[1])) and (who := await visitors.holder(request)) is not None:
+        held = await context.in_thread(seats_held, context, results, who, match)
+        seats = [await context.in_thread(read_seat, context, results, match, seat) for seat in held]
+    response = await _rendered(request, site, address, own_seats=seats, is_hidden=is_hidden)
+    response.headers["Cache-Control"] = "no-store" if seats or is_hidden else "private, no-cache"
     return response
 
 
-async def _rendered(request: Request, **values: object) -> Response:
-    context, address = context_of(request), answers.address_of(request)
+async def _rendered(request: Request, site: Site | WholeSite, address: str, /, **values: object) -> Response:
+    context = context_of(request)
     if address.endswith("/"):
         address += FRONT_PAGE
-    if (content := await context.in_thread(context.pages.render, context.pages.site, address, **values)) is None:
+    if (content := await context.in_thread(context.pages.render, site, address, **values)) is None:
         raise Refusal(404, answers.NOT_FOUND)
     return Response(content, headers={"Cache-Control": "no-cache"}, media_type=_type(address))
+
+
+def _download(
+    request: Request, name: str, store: Store, exporter: Exporter, matches: NDArray[np.int64], schedule: PublicSchedule
+) -> Response:
+    context = context_of(request)
+
+    async def earlier_rounds() -> AsyncIterator[bytes]:
+        pieces = schedule.earlier_pieces()
+        while piece := await trio.to_thread.run_sync(next, pieces, b"", limiter=context.compressing):
+            yield piece
+
+    pieces = (
+        compressed_records(store, exporter, matches, context.pool, context.compressing)
+        if name == RECORDS
+        else earlier_rounds()
+    )
+    return Download(name, pieces, context.limits.record_downloads.holding(visitors.network(request)))
 
 
 def _ready(request: Request, address: str, file: ReadyFile) -> Response:
@@ -171,6 +207,5 @@ ROUTES = [
     Route("/protocol.md", protocol),
     Route("/healthz", health),
     Route("/api/openapi.json", openapi),
-    Route(f"/{RECORDS}", records),
     Route("/{address:site_address}", any_file),
 ]

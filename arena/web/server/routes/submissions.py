@@ -17,19 +17,19 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena.league.admission import now
+from arena.league.deadlines import now
+from arena.league.disk import COPIES, SPARE_DISK
 from arena.league.keys import ORGANISER
 from arena.league.submissions import Submission, read_submission
-from arena.league.uploads import enqueue, require_may_upload
+from arena.league.uploads import cancel_upload, enqueue, require_may_upload
 from arena.web.server import answers, visitors
 from arena.web.server.context import contest_of, context_of
 from arena.web.server.middleware import SMALL_BODY
 from arena.web.server.openapi import SubmissionStatus
-from arena.web.server.refusals import SPARE_DISK, Refusal
+from arena.web.server.refusals import Refusal
 
 MOST_WAITING = 10  # Each entrant may have this many uploads in the queue.
 MIB = 1024 * 1024
-_COPIES = 3  # The disk must hold the upload, its source and its build.
 _MOST_PARTS = 8
 _NO_FILE = "Send the bot as multipart form data, in one part called file."
 
@@ -43,7 +43,13 @@ async def upload_by_form(request: Request) -> Response:
 
 
 async def submission_by_api(request: Request) -> Response:
+    if request.method == "DELETE":
+        return answers.json(_as_json(request, await _cancel(request)))
     return answers.json(_as_json(request, await _find(request, await visitors.require_holder(request))))
+
+
+async def cancel_by_form(request: Request) -> Response:
+    return answers.redirect(request, f"submissions/{(await _cancel(request)).id}")
 
 
 async def submission_page(request: Request) -> Response:
@@ -70,7 +76,7 @@ async def receive_file(request: Request, file: IO[bytes], folder: Path, max_size
         raise Refusal(400, _NO_FILE)
 
     def take(chunk: bytes) -> None:
-        require_disk_space(folder, _COPIES * max_size * MIB)
+        require_disk_space(folder, COPIES * max_size * MIB)
         form.parser.write(chunk)
 
     try:
@@ -101,15 +107,23 @@ async def _upload(request: Request) -> Submission:
         # An upload arrives with its last byte. Once it is stored it must be queued, even if the client has gone.
         with trio.CancelScope(shield=True):
             submission = await context.in_thread(enqueue, contest.league, entrant.id, file, name, now(), check_only)
-            contest.checks.add(submission)
+            await contest.checks.read_again()
     return submission
+
+
+async def _cancel(request: Request) -> Submission:
+    contest, who = contest_of(request), await visitors.require_holder(request)
+    submission, by = await _find(request, who), "the organiser" if who == ORGANISER else "its entrant"
+    cancelled = await context_of(request).in_thread(cancel_upload, contest.league, submission.id, by)
+    await contest.checks.read_again()
+    contest.play.wake()
+    return cancelled
 
 
 async def _find(request: Request, who: int) -> Submission:
     context, contest = context_of(request), contest_of(request)
     number = answers.number_in_path(request, "id")
-    under_way = next((one for one in contest.checks.pending if one.id == number), None)
-    stored = under_way or await context.in_thread(read_submission, contest.store, number)
+    stored = await context.in_thread(read_submission, contest.store, number)
     if stored is None:
         raise Refusal(404, "There is no such submission.")
     visitors.require_owner(who, stored.entrant)
@@ -165,7 +179,8 @@ class _Form:
 
 ROUTES = [
     Route("/api/submissions", upload_by_api, methods=["POST"]),
-    Route("/api/submissions/{id}", submission_by_api),
+    Route("/api/submissions/{id}", submission_by_api, methods=["GET", "DELETE"]),
     Route("/submissions", upload_by_form, methods=["POST"]),
     Route("/submissions/{id}", submission_page),
+    Route("/submissions/{id}/cancel", cancel_by_form, methods=["POST"]),
 ]

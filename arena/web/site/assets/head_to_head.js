@@ -3,7 +3,8 @@
 
 document.addEventListener("click", ({ target }) => {
   if (!target.matches?.(".heat[data-numbers] td[class^=h]")) return;
-  const numbers = target.closest("table").dataset.numbers.split(" ").map(Number);
+  const { dataset } = target.closest("table");
+  const numbers = dataset.numbers.split(" ").map(Number);
   const pair = [numbers[target.parentElement.sectionRowIndex], numbers[target.cellIndex - 1]];
-  location.href = `pairs/${Math.min(...pair)}-${Math.max(...pair)}.html`;
+  location.href = `${dataset.root}pairs/${Math.min(...pair)}-${Math.max(...pair)}.html`;
 });

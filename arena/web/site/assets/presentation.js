@@ -1,7 +1,8 @@
-// A knockout, scene by scene. A scene draws only what an audience may know by then.
+// A knockout tie by tie, or a final's top places from the lowest up. A scene draws only what an audience may know by then.
 "use strict";
 
 const stages = JSON.parse(byId("stages").textContent);
+const outcome = JSON.parse(byId("outcome").textContent);
 const MOVE_MS = 1300;
 let position = 0;
 let timer = 0;
@@ -53,7 +54,13 @@ function handScene(title, { deciding: story }) {
   return [element("div", { className: "scoreline" }, heading, ...score), felt, caption];
 }
 
+function placeScene({ place, name, record }, revealed) {
+  const card = element("div", { className: "champion" }, element("bdi", {}, revealed ? name : "?"));
+  return [element("h2", {}, place), card, element("p", {}, revealed ? record : "\u00a0")];
+}
+
 function listScenes() {
+  if (!stages.length) return outcome.places.flatMap((one) => [false, true].map((shown) => () => placeScene(one, shown)));
   const scenes = [];
   for (const stage of stages) {
     const ties = stage.slots.filter((slot) => slot.contenders.length > 1);
@@ -66,9 +73,13 @@ function listScenes() {
       scenes.push(() => tieScene(title, tie, true));
     });
   }
-  const champion = stages.at(-1).slots[0].contenders.find((contender) => contender?.won);
-  const crowning = () => [element("h2", {}, "Champion"), Object.assign(named("div", champion), { className: "champion" })];
-  return [...scenes, champion ? crowning : () => [element("h2", {}, "The rest is still to be played")]];
+  const champion = stages.at(-1).slots[0].contenders.find((contender) => contender?.name === outcome.champion);
+  const crowning = () => [
+    element("h2", {}, "Champion"),
+    Object.assign(named("div", champion), { className: "champion" }),
+    ...(outcome.remark ? [element("p", {}, outcome.remark)] : []),
+  ];
+  return [...scenes, champion ? crowning : () => [element("h2", {}, outcome.remark || "The rest is still to be played")]];
 }
 
 const scenes = listScenes();

@@ -11,7 +11,7 @@ from arena.league.submissions import arrivals_since
 _DAY = timedelta(days=1)
 
 
-class NotAdmitted(InputError):
+class NotAllowed(InputError):
     """Submissions are closed, the deadline has passed, or the entrant is withdrawn."""
 
 
@@ -27,21 +27,11 @@ def now() -> datetime:
 
 
 def stored_time(moment: datetime) -> str:
-    return moment.astimezone(UTC).isoformat(timespec="seconds")
-
-
-def is_closed(league: League) -> bool:
-    """Return whether the organiser has closed submissions, whatever the deadline is."""
-    act = league.store.last_act("close", "open")
-    return act is not None and act.kind == "close"
+    return moment.astimezone(UTC).isoformat(timespec="microseconds")  # It tells which of two acts came last.
 
 
 def why_late(league: League, arrived: datetime) -> str | None:
-    """Return a sentence that says why a submission arriving then is late, or None if it is in time."""
-    deadline = league.settings.deadline
-    if deadline and arrived > deadline:
-        return f"The deadline was {deadline.isoformat(' ')}."
-    return "Submissions are closed." if is_closed(league) else None
+    return league.state().why_late(arrived)
 
 
 def submissions_left(league: League, entrant: int) -> int:
@@ -51,14 +41,14 @@ def submissions_left(league: League, entrant: int) -> int:
 
 def require_not_withdrawn(entrant: Entrant) -> None:
     if entrant.withdrawn:
-        raise NotAdmitted(f"{entrant.name} is withdrawn, which only the organiser can undo.")
+        raise NotAllowed(f"{entrant.name} is withdrawn, which only the organiser can undo.")
 
 
-def require_admitted(league: League, entrant: Entrant, arrived: datetime) -> None:
+def require_may_submit(league: League, entrant: Entrant, arrived: datetime) -> None:
     """Raise unless the entrant may submit or restore at that time. The organiser isn't bound by this."""
     require_not_withdrawn(entrant)
     if reason := why_late(league, arrived):
-        raise NotAdmitted(reason)
+        raise NotAllowed(reason)
     limit = league.settings.submissions_per_day
     earlier = arrivals_since(league.store, entrant.id, stored_time(arrived - _DAY))
     if len(earlier) >= limit:

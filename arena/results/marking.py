@@ -1,0 +1,47 @@
+"""A marking gives each entrant a score against each benchmark, with a 95% interval. This module does no I/O."""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.results.ratings import student_quantile
+from arena.results.scale import Floats, score_against
+from arena.results.snapshot import Snapshot
+
+_FEWEST_FREEDOMS = 3
+
+
+class BenchmarkScore(NamedTuple):
+    score: float  # This is how often it finished above the benchmark, with level finishes counting half.
+    low: float
+    high: float
+    result: str  # This is "beats", "level" or "loses".
+
+
+def benchmark_scores(marking: Snapshot) -> dict[str, dict[str, BenchmarkScore]]:
+    """Return the scores by benchmark, and then by entrant. A table has a benchmark first, and its entrant last."""
+    by_table: dict[tuple[int, int], list[Floats]] = defaultdict(list)
+    for round in marking.rounds:
+        for at, table in enumerate(round.tables):
+            benchmark, entrant = round.field[table[0]], round.field[table[-1]]
+            if not marking.entries[entrant].withdrawn and not marking.entries[benchmark].withdrawn:
+                sides = marking.outcomes.within(round.table_matches(at)).sides
+                own = sides["rank"][sides["bot"] == entrant]
+                above = (score_against(own[:, None], sides["rank"]).sum(axis=1) - 0.5) / (round.sides - 1)
+                by_table[benchmark, entrant].append(above.reshape(-1, round.sides).mean(axis=1))
+    scores: dict[str, dict[str, BenchmarkScore]] = defaultdict(dict)
+    for (benchmark, entrant), deals in by_table.items():
+        scores[marking.entries[benchmark].name][marking.entries[entrant].name] = score_of_deals(np.concatenate(deals))
+    return dict(scores)
+
+
+def score_of_deals(deals: Floats) -> BenchmarkScore:
+    """Judge the mean of each deal's score. One deal's greatest spread is added, so a few equal deals prove little."""
+    count, score = len(deals), float(deals.mean())
+    error = math.sqrt((float(((deals - score) ** 2).sum()) + 0.25) / count) / math.sqrt(count)
+    margin = error * float(student_quantile(np.array([float(max(count - 1, _FEWEST_FREEDOMS))]), 0.975)[0])
+    low, high = max(0.0, score - margin), min(1.0, score + margin)
+    result = "beats" if low > 0.5 else "loses" if high < 0.5 else "level"
+    return BenchmarkScore(round(score, 4), round(low, 4), round(high, 4), result)

@@ -1,0 +1,104 @@
+"""A league's states, and what each act does in each."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from arena.league.states import Conflict, LeagueState, Roll, Unadmitted
+from arena.results.numbered import NoSuchCompetition, Request, in_front
+
+NOW = datetime(2030, 5, 31, 17, tzinfo=UTC)
+TWO = Roll(["ann", "bob"], [], [])
+ACTS = {
+    "start": lambda state: state.start(1, [4, 7], [], None),
+    "fail": lambda state: state.fail(1, "ann no longer starts.", "Its log"),
+    "hold_up": lambda state: state.hold_up(1, "ann no longer starts.", "Its log"),
+    "finish": lambda state: state.finish(1, []),
+    "cancel": lambda state: state.cancel(1),
+    "reveal": lambda state: state.reveal(1),
+    "disqualify": lambda state: state.disqualify(1, "ann", [3, 4]),
+    "ask": lambda state: asked(state),
+}
+WAYS_IN = {
+    "waiting": [],
+    "playing": ["start"],
+    "finished": ["start", "finish"],
+    "failed": ["fail"],
+    "cancelled": ["cancel"],
+}
+ALLOWED = {
+    "waiting": {"start": "playing", "fail": "failed", "cancel": "cancelled"},
+    "playing": {"hold_up": "playing", "finish": "finished", "cancel": "cancelled"},
+    "finished": {"reveal": "finished", "disqualify": "finished", "ask": "finished"},
+    "failed": {"ask": "failed"},
+    "cancelled": {"cancel": "cancelled", "ask": "cancelled"},
+}
+
+
+def asked(state=None, kind="final", roll=TWO, sides=2, leave_out=False):
+    state = state or LeagueState(True, None, ())
+    return state.ask(kind, Request(), roll, sides, NOW, leave_out=leave_out, revealed=False)
+
+
+def after(*acts, state=None):
+    state = state or asked()
+    for act in acts:
+        state = ACTS[act](state)
+    return state
+
+
+@pytest.mark.parametrize("act", ACTS)
+@pytest.mark.parametrize("before", WAYS_IN)
+def test_each_act_in_each_state(before, act):
+    state = after(*WAYS_IN[before])
+    assert state.competition(1).state == before
+    if act in ALLOWED[before]:
+        assert ACTS[act](state).competition(1).state == ALLOWED[before][act]
+    else:
+        with pytest.raises(Conflict, match="Final 1"):
+            ACTS[act](state)
+
+
+@pytest.mark.parametrize(
+    "acts", [["cancel"], ["start", "finish", "reveal"], ["start", "finish", "reveal", "disqualify"]]
+)
+def test_an_act_that_is_repeated_changes_nothing_more(acts):
+    assert after(*acts, acts[-1]) == after(*acts)
+
+
+def test_a_final_needs_submissions_to_have_ended_and_the_others_dont():
+    still_open = LeagueState(False, NOW + timedelta(seconds=1), ())
+    with pytest.raises(Conflict, match="closed"):
+        asked(still_open)
+    assert asked(still_open, "knockout").under_way.kind == "knockout"
+    assert asked(replace(still_open, deadline=NOW - timedelta(seconds=1))).under_way.kind == "final"
+
+
+def test_nobody_enters_unadmitted_and_too_few_cant_play():
+    roll = Roll(["ann", "bob"], ["cy", "dee"], [])
+    with pytest.raises(Unadmitted, match="cy and dee"):
+        asked(roll=roll)
+    assert asked(roll=roll, leave_out=True).under_way
+    for kind, few, sides in [("final", roll, 3), ("knockout", Roll(["ann"], [], ["heavy"]), 2), ("marking", TWO, 2)]:
+        with pytest.raises(Conflict, match="needs"):
+            asked(kind=kind, roll=few, sides=sides, leave_out=True)
+    with pytest.raises(NoSuchCompetition):
+        asked().competition(0)
+
+
+def test_a_final_is_in_front_from_its_revealing_until_the_league_is_opened():
+    assert not in_front(after("start", "finish").competitions)
+    revealed = after("start", "finish", "reveal")
+    assert in_front(revealed.competitions).number == 1
+    assert in_front(revealed.deadline_moved(NOW).competitions)  # It is still closed.
+    assert not in_front(revealed.open(NOW).close().competitions)
+    assert not in_front(replace(revealed, closed=False).deadline_moved(NOW).competitions)
+    with pytest.raises(Conflict, match="needs a new one"):
+        replace(revealed, deadline=NOW - timedelta(days=1)).open(NOW)
+
+
+def test_the_history_says_nothing_of_a_result_before_it_is_revealed():
+    hidden = after("start", "finish", "disqualify")
+    assert [kind for kind, _ in hidden.news] == ["start"]
+    assert "disqualification of 1 entrant" in after("reveal", state=hidden).news[-1][1]
