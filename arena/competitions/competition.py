@@ -62,6 +62,7 @@ class Account:
     when_finished: str = "Finished"
     goes_on: bool = False  # A ladder is never finished, so nobody has won it.
     what_counts: str = ""
+    has_scores: bool = False  # A marking's result is its scores against the benchmarks, and not its standings.
 
 
 class Competition(ABC):

@@ -12,6 +12,7 @@ from arena.competitions.competition import cancel_unfinished
 from arena.errors import InputError
 from arena.files import remove_folder
 from arena.league.deadlines import now, require_may_submit, stored_time
+from arena.league.disk import make_room
 from arena.league.entrants import (
     Entrant,
     add_entrant,
@@ -62,6 +63,7 @@ def withdraw(league: League, who: int | str) -> Entrant:
             put_submission(league.store, upload.decided("cancelled", "It was cancelled by its entrant's withdrawal."))
     for upload in cancelled:
         remove_folder(league.folder / UPLOADS / str(upload.id))
+    make_room(league)
     league.refresh_results()
     return get_entrant(league, entrant.id)
 
@@ -138,6 +140,7 @@ def cancel(league: League, number: int) -> NumberedCompetition:
     with league.store.database.transaction():
         if (competition := league.state().competition(number)).ladder_part and competition.is_under_way:
             cancel_unfinished(league.store)
+            return league.state().competition(number)
         return league.change(lambda state: state.cancel(number)).competition(number)
 
 
@@ -149,7 +152,8 @@ def reveal(league: League, number: int) -> NumberedCompetition:
 
 def disqualify(league: League, number: int, who: int | str) -> None:
     entrant = get_entrant(league, who)
-    league.change(lambda state: state.disqualify(number, entrant.name, list(entrant.versions)))
+    is_benchmark = bool(entrant.current and entrant.current.benchmark)
+    league.change(lambda state: state.disqualify(number, entrant.name, list(entrant.versions), is_benchmark))
     league.refresh_results()
 
 

@@ -18,7 +18,7 @@ from arena.league.competition_stores import follow_league
 from arena.league.folder import CONFIG, REPORTS, UPLOADS, VERSIONS, require_league
 from arena.results.database import DATABASE, explained
 from arena.results.formatting import save_leaderboard
-from arena.results.league_results import read_competitions
+from arena.results.league_results import has_results, read_competitions
 from arena.results.store import Store
 
 
@@ -71,7 +71,8 @@ def _copy_changing_parts(folder: Path, copy: Path) -> list[str]:
         # A competition's store is copied after the league's, so it has all that the league's says it has.
         competitions = [one for one in read_competitions(store) if not one.ladder_part]
         for competition in competitions:
-            if (folder / (own := competition.listed.folder) / DATABASE).exists():
+            if has_results(competition):
+                own = competition.listed.folder
                 (copy / own).mkdir(parents=True)
                 _copy_database(folder / own / DATABASE, copy / own / DATABASE)
                 _copy_files(folder, copy, f"{own}/logs")

@@ -17,6 +17,7 @@ from arena.competitions.competition import Account, Competition, Plan, Report, t
 from arena.competitions.field import Field
 from arena.competitions.pairing import RoundSetup, Terms
 from arena.errors import InputError
+from arena.files import remove_folder
 from arena.league.competition_stores import follow_league
 from arena.league.deadlines import now
 from arena.league.entrants import Entrant, find_entrant, read_entrants, set_admitted
@@ -35,7 +36,8 @@ from arena.results.numbered import LADDER, Kind, NumberedCompetition, Request, i
 from arena.results.oddities import find_oddities
 from arena.results.rounds import Round, Table, all_tables
 from arena.results.snapshot import Snapshot
-from arena.results.store import CompetitionInfo, Entry, Store
+from arena.results.standings import rank
+from arena.results.store import CompetitionInfo, Entry, Store, of_withdrawn_entrants
 from arena.settings import LEAGUE, Settings
 from arena.text import counted, listed, printable
 
@@ -145,18 +147,20 @@ class LeagueCompetition(Competition):
 
     async def carry_on(self) -> Report:
         """Play it from wherever it stands. If it can't be played, store the reason, and raise it too."""
-        if await trio.to_thread.run_sync(has_results, self.league.store, self.stored):
+        if has_results(self.stored):
             self.folder = self.settings.out
         try:
             return await (self.resume() if self.folder else self.start())
         except InputError as error:
             if not self.settings.dry_run:
-                reason, detail = (error.reason, error.detail) if isinstance(error, CantPlay) else (str(error), "")
-                act = LeagueState.fail if self.stored.state == "waiting" else LeagueState.hold_up
-                await self._change(
-                    lambda state: act(state, self.stored.number, self.league.public_text(reason), detail)
-                )
+                await self._store_reason(error)
             raise
+
+    async def start(self) -> Report:
+        assert self.settings.out
+        if not self.settings.dry_run:  # A kill between making its store and starting it leaves one with no match.
+            await trio.to_thread.run_sync(remove_folder, self.settings.out)
+        return await super().start()
 
     async def preview(self) -> Preview:
         """Make the plan of a dry run, and return what it says."""
@@ -177,10 +181,9 @@ class LeagueCompetition(Competition):
         """Do whatever must come before its field is chosen."""
 
     async def plan(self) -> Plan:
-        if not self.stored.field:
-            if not self.settings.dry_run:
-                await self.before_entering()
-            self.stored = replace(self.stored, field=tuple(await trio.to_thread.run_sync(self._enter)))
+        if not self.settings.dry_run:
+            await self.before_entering()
+        self.stored = replace(self.stored, field=tuple(await trio.to_thread.run_sync(self._enter)))
         stored, ladder = self.stored, await trio.to_thread.run_sync(self.league.store.entries)
         wanted = {bot: ladder[bot] for bot in stored.field}
         ready, broken = await ready_versions(self.league, wanted, self.league.conditions(), self.pool, self.progress)
@@ -202,7 +205,7 @@ class LeagueCompetition(Competition):
         sandbox = self.league.sandbox(even_if_off=last.sandbox)
         conditions = replace(self.league.conditions(), limits=last.limits, sandbox=sandbox)
         ready, broken = await ready_versions(self.league, needed, conditions, self.pool, self.progress)
-        if stuck := {bot: reason for bot, reason in broken.items() if not ladder[bot].withdrawn}:
+        if stuck := {bot: reason for bot, reason in broken.items() if bot not in of_withdrawn_entrants(ladder)}:
             choices = f"You can mend what it needs, withdraw it to go on without it, or cancel {stored.title}."
             raise CantPlay([ladder[bot].name for bot in stuck], stuck.values(), choices)
         if not self.settings.dry_run:
@@ -215,7 +218,9 @@ class LeagueCompetition(Competition):
     def info(self) -> CompetitionInfo:
         return replace(super().info(), name=self.league.title, anchor=None, number=self.stored.number)
 
-    async def play(self, plan: Plan) -> None:
+    async def open_store(self, folder: Path, until: contextlib.AsyncExitStack) -> None:
+        """Start it once its store exists, so that a competition that is playing always has one."""
+        await super().open_store(folder, until)
         if (stored := self.stored).state == "waiting":
             ladder = await trio.to_thread.run_sync(self.league.store.snapshot)
             anchor, left_out = (
@@ -230,10 +235,6 @@ class LeagueCompetition(Competition):
             )
             if self._left_out:
                 self.progress(Notice(_left_out_sentence([entrant.name for entrant in self._left_out])))
-        await super().play(plan)
-
-    async def open_store(self, folder: Path, until: contextlib.AsyncExitStack) -> None:
-        await super().open_store(folder, until)
         if not self.settings.dry_run:
             await trio.to_thread.run_sync(follow_league, self.league.store, self.stored)
 
@@ -242,7 +243,7 @@ class LeagueCompetition(Competition):
             for store in (self.store, self.league.store):
                 record_builds(store, self.pool)
             save_leaderboard(self.store)
-            withdrawn = self.league.store.withdrawn_bots().intersection(self.stored.field)
+            withdrawn = of_withdrawn_entrants(self.league.store.entries()).intersection(self.stored.field)
             self.league.change(lambda state: state.finish(self.stored.number, sorted(withdrawn)))
             self.league.refresh_results()
 
@@ -296,6 +297,14 @@ class LeagueCompetition(Competition):
             len(awaited_uploads(self.league, self.stored)),
         )
 
+    async def _store_reason(self, error: InputError) -> None:
+        stored = self.stored
+        reason, detail = (error.reason, error.detail) if isinstance(error, CantPlay) else (str(error), "")
+        if stored.state == "playing" and not stored.revealed:  # A name could tell who is still in a knockout.
+            reason, detail = "It needs the organiser.", str(error)
+        act = LeagueState.fail if stored.state == "waiting" else LeagueState.hold_up
+        await self._change(lambda state: act(state, stored.number, self.league.public_text(reason), detail))
+
     async def _change(self, act: Callable[[LeagueState], LeagueState]) -> None:
         self.stored = (await trio.to_thread.run_sync(self.league.change, act)).competition(self.stored.number)
 
@@ -321,16 +330,19 @@ class LeagueKnockout(LeagueCompetition):
         versions = await trio.to_thread.run_sync(self.admitted_versions)
         if await trio.to_thread.run_sync(self._seeded_by, versions) == LADDER:
             matches = min(_MATCHES_TO_SEED, self.league.settings.deals * self.settings.rules.sides)
-            everyday, wanted = (
-                EverydayPlay(self.pool, self.progress),
-                {bot: matches for bot, entry in versions.items() if not entry.benchmark},
-            )
+            wanted = {bot: 0 if entry.benchmark else matches for bot, entry in versions.items()}
+            everyday = EverydayPlay(self.pool, self.progress)
             while await everyday.play(self.league, wanted):
                 pass
             await everyday.stop_bots()
 
     def enter(self, versions: Mapping[int, Entry]) -> list[int]:
-        standings = leaderboard_of(self.league.store, self._seeded_by(versions)).standings
+        if (source := self._seeded_by(versions)) == LADDER:  # Matches with the unadmitted could have been thrown.
+            standings, _ = rank(
+                self.league.store.snapshot().totals, {bot: entry.name for bot, entry in versions.items()}
+            )
+        else:
+            standings = leaderboard_of(self.league.store, source).standings
         order = {row.bot: at for at, row in enumerate(standings) if row.rated}
         entrants = [bot for bot, entry in versions.items() if not entry.benchmark]
         return sorted(entrants, key=lambda bot: order.get(versions[bot].name, len(standings)))[: self.settings.top]
@@ -349,7 +361,10 @@ class Marking(LeagueCompetition):
     def account(cls, store: Store) -> Account:
         method = "Each entrant played each benchmark, and no other entrant, on the same deals."
         return replace(
-            super().account(store), headline="The entrants were marked against the benchmarks.", method=method
+            super().account(store),
+            headline="The entrants were marked against the benchmarks.",
+            method=method,
+            has_scores=True,
         )
 
     def enter(self, versions: Mapping[int, Entry]) -> list[int]:

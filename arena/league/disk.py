@@ -1,7 +1,10 @@
-"""A league's disk is shared among its entrants. Each has `disk_per_entrant`, and no build may take what others need.
+"""A league's disk is shared among its entrants, and no version may take the room that others need.
 
-An entrant's sources are always kept, and so are its waiting uploads and the builds that are in play. Its other builds
-are dropped, oldest first, when it is over its share. Such a version is built again if it is ever needed.
+An entrant's share is `disk_per_entrant`, or a quarter of the whole disk if that is less. Neither changes from one
+moment to the next, so passing it is the bot's doing, and is refused. A disk that is short only delays an upload.
+
+An entrant's sources are always kept, and so are its waiting uploads and the builds that are in play. Other builds are
+dropped when their entrant is over its share, or the disk is short. Such a version is built again if it is needed.
 """
 
 import shutil
@@ -16,17 +19,27 @@ from arena.programs.versions import BUILT, PACKAGES, SOURCE
 from arena.text import size
 
 SPARE_DISK = 256 << 20  # Uploads and builds leave this much for the database.
-COPIES = 3  # An upload is taken only if the disk has room for it, its source and its build, each of `max_size`.
-_SMALL = 1 << 20
+_COPIES = 3
+_LEAST_SHARES = 4
+_SMALL = 32 << 20  # A version of this size is kept even if the disk then has no room for the largest upload.
 
 
 class OverShare(InputError):
     """The entrant has no room left for this."""
 
 
+def share_of(league: League) -> int:
+    return min(league.settings.disk_per_entrant << 20, shutil.disk_usage(league.folder).total // _LEAST_SHARES)
+
+
+def room_for_uploads(league: League) -> int:
+    """Return the free disk that a server needs in order to take an upload, with its source and its build."""
+    return SPARE_DISK + (_COPIES * league.settings.max_size << 20)
+
+
 def room_left(league: League, entrant: Entrant | None, incoming: int, judged: int = 0) -> int:
     """Return the bytes that the entrant has left, after `incoming` more. The upload `judged` is about to go."""
-    kept, share = incoming, league.settings.disk_per_entrant << 20
+    kept, share = incoming, share_of(league)
     if entrant:
         in_competition = _in_competition(league)
         for bot, entry in entrant.versions.items():
@@ -44,29 +57,39 @@ def room_left(league: League, entrant: Entrant | None, incoming: int, judged: in
     return share - kept
 
 
-def room_for_build(league: League, entrant: Entrant | None, source: Path, judged: int) -> int:
-    """Return the most that a new version's build may take: its entrant's room, within half of the free disk."""
-    half_of_free = (shutil.disk_usage(league.folder).free - SPARE_DISK) // 2
-    promised = COPIES * league.settings.max_size << 20
-    return min(room_left(league, entrant, disk_used(source), judged), max(half_of_free, promised))
+def require_room_to_keep(league: League, version: Path) -> None:
+    """Raise if keeping this version would stop others' uploads, or play. That is the arena's trouble."""
+    make_room(league)
+    taken, free = disk_used(version), shutil.disk_usage(league.folder).free
+    if free < (room_for_uploads(league) if taken > _SMALL else min(SPARE_DISK, taken)):
+        raise ArenaError(f"The disk is too full to keep a version of {size(taken)}, and still take others.")
 
 
-def require_spare_disk(version: Path) -> None:
-    """Raise if keeping this version would leave too little for play. That is the arena's trouble, and not the bot's."""
-    if shutil.disk_usage(version).free < SPARE_DISK and disk_used(version) > _SMALL:
-        raise ArenaError("The disk is too full to keep another version.")
+def make_room(league: League) -> None:
+    """While the disk is short, drop the builds that aren't in play, oldest first."""
+    in_play = {*league.current(), *_in_competition(league)}
+    for bot, entry in enumerate(league.store.entries()):
+        if shutil.disk_usage(league.folder).free >= room_for_uploads(league):
+            return
+        if bot not in in_play and disk_used(league.folder / entry.source) > _SMALL:
+            _drop_build(league.folder / entry.source)
 
 
 def drop_old_builds(league: League, entrant: Entrant) -> None:
     folders = {bot: league.folder / entry.source for bot, entry in entrant.versions.items()}
-    excess = sum(map(disk_used, folders.values())) - (league.settings.disk_per_entrant << 20)
+    excess = sum(map(disk_used, folders.values())) - share_of(league)
     in_play = {entrant.current_id, *_in_competition(league)}
-    for folder in (folder for bot, folder in folders.items() if bot not in in_play):
-        if excess <= 0:
-            return
-        for part in (BUILT, PACKAGES):
-            excess -= disk_used(folder / part)
-            remove_folder(folder / part)
+    for bot, folder in folders.items():
+        if excess > 0 and bot not in in_play:
+            excess -= _drop_build(folder)
+
+
+def _drop_build(version: Path) -> int:
+    """Remove a version's build, and return the bytes that it took. Its record keeps its packages' exact versions."""
+    taken = sum(disk_used(version / part) for part in (BUILT, PACKAGES))
+    for part in (BUILT, PACKAGES):
+        remove_folder(version / part)
+    return taken
 
 
 def _in_competition(league: League) -> tuple[int, ...]:

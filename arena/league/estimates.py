@@ -40,6 +40,8 @@ def estimate(plan: Plan, played: int, ladder: Snapshot, jobs: int) -> Estimate:
     pace = (first.sides * thinking + _ARENA_SECONDS) / jobs
     seconds_left = (pairing.terms.most_seconds or math.inf) - pairing.terms.seconds_played
     matches = min(pairing.expected_matches(first) - played, max(seconds_left / pace, _fewest(plan) - played))
+    if first.pairing == "pass" and not first.started:  # Every table gets the same number of deals.
+        matches -= matches % (len(first.tables) * first.sides)
     return Estimate(round(matches), matches * pace, jobs, len(set(names) - measured.keys()))
 
 

@@ -31,13 +31,16 @@ from arena.play.pool import Pool, Retries, WorkerLost
 from arena.programs.versions import Bot
 from arena.progress import BotSkipped, MatchesPlayed, OnProgress, ignore
 from arena.results.rounds import Round, Table
+from arena.results.snapshot import Snapshot
 from arena.results.store import Entry
+from arena.results.totals import TableTotals
 
 _ROUND_SECONDS = 4.0
 _MOST_DEALS = 256  # A round has no more than this many.
 _DEALS_SENT = 64  # A job is sent this many, and plays those that it has time for.
 _LOOK_SECONDS = 1.0
 _RECHECK_SECONDS = 60.0  # A bot's files are checked this often, and a broken one is launched again.
+_LONGEST_RECHECK_SECONDS = 600.0
 _DEALS_TO_RATE = 4  # A bot that must be rated gets this many in a round.
 
 
@@ -77,7 +80,7 @@ class EverydayPlay:
     async def play(self, league: League, must_have: Mapping[int, int] | None = None) -> bool:
         """Play until the ranking is settled, and return whether anything was played. The caller holds the lock.
 
-        With `must_have`, play only until each of those bots has that many matches, or turns out to be broken.
+        With `must_have`, play only those bots, until each has that many matches among them or is found broken.
         """
         if await trio.to_thread.run_sync(league.store.is_unfinished):
             await Ladder(league.settings, self._pool, self._progress, league.folder, league).resume()
@@ -111,6 +114,7 @@ class EverydayPlay:
                             checking.add(bot)
                             nursery.start_soon(check, bot, entry)
                     self._ready = {bot: ready for bot, ready in self._ready.items() if bot in current}
+                    self._check_due = {bot: due for bot, due in self._check_due.items() if bot in current}
                     has_room = rounds_under_way < max(1, self._pool.size)
                     if has_room and (round := await self._choose(league, current, must_have)):
                         self._shares.begin(bots := {round.field[place] for table in round.tables for place in table})
@@ -127,26 +131,30 @@ class EverydayPlay:
 
     async def _check(self, league: League, entries: Mapping[int, Entry], started: Collection[Bot]) -> None:
         """See that the bots start. One that doesn't sits out until it is next checked."""
+        began = trio.current_time()
         ready, broken = await ready_versions(league, entries, league.conditions(), self._pool, self._progress, started)
         for bot, reason in broken.items():
             if self._ready.pop(bot, None) or bot not in self._check_due:
                 self._progress(BotSkipped(reason))
         self._ready |= ready.bots
-        for bot in entries:  # A bot that hangs as it starts is tried seldom, so that it takes little of anyone's time.
-            pause = 10 * _RECHECK_SECONDS if bot in broken else _RECHECK_SECONDS
-            self._check_due[bot] = trio.current_time() + pause
+        # A bot that hangs as it starts is tried seldom, so that it takes little of anyone's time.
+        pause = min(_RECHECK_SECONDS * max(1.0, trio.current_time() - began), _LONGEST_RECHECK_SECONDS)
+        self._check_due |= dict.fromkeys(entries, trio.current_time() + pause)
 
     async def _choose(
         self, league: League, current: Mapping[int, Entry], must_have: Mapping[int, int] | None
     ) -> Round | None:
         settings, shares, bots = league.settings, self._shares, tuple(sorted(current))
         shares.update({bot: entry.name for bot, entry in current.items()}, self._pool.size, trio.current_time())
-        so_far = await trio.to_thread.run_sync(league.store.snapshot)
-        totals = await trio.to_thread.run_sync(lambda: so_far.totals.among(bots))
+        so_far, taking_part = (
+            await trio.to_thread.run_sync(league.store.snapshot),
+            current.keys() & (must_have or current),
+        )
+        totals = await trio.to_thread.run_sync(_totals_among, so_far, taking_part, bots)
         matches, ms = totals.by_bot(len(bots), totals.matches[:, None]), totals.by_bot(len(bots), totals.total_ms)
         for place in np.flatnonzero(matches):
             shares.expect(bots[place], ms[place] / matches[place] / 1000)
-        choices = shares.choices(self._ready.keys() & current.keys(), totals.sides)
+        choices = shares.choices(self._ready.keys() & taking_part, totals.sides)
 
         def choose_tables() -> list[Table]:
             among, dice = (bots, choices, settings, len(so_far.rounds), so_far.entries), np.random.default_rng()
@@ -228,6 +236,10 @@ class EverydayPlay:
                 recorder.add_match(record._replace(match=matches[record.match]), unpack_sides(record.sides))
             recorder.save_now()
             record_builds(store, self._pool)
+
+
+def _totals_among(so_far: Snapshot, taking_part: Collection[int], field: Sequence[int]) -> TableTotals:
+    return so_far.totals.where(np.asarray(np.isin(so_far.totals.bots, list(taking_part)).all(axis=1))).among(field)
 
 
 def _batch_of(round: Round, tables: range) -> Batch:

@@ -157,8 +157,8 @@ def open_league(folder: Path, settings: Settings | None = None) -> League:
         require_league(league.store)
         (folder / VERSIONS).mkdir(exist_ok=True)
         _follow_settings(league)
-        if any(follow_league(league.store, one) for one in read_competitions(league.store)):
-            league.refresh_results()  # An arena was killed between an act and its effects.
+        if read_competitions(league.store):
+            league.refresh_results()  # An arena may have been killed between an act and its effects.
         on_error.pop_all()
     return league
 

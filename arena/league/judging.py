@@ -12,10 +12,10 @@ from pathlib import Path
 import trio
 
 from arena.errors import InputError
-from arena.files import ScratchFolder, locked_in_turn, opened_in_thread, remove_folder
+from arena.files import ScratchFolder, disk_used, locked_in_turn, opened_in_thread, remove_folder
 from arena.league.acts import join, restore_version
 from arena.league.deadlines import NotAllowed, now, require_not_withdrawn, stored_time, why_late
-from arena.league.disk import OverShare, drop_old_builds, require_spare_disk, room_for_build
+from arena.league.disk import OverShare, drop_old_builds, require_room_to_keep, room_left
 from arena.league.entrants import (
     Entrant,
     NameTaken,
@@ -142,7 +142,9 @@ async def _judge_version(
     bot, must_check = Bot.of(version, name), submission.kind == "check" or not stored
     if must_check:
         try:
-            room = await trio.to_thread.run_sync(room_for_build, league, entrant, version.folder, submission.id)
+            room = await trio.to_thread.run_sync(
+                lambda: room_left(league, entrant, disk_used(version.folder), submission.id)
+            )
         except OverShare as error:
             return submission.decided("refused", f"The submission is refused. {error}")
         report_notices(bot, report)
@@ -186,7 +188,7 @@ def _accept(league: League, submission: Submission, version: Version, checked: b
     It needs no check if an intact version has the same files.
     """
     store, contents = league.store, _contents_sha256(version.folder / SOURCE)
-    require_spare_disk(version.folder)
+    require_room_to_keep(league, version.folder)
     with locked_in_turn(league.folder / VERSIONS), store.database.transaction():
         if (stored := read_submission(store, submission.id)) and not stored.pending:
             return stored  # A person has cancelled it.

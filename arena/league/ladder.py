@@ -37,8 +37,8 @@ _NOTHING_LACKING = (
 )
 
 CHOICES = (
-    "You can mend what it needs, submit a version that works, restore an earlier one, "
-    "or take it out with: arena league withdraw DIR NAME"
+    "You can mend what it needs, submit a version that works, restore an earlier one, or withdraw it. "
+    "From the command line, that is: arena league withdraw DIR NAME"
 )
 AS_PLANNED = "That play is finished as it was planned. Any other pairing or budget needs another run."
 

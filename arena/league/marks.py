@@ -55,7 +55,10 @@ class Mark:
     source: str  # The standing is from here: "ladder" or "final N".
     faults: int
     knockout: str | None  # This is the stage that it reached in the latest knockout, or "champion".
-    disqualified: bool  # This says whether it was disqualified from that final.
+    rated_sha256: str | None
+    left_out: str | None  # This says why that final gives it no standing: disqualified, withdrawn or didn't enter.
+    knockout_source: str | None
+    marking_source: str | None
     admitted: bool
     broken: bool  # This says whether its current version didn't start when it was last tried.
     marking: dict[str, float | str | None]  # These columns are from the latest marking, four for each benchmark.
@@ -85,7 +88,8 @@ def read_marks(
     ranking = snapshot_of(final) if (final := sources.get("final")) else ladder
     board, broken = ranking.leaderboard(), broken_bots(store)
     standings = {row.bot: row for row in board.standings if row.rated}
-    versions = {ranking.entries[bot].name: ranking.entries[bot].version for bot in ranking.field}
+    versions = {ranking.entries[bot].name: ranking.entries[bot] for bot in ranking.field}
+    titles = {kind: competition.title for kind, competition in sources.items()}
     in_play = {*ladder.field, *(final.field if final else ())}
     stages = snapshot_of(sources["knockout"]).stages_reached() if "knockout" in sources else {}
     scores = benchmark_scores(snapshot_of(sources["marking"])) if "marking" in sources else {}
@@ -110,7 +114,7 @@ def read_marks(
                 low=row.low if row else None,
                 high=row.high if row else None,
                 matches=row.matches if row else 0,
-                rated_version=rated if row else None,
+                rated_version=rated.version if rated and row else None,
                 benchmark=bool(entry and entry.benchmark),
                 last_refused=bool(last and last.state == "refused"),
                 sha256=entry.sha256 if entry else None,
@@ -119,7 +123,10 @@ def read_marks(
                 source=final.title if final else LADDER,
                 faults=row.faults if row else 0,
                 knockout=stages.get(entrant.name),
-                disqualified=entrant.name in board.disqualified,
+                rated_sha256=rated.sha256 if rated and row else None,
+                left_out=_why_left_out(entrant.name, ranking) if final and not row else None,
+                knockout_source=titles.get("knockout"),
+                marking_source=titles.get("marking"),
                 admitted=entrant.admitted,
                 broken=entrant.current_id in broken,
                 marking=_marking_columns(scores, entrant.name),
@@ -170,16 +177,21 @@ MARKS_FORMATS = {"table": entrants_table, "csv": marks_csv, "json": marks_json}
 
 
 def _sources(store: Store, chosen: int | str | None) -> dict[Kind, NumberedCompetition]:
-    """Return the competition of each kind that the marks come from: the one that is chosen, or else the latest."""
+    """Return the latest competition of each kind. If one is chosen, later ones are ignored, so its marks stay put."""
     competitions = read_competitions(store)
-    sources = {kind: found for kind in get_args(Kind) if (found := last_finished(competitions, kind))}
-    if chosen == LADDER:
-        sources.pop("final", None)
-    elif chosen is not None:
-        if (one := find_competition(competitions, int(chosen))).state != "finished":
+    if isinstance(chosen, int):
+        if (one := find_competition(competitions, chosen)).state != "finished":
             raise Conflict(f"{one.title.capitalize()} gives no marks, because its state is {one.state}.")
-        sources[one.kind] = one
-    return sources
+        competitions = competitions[:chosen]
+    kinds = [kind for kind in get_args(Kind) if kind != "final" or chosen != LADDER]
+    return {kind: found for kind in kinds if (found := last_finished(competitions, kind))}
+
+
+def _why_left_out(name: str, final: Snapshot) -> str:
+    played = (final.entries[bot] for bot in final.scheduled if final.entries[bot].name == name)
+    if entry := next(played, None):
+        return "disqualified" if entry.disqualified else "withdrawn"
+    return "didn't enter"
 
 
 def _marking_columns(scores: dict[str, dict[str, BenchmarkScore]], entrant: str) -> dict[str, float | str | None]:
@@ -200,7 +212,11 @@ def _state(entrant: Entrant, field: set[int], last: Submission | None) -> str:
 
 def _notes(mark: Mark) -> list[str]:
     notes = {"benchmark": mark.benchmark, "late": mark.late, "last one refused": mark.last_refused and mark.version}
-    notes |= {"not admitted": not mark.admitted, "doesn't start": mark.broken, "disqualified": mark.disqualified}
+    notes |= {
+        "not admitted": not mark.admitted,
+        "doesn't start": mark.broken,
+        "disqualified": mark.left_out == "disqualified",
+    }
     return [note for note, applies in notes.items() if applies]
 
 

@@ -15,7 +15,7 @@ from arena.errors import InputError
 from arena.league.competitions import LEAGUE_KINDS, Asking, ask_for, awaited_uploads
 from arena.league.deadlines import now
 from arena.league.ladder import AS_PLANNED, Ladder
-from arena.league.states import LeagueState, Unadmitted
+from arena.league.states import Conflict, LeagueState, Unadmitted
 from arena.league.uploads import process_upload
 from arena.play.pool import open_local_pool
 from arena.progress import Notice, ignore
@@ -26,11 +26,18 @@ class LeagueRun(Ladder):
     async def start(self) -> Report:
         async with self.opened():
             state = await trio.to_thread.run_sync(self.league.state)
-            if (under_way := state.under_way) and not under_way.ladder_part:
+            if (under_way := state.under_way) and not self.goes_on_with(under_way):
+                raise Conflict(
+                    f"{under_way.title.capitalize()} is under way. Finish or cancel it with `arena league run`."
+                )
+            if under_way and not under_way.ladder_part:
                 self.progress(Notice(f"Going on with {under_way.title}. {AS_PLANNED}"))
                 return await self._play_competition(under_way)
             if not under_way and (kind := self.kind_asked(state)):
-                return await self._play_competition(*await trio.to_thread.run_sync(self._ask_for, kind))
+                await self._refuse_a_bad_plan(kind)
+                return await self._play_competition(
+                    *await trio.to_thread.run_sync(self._ask_for, kind, self.settings.dry_run)
+                )
             if self.settings.admit or self.settings.admit_all:
                 raise InputError("Anyone may play on the ladder, so --admit is only for a final or a knockout.")
             return await self.play_ladder()
@@ -42,6 +49,9 @@ class LeagueRun(Ladder):
                 return await self._play_competition(under_way)
             return await self.carry_out(await self.plan_the_rest())
 
+    def goes_on_with(self, under_way: NumberedCompetition) -> bool:
+        return True
+
     def kind_asked(self, state: LeagueState) -> Kind | None:
         if self.settings.pairing == "knockout":
             if self.settings.afresh:
@@ -49,15 +59,22 @@ class LeagueRun(Ladder):
             return "knockout"
         return "final" if self.settings.afresh and state.why_late(now()) else None
 
-    def _ask_for(self, kind: Kind) -> tuple[NumberedCompetition, set[int]]:
+    async def _refuse_a_bad_plan(self, kind: Kind) -> None:
+        """Keep a mistaken flag from leaving a failed competition on record. What is wrong with the league does."""
+        if not self.settings.dry_run:
+            competition, admitted = await trio.to_thread.run_sync(self._ask_for, kind, True)
+            with contextlib.suppress(Conflict):
+                await LEAGUE_KINDS[kind](self.league, competition, self.pool, self.progress, True, admitted).preview()
+
+    def _ask_for(self, kind: Kind, dry_run: bool) -> tuple[NumberedCompetition, set[int]]:
         settings = self.settings
         require_anchor(settings, [entry.name for entry in self.store.entries()])
         asking = Asking(kind, settings, "all" if settings.admit_all else settings.admit or None, on_a_server=False)
         try:
-            asked = ask_for(self.league, asking, settings.dry_run)
+            asked = ask_for(self.league, asking, dry_run)
         except Unadmitted as error:
             raise InputError(f"{error} Pass --admit NAME for each, or --admit-all.") from None
-        if not settings.dry_run:
+        if not dry_run:
             self.store_anchor()
         return asked
 
@@ -74,6 +91,9 @@ class LeagueRun(Ladder):
 
 
 class MarkingRun(LeagueRun):
+    def goes_on_with(self, under_way: NumberedCompetition) -> bool:
+        return under_way.kind == "marking"
+
     def kind_asked(self, state: LeagueState) -> Kind | None:
         self.settings = replace(self.settings, pairing="round-robin", top=None)
         return "marking"

@@ -62,18 +62,21 @@ class LeagueState:
     def competition(self, number: int) -> NumberedCompetition:
         return find_competition(self.competitions, number)
 
+    def is_past_deadline(self, moment: datetime) -> bool:
+        return self.deadline is not None and moment > self.deadline
+
     def why_late(self, arrived: datetime) -> str | None:
         """Return a sentence that says why a submission arriving then is late, or None if it is in time."""
-        if self.deadline and arrived > self.deadline:
-            return f"The deadline was {self.deadline.isoformat(' ')}."
+        if self.is_past_deadline(arrived):
+            return f"The deadline was {self.deadline}."
         return "Submissions are closed." if self.closed else None
 
     def close(self) -> "LeagueState":
         return self if self.closed else replace(self, closed=True)._telling("close", "Submissions were closed.")
 
     def open(self, now: datetime) -> "LeagueState":
-        if self.deadline and now > self.deadline:
-            raise Conflict(f"The deadline was {self.deadline.isoformat(' ')}, so opening submissions needs a new one.")
+        if self.is_past_deadline(now):
+            raise Conflict(f"The deadline was {self.deadline}, so opening submissions needs a new one.")
         return (
             replace(self, closed=False)._telling("open", "Submissions were opened.")._reopened()
             if self.closed
@@ -142,11 +145,15 @@ class LeagueState:
             "reveal", f"{finished.title.capitalize()} was revealed{after}."
         )
 
-    def disqualify(self, number: int, name: str, versions: Sequence[int]) -> "LeagueState":
+    def disqualify(self, number: int, name: str, versions: Sequence[int], is_benchmark: bool = False) -> "LeagueState":
         """Take an entrant out of a competition's result. `versions` holds the ids of all its bots."""
         finished = self._in_state(number, "have a disqualification", "finished")
+        if (other := self.under_way) and other.ladder_part:  # Until it ends, the ladder's rounds are the only record.
+            raise Conflict(f"{other.title.capitalize()} was begun by an earlier release, so let it end first.")
         if (bot := next((bot for bot in finished.field if bot in versions), None)) is None:
             raise Conflict(f"{name} didn't play in {finished.title}.")
+        if is_benchmark and finished.kind == "marking":
+            raise Conflict(f"{name} is a benchmark, which the entrants of {finished.title} were marked against.")
         if bot in finished.disqualified:
             return self
         changed = self._with(finished, disqualified=(*finished.disqualified, bot))

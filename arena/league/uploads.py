@@ -48,9 +48,9 @@ def enqueue(
             shutil.copyfileobj(content, file)
             file.flush()
             os.fsync(file.fileno())
+        room_left(league, get_entrant(league, entrant), disk_used(draft))
         with league.store.database.transaction():
             require_may_upload(league, entrant, arrived, check_only)
-            room_left(league, get_entrant(league, entrant), disk_used(draft))
             new = Submission(
                 entrant=entrant,
                 arrived=stored_time(arrived),

@@ -133,11 +133,13 @@ class BuildRunner:
             for place, before_it in free_before.items():
                 # Others use the disk too, so a build is blamed only for the files that it has itself.
                 free = shutil.disk_usage(place).free
-                is_short = free < _LEAST_FREE_DISK or before_it - free > max(room + _LEAST_FREE_DISK, before_it // 2)
+                is_short = free < max(_LEAST_FREE_DISK, before_it // 2 if self._version.sealed else 0)
                 if (is_short or before_it - free > room) and (problem := self.too_large(scratch)):
                     return problem
                 if is_short:
-                    raise ArenaError(_DISK_FULL)
+                    raise ArenaError(
+                        f"{_DISK_FULL} During this build it went from {size(before_it)} free to {size(free)}."
+                    )
             before = trio.current_time()
             await trio.sleep(0.05)
             self._seconds_left -= min(trio.current_time() - before, 1.0)  # A longer gap is a suspended machine.

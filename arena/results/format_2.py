@@ -27,7 +27,7 @@ def competitions_in_ladder(store: Store, unlisted_rounds: int) -> list[NumberedC
         opened = next((act.time for act in history if _opens(act, history, first.started)), None)
         own = _rounds_of(first, rounds, opened)
         # Withdrawing an entrant was the way to take it out of a final, until the league was opened again.
-        gone = [] if opened or first.stage else [bot for bot in first.field if entries[bot].withdrawn]
+        gone = [] if first.stage else [bot for bot in first.field if _was_withdrawn(entries[bot], history, opened)]
         anchored = [bot for bot in first.field if anchor and entries[bot].name == anchor.bot]
         found.append(
             NumberedCompetition(
@@ -103,6 +103,14 @@ def _was_shut(history: Sequence[Act], time: str) -> bool:
     return bool(
         deadlines and deadlines[-1] and datetime.fromisoformat(deadlines[-1][1]) <= datetime.fromisoformat(time)
     )
+
+
+def _was_withdrawn(entry: Entry, history: Sequence[Act], time: str | None) -> bool:
+    """Say whether the entrant was withdrawn at that time or, with none, whether it is now."""
+    if time is None:
+        return entry.withdrawn
+    own = [act.kind for act in history if act.entrant == entry.name and act.time <= time]
+    return [kind for kind in own if kind in ("withdraw", "restore")][-1:] == ["withdraw"]
 
 
 def _opens(act: Act, history: Sequence[Act], after: str) -> bool:

@@ -125,10 +125,7 @@ MATCH_FORMATS = {"table": matches_as_table, "json": matches_as_json}
 def competitions_as_table(competitions: Sequence[ListedCompetition]) -> str:
     if not competitions:
         return "There are no finals, knockouts or markings yet.\n"
-    rows = [
-        [one.id, one.kind, one.state, "yes" if one.revealed else "no", printable(one.reason or "")]
-        for one in competitions
-    ]
+    rows = [[one.id, one.kind, one.state, _revealed(one), printable(one.reason or "")] for one in competitions]
     return tabulate(rows, ["Number", "Kind", "State", "Revealed", "Reason"], disable_numparse=True) + "\n"
 
 
@@ -143,6 +140,12 @@ def draw_bracket(ties: Sequence[ListedTie]) -> list[str]:
     """Draw the ties as a tree on its side, with the final at the left. The numbers are match wins in that tie."""
     fed = {id(earlier) for tie in ties for name in tie.bots if (earlier := _came_from(ties, tie, name))}
     return [line for tie in reversed(ties) if id(tie) not in fed for line in (*_draw(ties, tie, ""), "")][:-1]
+
+
+def _revealed(competition: ListedCompetition) -> str:
+    if competition.state in ("failed", "cancelled"):
+        return ""
+    return "yes" if competition.revealed else "no"
 
 
 def _knockout(board: Leaderboard) -> list[str]:

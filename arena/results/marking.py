@@ -26,7 +26,7 @@ def benchmark_scores(marking: Snapshot) -> dict[str, dict[str, BenchmarkScore]]:
     for round in marking.rounds:
         for at, table in enumerate(round.tables):
             benchmark, entrant = round.field[table[0]], round.field[table[-1]]
-            if not marking.entries[entrant].withdrawn and not marking.entries[benchmark].withdrawn:
+            if not marking.entries[entrant].withdrawn and at not in round.skipped:
                 sides = marking.outcomes.within(round.table_matches(at)).sides
                 own = sides["rank"][sides["bot"] == entrant]
                 above = (score_against(own[:, None], sides["rank"]).sum(axis=1) - 0.5) / (round.sides - 1)

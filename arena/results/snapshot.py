@@ -88,11 +88,15 @@ class Snapshot:
         return knockout_ties(self.rounds, self.outcomes)
 
     def stages_reached(self) -> dict[str, str]:
-        """Say how far each bot got in the last knockout, by name."""
+        """Say how far each bot got in the last knockout, by name, with those that got furthest first."""
         board, entrants = self.leaderboard(), len(last_knockout(self.rounds)[0].field)
-        stages = {name: stage_name(tie.stage, entrants).lower() for tie in board.bracket for name in tie.bots}
-        stages |= dict.fromkeys(board.disqualified, "disqualified")
-        return stages | {board.champion: "champion"} if board.champion else stages
+        reached = {name: tie.stage for tie in board.bracket for name in tie.bots if name not in board.disqualified}
+        names = sorted(reached, key=lambda name: (name != board.champion, -reached[name]))
+        stages = {
+            name: "champion" if name == board.champion else stage_name(reached[name], entrants).lower()
+            for name in names
+        }
+        return stages | dict.fromkeys(board.disqualified, "disqualified")
 
     def leaderboard(self) -> Leaderboard:
         return self._leaderboard

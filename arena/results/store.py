@@ -100,6 +100,12 @@ def current_entries(entries: Sequence[Entry]) -> dict[str, int]:
     return latest | {entry.name: number for number, entry in enumerate(entries) if entry.restored}
 
 
+def of_withdrawn_entrants(entries: Sequence[Entry]) -> set[int]:
+    """Return the ids of every version of the entrants that are withdrawn now."""
+    current = current_entries(entries)
+    return {bot for bot, entry in enumerate(entries) if entries[current[entry.name]].withdrawn}
+
+
 @dataclass(frozen=True)
 class Act:
     """An act is something that an organiser did and a reader should know of. It is published, and `verify` lists it."""

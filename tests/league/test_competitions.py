@@ -96,7 +96,8 @@ def test_a_final_stands_for_good_while_the_ladder_goes_on():
     assert json.loads(arena("show", "league", "--format", "json", "--competition", 1).stdout) == final
     now = marks()
     assert [standing(now[name]) for name in before] == list(map(standing, before.values()))
-    assert (now["ann"]["version"], now["dee"]["rank"]) == (2, None)
+    assert (now["ann"]["version"], now["dee"]["rank"], now["dee"]["left_out"]) == (2, None, "didn't enter")
+    assert now["ann"]["rated_sha256"] == before["ann"]["sha256"] != now["ann"]["sha256"]
     assert marks("--competition", "ladder")["ann"]["rated_version"] == 2
 
     command("rename", "ann", "Anne")
@@ -118,7 +119,11 @@ def test_a_published_site_has_each_competition_and_verifies_whole():
     command("run", "--pairing", "knockout", "--top", 2)
     assert not stored_matches("league")  # The final seeded both.
     assert [len(api.load(f"league/competitions/{number}").bracket) for number in (2, 3)] == [2, 1]
-    assert marks("--competition", 2)[first]["knockout"] == "champion"
+    assert [marks("--competition", 2)[first][key] for key in ("knockout", "knockout_source")] == [
+        "champion",
+        "knockout 2",
+    ]
+    assert marks("--competition", 1)[first]["knockout"] is None
     assert sorted(str(mark["knockout"]) for mark in marks().values()) == ["None", "champion", "final"]
 
     arena("publish", "league", "--to", "site", "--replays", 4)
@@ -178,6 +183,7 @@ def test_no_part_of_a_final_is_a_mark_and_one_who_is_withdrawn_and_restored_play
     interrupted_final()
     assert {(mark["source"], mark["rank"]) for mark in marks().values()} == {("ladder", None)}
     assert "state is playing" in command("list", "--competition", 1, status=2).stderr
+    assert "Final 1 is under way" in command("mark", status=2).stderr
     assert "arena league run league" in arena("resume", "league/competitions/1", status=2).stderr
     command("withdraw", "bob")
     before = stored_matches("league/competitions/1")
@@ -188,6 +194,15 @@ def test_no_part_of_a_final_is_a_mark_and_one_who_is_withdrawn_and_restored_play
     command("restore", "bob")
     command("run")
     assert [mark["matches"] for mark in marks().values()] == [120] * 3
+
+
+def test_one_who_comes_back_with_a_new_version_keeps_its_place_in_the_final():
+    interrupted_final(deals=20)
+    command("withdraw", "bob")
+    with open_league(Path("league")) as league:
+        enter(league, "bob", bot("bob, second"), late=True)
+    command("run")
+    assert [marks()["bob"][key] for key in ("version", "rated_version", "matches")] == [2, 1, 80]
 
 
 def test_a_bot_that_stops_starting_holds_a_final_up_until_it_is_withdrawn():
@@ -203,6 +218,7 @@ def test_a_bot_that_stops_starting_holds_a_final_up_until_it_is_withdrawn():
         "bob": (60, 0),
         "cy": (0, 0),
     }
+    assert marks()["cy"]["left_out"] == "withdrawn"
     Path("away.py").rename(script)
     assert verify("league")
 
@@ -235,7 +251,8 @@ def test_waiting_uploads_are_judged_first_and_nobody_enters_unadmitted():
     assert "Left out, as not admitted: dee's twin." in said
     after = marks()
     assert [name for name, mark in after.items() if mark["knockout"]] == ["ann", "bob", "cy", "dee"]
-    assert after["dee"]["matches"] >= 2  # It was rated before the seeding.
+    assert after["dee"]["matches"] >= 2  # It was rated before the seeding, and not by its twin.
+    assert after["dee's twin"]["matches"] == 0
     assert "20 matches" in command("run", "--all", "--admit-all", "--dry-run").stdout
     assert not marks()["dee's twin"]["admitted"]
 
@@ -249,7 +266,7 @@ def test_a_disqualification_is_recorded_and_the_rest_are_ranked_without_its_matc
     for _ in range(2):
         command("disqualify", winner, "--competition", 1)
     after = marks()
-    assert (after[winner]["rank"], after[winner]["disqualified"]) == (None, True)
+    assert (after[winner]["rank"], after[winner]["left_out"]) == (None, "disqualified")
     assert sorted(mark["matches"] for mark in after.values()) == [0, 6, 6]
     assert shown("league")["disqualified"] == [winner]
     assert " ".join(verify("league")).count(f"{winner} was disqualified from final 1") == 1
@@ -263,6 +280,7 @@ def test_a_kill_between_an_act_and_its_effects_is_made_good():
     command("run", "--all")
     with open_league(Path("league")) as league:
         league.change(lambda state: state.disqualify(1, "ann", [0]))
+    assert (marks()["ann"]["rank"], shown("league")["disqualified"]) == (None, ["ann"])
     with open_league(Path("league")), Store.open(Path("league/competitions/1")) as final:
         assert final.snapshot().leaderboard().disqualified == ["ann"]
     assert verify("league")
@@ -270,6 +288,8 @@ def test_a_kill_between_an_act_and_its_effects_is_made_good():
 
 def test_a_time_budget_plays_every_table_equally():
     command("close")
+    assert "Raise it" in command("run", "--all", "--matches", 5, status=2).stderr
+    assert states() == []
     assert "for about 1 second" in command("run", "--all", "--deals", 10**6, "--for", "1s", "--dry-run").stdout
     command("run", "--all", "--deals", 10**6, "--for", "1s")
     (matches,) = {mark["matches"] for mark in marks().values()}
@@ -303,5 +323,9 @@ def test_a_marking_gives_everyone_the_same_deals_against_each_benchmark(preset):
     above = [(rank < other) + (rank == other) / 2 for rank, others in own for other in others]
     assert bob["low_first"] < bob["score_first"] == round(sum(above) / len(above), 4) < bob["high_first"]
     assert first["score_first"] is None
+    assert "marked against" in command("disqualify", "first", "--competition", 1, status=2).stderr
+    arena("publish", "league", "--to", "site", "--replays", 0)
+    assert f"{bob['score_first']:.1%}" in Path("site/competitions/1/index.html").read_text()
+    assert "Level with first" in Path("site/bots/ann.html").read_text()
     assert "result_first" in command("list", "--format", "csv").stdout
     assert verify("league")

@@ -10,7 +10,7 @@ import trio
 
 from arena.errors import ArenaError
 from arena.files import disk_used
-from arena.league.acts import restore
+from arena.league.acts import restore, withdraw
 from arena.league.deadlines import now
 from arena.league.disk import OverShare
 from arena.league.entrants import broken_bots, get_entrant
@@ -162,12 +162,25 @@ def test_a_build_that_takes_more_than_its_entrants_share_is_refused_and_leaves_n
     assert disk_used(Path("league/versions")) == 0
 
 
-def test_a_disk_that_others_have_filled_isnt_blamed_on_the_bot(monkeypatch):
+def test_a_short_disk_isnt_blamed_on_the_bot_and_a_withdrawal_makes_room(monkeypatch):
+    def disk_usage(folder):
+        return SimpleNamespace(total=1 << 40, free=(920 << 20) - disk_used(Path("league/versions")))
+
     with new_league() as league:
-        monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=200 << 20))
-        with pytest.raises(ArenaError, match="disk is too full"):
-            submit_with_build(league, "head -c 2M /dev/urandom > big")
-        assert not league.store.entries()
+        monkeypatch.setattr(shutil, "disk_usage", disk_usage)
+        assert submit_with_build(league, "head -c 40M /dev/zero > big").state == "accepted"
+        with pytest.raises(ArenaError, match="too full to keep"):  # Uploads need 856 MiB.
+            submit_with_build(league, "head -c 40M /dev/zero > large", "second")
+        assert enter(league, "small", bot("small")).state == "accepted"
+        withdraw(league, "greedy")
+        assert submit_with_build(league, "head -c 40M /dev/zero > large", "second").state == "accepted"
+        assert not list(Path("league/versions").glob("*greedy*/built"))
+
+
+def test_no_share_is_over_a_quarter_of_the_disk(monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(total=8 << 20, free=1 << 40))
+    with new_league() as league:
+        assert "disk that it may have" in submit_with_build(league, "head -c 3M /dev/zero > big").report
 
 
 def test_earlier_builds_are_dropped_to_fit_and_their_sources_never():

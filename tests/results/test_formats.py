@@ -57,7 +57,7 @@ def holds(new, old):
     [
         *("tournament", "comparison", "league"),
         *("2/adaptive", "2/league", "2-more/served", "2-more/comparison"),
-        *("3/served", "3/comparison"),
+        *("3/served", "3/comparison", "4/served"),
     ],
 )
 def test_it_opens_whole(folder):
@@ -114,6 +114,32 @@ def test_a_served_league_keeps_its_keys_its_final_its_knockout_and_its_marks(rel
     assert holds(exported(f"{release}/served")[: len(matches)], matches)
     assert version_of(f"{release}/served") == VERSION
     arena("verify", f"{release}/served")
+
+
+def test_format_4_keeps_each_competition_with_its_state_and_its_marks():
+    listed = json.loads(arena("league", "competitions", "4/served", "--format", "json").stdout)["competitions"]
+    assert [(one["kind"], one["revealed"]) for one in listed] == [
+        ("final", True),
+        ("marking", True),
+        ("knockout", False),
+    ]
+    marks = json.loads(arena("league", "list", "4/served", "--format", "json").stdout)
+    assert holds(marks, json.loads(Path("4/served-marks.json").read_text()))
+    assert holds(exported("4/served/competitions/1"), lines_of("4/final.jsonl"))
+    said = " ".join(verify("4/served-site"))
+    assert "Final 1: The standings follow" in said
+    assert "Not checked: knockout 3, which isn't revealed" in said
+
+
+@pytest.mark.parametrize(("acts", "is_out"), [(["withdraw", "open"], True), (["open", "withdraw"], False)])
+def test_an_earlier_final_is_without_those_who_were_withdrawn_before_the_league_was_opened_again(acts, is_out):
+    with contextlib.closing(sqlite3.connect("2-more/served/results.db")) as db, db:
+        db.execute("UPDATE bots SET withdrawn = 1 WHERE name = 'ann'")
+        for day, act in enumerate(acts, 1):
+            values = [f"2099-01-0{day}T00:00:00+00:00", act, "ann" if act == "withdraw" else None]
+            db.execute("INSERT INTO history (time, kind, entrant, text) VALUES (?, ?, ?, '')", values)
+    marks = json.loads(arena("league", "list", "2-more/served", "--format", "json").stdout)
+    assert [(mark["source"], mark["rank"] is None) for mark in marks if mark["name"] == "ann"] == [("final 1", is_out)]
 
 
 @pytest.mark.parametrize("release", ["2-more", "3"])

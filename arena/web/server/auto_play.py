@@ -6,7 +6,6 @@ nothing that a restart could lose. A pause is stored in the `server` table, with
 
 import contextlib
 import logging
-import math
 import secrets
 import shutil
 from collections.abc import AsyncIterator, Callable
@@ -51,7 +50,15 @@ class _Due(NamedTuple):
 
     rest: str = ""
     competition: int = 0
-    league: League | None = None  # The ladder starts again with new settings. A competition has fixed its own.
+    league: League | None = None  # Play starts again with new settings, unless a competition has fixed its own.
+
+
+class _HoldUp(NamedTuple):
+    """A competition that can't go on leaves the workers to the ladder, until this time or the next withdrawal."""
+
+    competition: int
+    until: float
+    withdrawn: set[int]
 
 
 class AutoPlay:
@@ -65,7 +72,7 @@ class AutoPlay:
         self._league = league
         self._everyday = EverydayPlay(pool, self._on_progress)
         self._due = _Due()
-        self._held_up = 0, -math.inf  # The competition of this number waits until this time, and the ladder plays.
+        self._held_up: _HoldUp | None = None
         self._retry_seconds = _FIRST_RETRY_SECONDS
         self._scope = trio.CancelScope()
         self._stops_wanted = 0
@@ -91,7 +98,7 @@ class AutoPlay:
 
     def wake(self) -> None:
         """Look again at what is due, after a change that may bear on it."""
-        self._held_up = 0, -math.inf
+        self._held_up = None
         self._woken.set()
 
     @contextlib.asynccontextmanager
@@ -127,20 +134,20 @@ class AutoPlay:
         return rest
 
     async def _find_due(self) -> _Due:
-        league, (held_up, until), now = self._league(), self._held_up, trio.current_time()
+        league, held_up, now = self._league(), self._held_up, trio.current_time()
 
         def find() -> _Due:
             competition = league.state().under_way
-            is_next = (
-                competition and not competition.ladder_part and not (competition.number == held_up and now < until)
-            )
+            is_held = held_up and now < held_up.until and held_up.withdrawn == league.store.withdrawn_bots()
+            waits = held_up.competition if held_up and is_held else None
+            is_next = competition and not competition.ladder_part and competition.number != waits
             self.under_way = competition if is_next else None
             if is_paused(league.store.database):
                 return _Due("Play is paused.")
             if shutil.disk_usage(league.folder).free < SPARE_DISK // 2:
                 return _Due("Play has stopped, because the disk is nearly full.")
             if competition and is_next and not awaited_uploads(league, competition):
-                return _Due(competition=competition.number)
+                return _Due("", competition.number, league if competition.state == "waiting" else self._due.league)
             return _Due(league=league)
 
         return await trio.to_thread.run_sync(find)
@@ -156,12 +163,13 @@ class AutoPlay:
     async def _play_competition(self, number: int) -> None:
         league = self._league()
         stored = (await trio.to_thread.run_sync(league.state)).competition(number)
+        withdrawn = await trio.to_thread.run_sync(league.store.withdrawn_bots)
         self._rest(f"{stored.title.capitalize()} is about to start." if stored.state == "waiting" else "Starting.")
         try:
             await LEAGUE_KINDS[stored.kind](league, stored, self.pool, self._on_progress).carry_on()
         except InputError as error:  # It is stored with the competition, which has failed or is held up.
             _log.error(f"{stored.title.capitalize()} can't be played. {error}")
-            self._held_up = number, trio.current_time() + _LONGEST_RETRY_SECONDS
+            self._held_up = _HoldUp(number, trio.current_time() + _LONGEST_RETRY_SECONDS, withdrawn)
 
     async def _play_ladder(self) -> bool:
         league = self._league()

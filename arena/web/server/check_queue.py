@@ -118,6 +118,7 @@ class CheckQueue:
             self._pending = await trio.to_thread.run_sync(pending_submissions, self._league().store)
         numbers = {submission.id for submission in self._pending}
         self._delays = {number: delay for number, delay in self._delays.items() if number in numbers}
+        self._put_off = {number: until for number, until in self._put_off.items() if number in numbers}
         for number in self._running.keys() - numbers:
             # An accepted upload stops being pending before its check has cleared up, and mustn't be interrupted.
             stored = await trio.to_thread.run_sync(read_submission, self._league().store, number)

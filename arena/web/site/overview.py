@@ -3,6 +3,7 @@
 It is made from the stored states, and from the results of those that are revealed. So it can give nothing away.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ from arena.web.site import summary
 from arena.web.site.public_results import PublicResults
 
 FRONT_PAGE, LADDER_PAGE = "index.html", "ladder.html"
+_RESULTS = {"beats": "Beats", "level": "Level with", "loses": "Loses to"}
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,12 @@ def _places(results: PublicResults) -> dict[str, str]:
     board = results.board
     if board.bracket:
         return {name: stage.capitalize() for name, stage in results.snapshot.stages_reached().items()}
-    if results.account.headline:  # Its standings aren't its result.
-        return {}
+    if scores := results.benchmark_scores:
+        said = defaultdict(list)
+        for benchmark, by_entrant in scores.items():
+            for name, score in by_entrant.items():
+                said[name].append(f"{_RESULTS[score.result]} {benchmark} ({score.score:.0%})")
+        return {name: ". ".join(sentences) for name, sentences in said.items()}
     return {
         name: summary.place(results, entrant)
         for name, entrant in results.entrants.items()

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from arena.kinds import kind_of
 from arena.results.export import Exporter
+from arena.results.marking import BenchmarkScore, benchmark_scores
 from arena.results.oddities import Burst, LopsidedPair, find_oddities
 from arena.results.outcomes import Outcomes
 from arena.results.schedule import private_names, public_history
@@ -96,6 +97,10 @@ class PublicResults:
     def oddities(self) -> list[LopsidedPair | Burst]:
         """Return what the organiser should look at. No public page shows it."""
         return find_oddities(self.snapshot, self.store.matches.in_order_of_play())
+
+    @cached_property
+    def benchmark_scores(self) -> dict[str, dict[str, BenchmarkScore]]:
+        return benchmark_scores(self.snapshot) if self.account.has_scores and self.board.complete else {}
 
     def entrant_of(self, bot: int) -> BotPage:
         return self.entrants[self.snapshot.entries[bot].name]

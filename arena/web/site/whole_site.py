@@ -50,7 +50,7 @@ class ResultsFollower:
         parts = {
             one.number: _up_to_date(self._store_of(one), last.parts.get(one.number) if last else None)
             for one in competitions
-            if one.state in ("playing", "finished") and has_results(self._store, one)
+            if one.state in ("playing", "finished") and has_results(one)
         }
         now = WholeResults(own, competitions, parts)
         self._last = last if last and last == now else now

@@ -271,6 +271,11 @@ def a_final(page, reader, server):
 
 def a_knockout(page, reader, server):
     click(page, "Back to the organiser's page")
+    click(page, "Plan a marking")
+    click(page, "Start the marking")
+    sees(page, "#result", re.compile(r"Against heavy.*ann\s*(Beats|Level|Loses)", re.S))
+    fits_a_phone(page)
+    click(page, "Back to the organiser's page")
     click(page, "Plan a knockout")
     click(page, "Start the knockout")
     sees(page, "#state", "Not revealed")
@@ -280,7 +285,7 @@ def a_knockout(page, reader, server):
     while "Champion" not in page.locator("#scene").inner_text():
         page.keyboard.press("ArrowRight")
     sees(page, ".champion", champion)
-    sees(reader, "#notices", "Knockout 2 is over")
+    sees(reader, "#notices", "Knockout 3 is over")
     assert "won the knockout" not in reader.content()
     assert server.stranger.json("leaderboard.json")["champion"] is None
 

@@ -56,7 +56,7 @@ class Contest(RuleBasedStateMachine):
                 raise OSError(errno.ENOSPC, "No space left on device")
             move(*arguments)
 
-        patch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0) if self.is_full else usage(path))
+        patch.setattr(shutil, "disk_usage", lambda path: usage(path)._replace(free=0) if self.is_full else usage(path))
         patch.setattr(judging, "_move_into_place", move_unless_full)
         patch.setattr(serve, "open_pool", self.machine.open_pool)
         patch.setattr(serve, "installed_toolchains", dict)

@@ -48,7 +48,7 @@ async def overview(request: Request) -> Response:
             "names": {entrant.id: entrant.name for entrant in everyone},
             "history": league.store.history()[::-1][:_ACTS_SHOWN],
             "late": state.why_late(now()),
-            "is_past_deadline": state.deadline is not None and now() > state.deadline,
+            "is_past_deadline": state.is_past_deadline(now()),
             "unfinished": league.store.is_unfinished(),
             "free_disk": shutil.disk_usage(league.folder).free,
         }

@@ -18,7 +18,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from arena.league.deadlines import now
-from arena.league.disk import COPIES, SPARE_DISK
+from arena.league.disk import SPARE_DISK, room_for_uploads
+from arena.league.folder import League
 from arena.league.keys import ORGANISER
 from arena.league.submissions import Submission, read_submission
 from arena.league.uploads import cancel_upload, enqueue, require_may_upload
@@ -60,13 +61,14 @@ async def submission_page(request: Request) -> Response:
     return await answers.page(request, "submission.html", submission=submission, ahead=ahead, back=back)
 
 
-def require_disk_space(folder: Path, needed: int = 0) -> None:
-    if shutil.disk_usage(folder).free < SPARE_DISK + needed:
+def require_disk_space(folder: Path, needed: int = SPARE_DISK) -> None:
+    if shutil.disk_usage(folder).free < needed:
         raise Refusal(507, "The server's disk is nearly full, so try again when the organiser has made room.")
 
 
-async def receive_file(request: Request, file: IO[bytes], folder: Path, max_size: int) -> str:
-    """Write the part called `file`, and return the sender's name for it. `max_size` is in MiB."""
+async def receive_file(request: Request, file: IO[bytes], league: League) -> str:
+    """Write the part called `file`, and return the sender's name for it."""
+    max_size = league.settings.max_size
     too_large = Refusal(413, f"The upload is over this league's limit of {max_size:,} MiB.")
     request.scope["body_limit"] = limit = max_size * MIB + SMALL_BODY
     if int(request.headers.get("content-length", 0)) > limit:
@@ -76,7 +78,7 @@ async def receive_file(request: Request, file: IO[bytes], folder: Path, max_size
         raise Refusal(400, _NO_FILE)
 
     def take(chunk: bytes) -> None:
-        require_disk_space(folder, COPIES * max_size * MIB)
+        require_disk_space(league.folder, room_for_uploads(league))
         form.parser.write(chunk)
 
     try:
@@ -103,7 +105,7 @@ async def _upload(request: Request) -> Submission:
         raise Refusal(429, f"You have {MOST_WAITING} uploads waiting, so let one finish first.", 10)
     context.limits.uploads.spend(entrant.id)
     with context.limits.uploading.holding(entrant.id), tempfile.TemporaryFile(dir=league.folder) as file:
-        name = await receive_file(request, file, league.folder, league.settings.max_size)
+        name = await receive_file(request, file, league)
         # An upload arrives with its last byte. Once it is stored it must be queued, even if the client has gone.
         with trio.CancelScope(shield=True):
             submission = await context.in_thread(enqueue, contest.league, entrant.id, file, name, now(), check_only)
