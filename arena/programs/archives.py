@@ -20,7 +20,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from arena.errors import InputError
+from arena.files import remove_folder
 from arena.programs.contents import NEVER_SOURCE, first_bytes
+from arena.programs.documents import document_kind
 
 _HEADER_BYTES = 512
 _IGNORED_NAMES = NEVER_SOURCE | {"__MACOSX", "Thumbs.db", "desktop.ini"}
@@ -57,6 +59,14 @@ class LimitedFolder:
         self._links: dict[Path, str] = {}
         self.environments: set[Path] = set()  # These are Python's virtual environments, which are left out.
         self.notes: list[str] = []  # These tell the bot's author how it was unpacked.
+
+    def empty(self) -> None:
+        """Remove all that has been written, which leaves the whole of the limits for what comes next."""
+        remove_folder(self.root)
+        self.root.mkdir()
+        self._bytes = self._files = 0
+        for record in (self._folders, self._links, self.environments, self.notes):
+            record.clear()
 
     def leave_out_environments(self, names: Iterable[str]) -> None:
         """Find the virtual environments among the names. Call this first, with every name that is coming."""
@@ -149,7 +159,7 @@ def require_links_inside(root: Path) -> None:
 
 
 def is_archive(path: Path) -> bool:
-    if not path.is_file():
+    if not path.is_file() or document_kind(path.name):  # A .docx is a zip too.
         return False
     start, name = first_bytes(path, _HEADER_BYTES), path.name.lower()
     return _is_zip(name, start) or _is_tar(name, start) or name.endswith(_UNREAD_SUFFIXES)

@@ -34,21 +34,23 @@ from arena.programs.archives import (
 from arena.programs.contents import Filter, build_outputs, digest_folder, is_result, list_files, starts_with, walk
 from arena.programs.git import take_git
 from arena.programs.house import house_folder
-from arena.programs.manifest import MANIFEST, Manifest, find_manifest, name_from_file
-from arena.programs.neighbours import files_used_by, require_no_hidden_module
+from arena.programs.manifest import MANIFEST, Manifest, find_manifest, name_from_file, read_fields
+from arena.programs.neighbours import compose_accents, files_used_by, require_no_hidden_module, supply_sdk
 from arena.programs.platforms import is_class_download
-from arena.programs.recipes import SUFFIXES, find_root, is_project, manifest_by_recipe, read_project
-from arena.programs.requirements import requirements_of
+from arena.programs.recipes import SUFFIXES, find_root, is_project, is_source, manifest_by_recipe, read_project
+from arena.programs.requirements import python_mismatch, requirements_of
 from arena.programs.sources import HOUSE, Source, league_version_holding
 from arena.programs.versions import OUTSIDE, SOURCE, Version, altered, read_record
 from arena.system import host
 from arena.system.cleanup import set_limit, signal_groups
 from arena.text import printable
+from arena.values import decode_text
 
 _SECONDS = 300
 _MEMORY_MB = 512
 _MAIN_STEMS = ("bot", "main")
 _LOGS = (".log", "nohup.out")  # The arena's own output is often redirected into the bot's folder.
+_MOST_WRAPPINGS = 3  # An archive can be made to hold itself.
 _MOST_NAMED = 5
 _MOST_NOTES = 12
 
@@ -83,7 +85,10 @@ class _Copier:
             if not version.home:
                 _require_program_kept(version.manifest, root, destination)
             require_no_hidden_module(version.home or root, self.source.command or version.manifest.run)
+            supply_sdk(root, version.manifest)
             requirements = version.requirements or requirements_of(version.manifest, root)
+            if mismatch := python_mismatch(version.manifest, root):
+                destination.notes.append(mismatch)
         except InputError as error:
             message = " ".join([*destination.notes, str(error)])
             for place in (root, destination.root):  # Its author never saw these.
@@ -110,9 +115,9 @@ class _Copier:
         label = path.name
         if self.source.is_git:
             commit = take_git(place, destination, scratch / "git")
-            label = re.split(r"[/:]", place.partition("#")[0].rstrip("/"))[-1]
+            label = re.split(r"[/:]", place.partition("#")[0].rstrip("/").removesuffix("/.git"))[-1]
         elif is_archive(path):
-            take_archive(path, destination)
+            _take_innermost_archive(path, destination, scratch)
         elif path.is_file():
             return destination.root, self._take_file(path, destination)
         elif not path.is_dir():
@@ -194,13 +199,16 @@ class _Copier:
             destination.notes.append(f"Left out, as the bot is in {root.relative_to(top)}/: {_some(beside)}")
         require_links_inside(root)
         _repair(root)
+        compose_accents(root)
         manifest = read_project(root, name_from_file(label if root == top else root.name))
 
         _keep_only(
             root, walk(root, self._leaving_out(root, bool(manifest.build), destination.notes), with_folders=True)
         )
         manifest = read_project(root, manifest.name)  # A recipe must follow from the sources alone.
-        if manifest.recipe:
+        if manifest.lacked_run:
+            _store_manifest(manifest, root, adding=True)
+        elif manifest.recipe:
             script = Path(manifest.run[-1])
             is_loose = not (manifest.build or is_project(root)) and (root / script).is_file()
             named_by_script = is_loose and script.stem.lower() not in _MAIN_STEMS and self.limits
@@ -224,6 +232,23 @@ class _Copier:
             return True
 
         return is_no_source
+
+
+def _take_innermost_archive(path: Path, destination: LimitedFolder, scratch: Path) -> None:
+    """Unpack an archive or, if it holds nothing but another, that one."""
+    take_archive(path, destination)
+    for _ in range(_MOST_WRAPPINGS):
+        names = list_files(destination.root)
+        if len(names) != 1 or is_class_download(names):
+            return
+        inner = destination.root / names[0]
+        if is_source(inner) or not is_archive(inner):
+            return
+        (scratch / "inner").mkdir(exist_ok=True)
+        inner = inner.replace(scratch / "inner" / inner.name)
+        destination.empty()
+        take_archive(inner, destination)
+        inner.unlink()
 
 
 def _accepted_requirements(folder: Path) -> str:
@@ -259,11 +284,17 @@ def _some(names: Sequence[str]) -> str:
     return printable(f"{', '.join(names[:_MOST_NAMED])}{more}.")
 
 
-def _store_manifest(manifest: Manifest, folder: Path) -> None:
-    """Make the recipe part of the version, so that a later arena's recipes can't change it."""
-    commands = {"build": manifest.build, "run": manifest.run}
+def _store_manifest(manifest: Manifest, folder: Path, adding: bool = False) -> None:
+    """Make the recipe part of the version, so that a later arena's recipes can't change it.
+
+    `adding` keeps the bot.toml that is there. The commands go first, where no table can take them in.
+    """
+    given, rest = (read_fields(folder), decode_text((folder / MANIFEST).read_bytes())) if adding else ({}, "")
+    commands = {key: words for key, words in (("build", manifest.build), ("run", manifest.run)) if key not in given}
     lines = [f"{key} = {json.dumps(words, ensure_ascii=False)}\n" for key, words in commands.items() if words]
-    (folder / MANIFEST).write_text("".join(lines), errors="replace")
+    if adding:
+        (folder / MANIFEST).unlink()  # It may be a link to another of the bot's files.
+    (folder / MANIFEST).write_text("".join(lines) + rest, errors="replace")
 
 
 def _require_program_kept(manifest: Manifest, root: Path, destination: LimitedFolder) -> None:

@@ -1,10 +1,12 @@
 """These functions read a bot's files to find where its program starts. Each fills the blanks of one recipe."""
 
+import contextlib
 import ctypes.util
 import json
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,8 @@ _MAX_BYTES = 1024 * 1024
 _C_MAIN = r"\b(?:int|auto|void)\s+main\s*\("
 _GO_MAIN = r"^func main\(\)"
 _JAVA_MAIN = r"\bvoid\s+main\s*\("
+_MAVEN_MAIN = r"<(?:exec\.)?mainClass>\s*([\w.]+)\s*<"
+_C_INCLUDE = r"""#[ \t]*include[ \t]*["<]([^">\n]{1,200})"""
 _SPEAKS_PROTOCOL = r"\bsdk\b|msgpack|stdin"
 
 _JS_IMPORT = r"""\b(?:from|import|require)[ (]{0,2}["']([^"'\n]{1,200})["']"""
@@ -45,15 +49,19 @@ def only_file(folder: Path, files: list[str]) -> Blanks:
     return {"file": [f"./{files[0]}"]}
 
 
+def has_java_main(folder: Path, files: list[str]) -> bool:
+    return bool(_holding(_JAVA_MAIN, folder, files))
+
+
 def cargo_program(folder: Path, files: list[str]) -> Blanks:
-    manifest = read_toml(folder / "Cargo.toml")
-    if default := _get(manifest, str, "package", "default-run"):
-        return {"program": [default]}
-    programs = {name: _get(manifest, str, "package", "name") for name in files if name == "src/main.rs"}
-    programs |= {name: found[1] for name in files if (found := re.fullmatch(r"src/bin/([^/]+)(/main)?\.rs", name))}
-    for target in _get(manifest, list, "bin"):
-        programs[os.path.normpath(_get(target, str, "path") or _get(target, str, "name"))] = _get(target, str, "name")
-    return {"program": [_one(sorted(set(programs.values()) - {""}), "program", "program", "NAME")]}
+    programs = _cargo_programs(folder, files)
+    known: Blanks = {"workspace": []}
+    if not programs and "workspace" in read_toml(folder / "Cargo.toml"):
+        known = {"workspace": ["--workspace"]}
+        for member, own in _parts(folder, files, "Cargo.toml").items():
+            programs |= _cargo_programs(folder / member, own)
+    with _guessing(known):
+        return known | {"program": [_one(sorted(programs), "program", "program", "NAME")]}
 
 
 def go_package(folder: Path, files: list[str]) -> Blanks:
@@ -70,7 +78,13 @@ def c_files(folder: Path, files: list[str]) -> Blanks:
     libraries = []
     if _holding(r"<msgpack\.h>", folder, files):  # The library was renamed in its version 6.
         libraries = ["-lmsgpack-c" if ctypes.util.find_library("msgpack-c") else "-lmsgpackc"]
-    return {"files": _with_one_main(_C_MAIN, folder, files), "libraries": libraries}
+    needs_include = any(
+        os.path.isfile(folder / "include" / header) and not os.path.isfile((folder / name).parent / header)
+        for name in files
+        for header in re.findall(_C_INCLUDE, _read(folder / name))
+    )
+    with _guessing({"libraries": libraries, "headers": ["-Iinclude"] if needs_include else []}) as known:
+        return known | {"files": _with_one_main(_C_MAIN, folder, files)}
 
 
 def rust_file(folder: Path, files: list[str]) -> Blanks:
@@ -79,26 +93,54 @@ def rust_file(folder: Path, files: list[str]) -> Blanks:
 
 
 def java_files(folder: Path, files: list[str]) -> Blanks:
-    paths = [f"./{name}" for name in files]
-    try:
-        return {"files": paths} | _java_class(folder, files)
-    except CantTell as doubt:
-        raise CantTell(str(doubt), doubt.guess | {"files": paths}) from None
+    with _guessing({"files": [f"./{name}" for name in files]}) as known:
+        return known | _java_class(folder, files)
 
 
 def maven_class(folder: Path, files: list[str]) -> Blanks:
-    pom = _read(folder / "pom.xml")
-    if named := re.search(r"<(?:exec\.)?mainClass>\s*([\w.]+)\s*<", pom):
-        return {"class": [named[1]]}
-    return _java_class(folder, files)
+    parts = _parts(folder, files, "pom.xml") if "<module>" in _read(folder / "pom.xml") else {}
+    modules = [module for module, own in parts.items() if _starts_a_program(folder / module, own)]
+    # A module can be another's dependency only once it has been packaged.
+    place, goals = (f"{modules[0]}/", ["package", "-DskipTests"]) if modules else ("", ["compile"])
+    with _guessing({"goals": goals, "classpath": [f"{place}target/classes:{place}target/dependency/*"]}) as known:
+        if named := re.search(_MAVEN_MAIN, _read(folder / place / "pom.xml")):
+            blanks = known | {"class": [named[1]]}
+        else:
+            blanks = known | _java_class(folder, [name for name in files if name.startswith(place)])
+    if len(modules) > 1:
+        raise CantTell(f"it has more than one Maven module with a main ({', '.join(modules[:5])})", blanks)
+    return blanks
+
+
+def gradle_program(folder: Path, files: list[str]) -> Blanks:
+    """Gradle's files are programs, so only Gradle knows what they make. The answer is a guess for the author to see."""
+    scripts = [name for name in files if re.fullmatch(r"(?!buildSrc/|build-logic/)(.*/)?build\.gradle(\.kts)?", name)]
+    script = (_holding(r"\bmainClass", folder, scripts) or scripts or [""])[0]
+    has_wrapper = all(os.path.isfile(folder / name) for name in ("gradlew", "gradle/wrapper/gradle-wrapper.jar"))
+    # The application plugin writes a start script there, and after it one for Windows.
+    scripts_made = f"{shlex.quote(os.path.dirname(script) or '.')}/build/install/*/bin/*"
+    start = f"set -- {scripts_made}; JAVA_OPTS=-Xmx{{heap_mb}}m exec $1"
+    guess = {"gradle": ["sh", "gradlew"] if has_wrapper else ["gradle"], "start": [start]}
+    raise CantTell("there is no recipe for Gradle", guess)
 
 
 def node_arguments(folder: Path, files: list[str]) -> Blanks:
     try:
         package = json.loads((folder / "package.json").read_bytes() if _is_small(folder / "package.json") else b"")
-        start = shlex.split(_get(package, str, "scripts", "start").rpartition("&&")[2])
+        before, _, last = _get(package, str, "scripts", "start").rpartition("&&")
+        start = shlex.split(last)
     except (ValueError, RecursionError) as error:
         raise InputError(f"Its package.json can't be read: {error}.") from None
+    steps = " && ".join(filter(None, [_get(package, str, "scripts", "prestart"), before.strip()]))
+    named = [(_get(package, str, "main") or "index.js") if word == "." else word for word in start[1:]]
+    is_there = any(os.path.isfile(folder / (name + end)) for name in named for end in ("", ".js", "/index.js"))
+    # With no build script, only the steps before the start can make a script that isn't there yet.
+    needs_steps = steps and named and not is_there and not _get(package, str, "scripts", "build")
+    with _guessing({"steps": ["&&", "npm", "exec", "--call", steps] if needs_steps else []}) as known:
+        return known | _node_start(folder, files, package, start)
+
+
+def _node_start(folder: Path, files: list[str], package: object, start: list[str]) -> Blanks:
     if start[:1] == ["node"]:
         return {"arguments": start[1:]}
     if start[:1] in (["tsx"], ["ts-node"]):
@@ -141,6 +183,39 @@ def python_arguments(folder: Path, files: list[str]) -> Blanks:
         return {"arguments": ["-c", f"{path}import runpy; runpy.run_module({packages[0]!r}, None, '__main__', True)"]}
     scripts = _not_imported(folder, scripts or [name for name in files if os.path.dirname(name) == "src"])
     return {"arguments": [_one([f"./{name}" for name in scripts], "script to start", "arguments", "bot.py")]}
+
+
+@contextlib.contextmanager
+def _guessing(known: Blanks) -> Iterator[Blanks]:
+    """Add the blanks that are known to any guess, so that the bot.toml which is printed works."""
+    try:
+        yield known
+    except CantTell as doubt:
+        raise CantTell(str(doubt), known | doubt.guess) from None
+
+
+def _parts(folder: Path, files: list[str], mark: str) -> dict[str, list[str]]:
+    """Group a workspace's files by the nearest inner folder with a `mark` file, and name them from that folder."""
+    parts: dict[str, list[str]] = {}
+    for path in map(Path, files):
+        if part := next((parent for parent in path.parents[:-1] if os.path.isfile(folder / parent / mark)), None):
+            parts.setdefault(str(part), []).append(str(path.relative_to(part)))
+    return parts
+
+
+def _cargo_programs(folder: Path, files: list[str]) -> set[str]:
+    manifest = read_toml(folder / "Cargo.toml")
+    if default := _get(manifest, str, "package", "default-run"):
+        return {default}
+    programs = {name: _get(manifest, str, "package", "name") for name in files if name == "src/main.rs"}
+    programs |= {name: found[1] for name in files if (found := re.fullmatch(r"src/bin/([^/]+)(/main)?\.rs", name))}
+    for target in _get(manifest, list, "bin"):
+        programs[os.path.normpath(_get(target, str, "path") or _get(target, str, "name"))] = _get(target, str, "name")
+    return set(programs.values()) - {""}
+
+
+def _starts_a_program(module: Path, files: list[str]) -> bool:
+    return bool(_holding(_MAVEN_MAIN, module, ["pom.xml"])) or has_java_main(module, files)
 
 
 def _not_imported(folder: Path, files: list[str]) -> list[str]:

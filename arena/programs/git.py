@@ -18,11 +18,14 @@ from arena.system import host
 from arena.system.cleanup import set_limit
 
 _SETTINGS = ("core.hooksPath=/dev/null", "fetch.unpackLimit=1", "gc.auto=0", "maintenance.auto=false", "pack.threads=1")
+_NO_MONITOR = "core.fsmonitor=false"  # A repository's own settings could name a program there.
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "0"}
 # These outrank the repository's own attributes, so its files come out exactly as committed.
 _ATTRIBUTES = "* -export-ignore -export-subst -filter -ident -text -eol -working-tree-encoding\n"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
+_REF_PREFIXES = ("", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/")  # git tries them in this order.
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _MOST_MEMORY = 2 << 30
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -32,7 +35,7 @@ def take_git(source: str, destination: LimitedFolder, scratch: Path) -> str:
     if not shutil.which("git"):
         raise ArenaError("A git URL needs git. Install it, as with: sudo apt install git")
     url, _, ref = source.partition("#")
-    if not re.fullmatch(r"(\w[\w./@+-]*)?", ref):
+    if ref.startswith("-") or not ref.isprintable():
         raise InputError(f"{ref!r} isn't the name of a branch, a tag or a commit.")
     git = _Git(scratch, destination)
     commit = _fetch(git, url, ref)
@@ -61,15 +64,30 @@ def _fetch(git: "_Git", url: str, ref: str) -> str:
         ref = branches[0]
     is_sha256 = len(next(iter(refs.values()))) == 64
     git.require("init", "--quiet", "--bare", "--template=", f"--object-format={'sha256' if is_sha256 else 'sha1'}")
-    wanted, attempt = "FETCH_HEAD", ["--", url, ref or "HEAD"]
-    if git.run(*_FETCH, "--depth=1", *attempt).returncode:
-        # A static host can't cut history short, and a short commit id can be found only in the whole of it.
-        if re.fullmatch(r"[0-9a-f]{4,64}", ref) and ref not in branches:
-            wanted, attempt = ref, ["--", url, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"]
-        git.require(*_FETCH, *attempt)
-    if not (commit := git.run("rev-parse", "--verify", "--quiet", f"{wanted}^{{commit}}").stdout.strip()):
-        raise InputError(f"The repository has no commit {ref}.")
-    return commit
+    ref = ref or "HEAD"
+    if os.path.isdir(url):  # Only the repository itself knows such things as HEAD@{1}.
+        wanted = _commit_of(git, ref, inside=url)
+    else:
+        wanted = next((prefix + ref for prefix in _REF_PREFIXES if prefix + ref in refs), ref)
+    if wanted in refs or _COMMIT.fullmatch(wanted):
+        for depth in (["--depth=1"], []):  # A static host can't cut history short.
+            if not git.run(*_FETCH, *depth, "--", url, wanted).returncode:
+                return _commit_of(git, "FETCH_HEAD")
+    # Any other revision can be found only in the whole history.
+    head = ["HEAD"] if "HEAD" in refs else []
+    git.require(*_FETCH, "--", url, *head, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
+    if head:
+        git.require("update-ref", "--no-deref", "HEAD", "FETCH_HEAD")
+    return _commit_of(git, wanted)
+
+
+def _commit_of(git: "_Git", revision: str, inside: str = "") -> str:
+    found = revision
+    for suffix in ("", "^{commit}"):  # These are two steps, since a search such as :/fix would swallow the suffix.
+        found = git.run("rev-parse", "--verify", "--quiet", found + suffix, inside=inside).stdout.strip()
+        if not _COMMIT.fullmatch(found):
+            raise InputError(f"The repository has no commit {revision}.")
+    return found
 
 
 class _Git:
@@ -79,11 +97,14 @@ class _Git:
         self._destination = destination
         self._most_bytes = destination.max_bytes + destination.max_files * 2048  # This allows for a tar's headers.
 
-    def run(self, *words: str) -> subprocess.CompletedProcess[str]:
+    def run(self, *words: str, inside: str = "") -> subprocess.CompletedProcess[str]:
+        """Run git in the scratch repository, or else `inside` one on this machine."""
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        env = {key: value for key, value in os.environ.items() if key != "GIT_WORK_TREE"} | _ENVIRONMENT | _NO_PROMPTS
+        place = ["-C", inside, "-c", _NO_MONITOR] if inside else [f"--git-dir={self.folder}"]
+        env = {key: value for key, value in os.environ.items() if key not in ("GIT_WORK_TREE", "GIT_DIR")}
+        env |= _ENVIRONMENT | _NO_PROMPTS
         done = subprocess.run(
-            ["git", f"--git-dir={self.folder}", *settings, *words],
+            ["git", *place, *settings, *words],
             env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from arena import values
 from arena.errors import InputError
@@ -28,7 +29,8 @@ class Manifest:
     author: str = ""
     tune: dict[str, tuple[float, float]] = field(default_factory=dict, hash=False)  # These are `arena tune`'s ranges.
     browser_play: bool = True
-    recipe: str = ""  # If there was no bot.toml, this names the recipe that gave the commands.
+    recipe: str = ""  # If no bot.toml gave the commands, this names the recipe that did.
+    lacked_run: bool = False  # There was a bot.toml, but it left the commands to the recipe.
 
 
 def expand(command: tuple[str, ...], memory_mb: int = 1024) -> list[str]:
@@ -74,16 +76,20 @@ def find_manifest(folder: Path) -> Path | None:
     return min(filter(is_manifest, folder.iterdir()), key=lambda path: (path.name != MANIFEST, path), default=None)
 
 
-def read_manifest(folder: Path, default_name: str = "") -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
+    """Read a bot.toml that is known to have its commands, as the arena's own do."""
+    return Manifest(**read_fields(folder))
+
+
+def read_fields(folder: Path, default_name: str = "") -> dict[str, Any]:
+    """Return the fields of a `Manifest` that the folder's bot.toml gives, and always its name."""
     path = find_manifest(folder) or folder / MANIFEST
     table = read_toml(path)
     if len(repr(table).encode()) > _MAX_BYTES:
         raise InputError(f"The values in {path} come to over {_MAX_BYTES >> 10} KiB. Keep data in a file of its own.")
     fields = values.read_table(table, _READERS, str(path))
-    if "run" not in fields:
-        raise InputError(f'{path} has no run command. Add one, as in run = ["node", "bot.js"].')
     fields["name"] = fields.get("name") or default_name or name_from_file(folder.resolve().name)
-    return Manifest(**fields)
+    return fields
 
 
 def name_from_file(file_name: str) -> str:

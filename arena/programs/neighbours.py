@@ -1,18 +1,24 @@
-"""This file finds the files beside a script that it uses, and those that hide a module of Python's."""
+"""This file finds the files beside a script that it uses, and deals with those that would spoil its imports."""
 
 import os
 import re
 import subprocess
 import sys
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 from arena.errors import InputError
-from arena.programs.contents import is_code
+from arena.programs.contents import is_code, walk
+from arena.programs.manifest import MANIFEST, Manifest
 
 _IMPORT = re.compile(r"(?:^|;)[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 _QUOTED_PATH = re.compile(r"""(?:["']|@ )([\w./+-]{1,200})(?=["'])""")
 _RUNS_AS_A_BOT = re.compile(r"^(if __name__.*\n\s+)?(\w+\.)*run\(", re.MULTILINE)
+_IMPORT_LINE = re.compile(r"^[ \t]*(?:from|import)\b.*|\brequire\(.*", re.MULTILINE)
+_NEEDS_SDK = re.compile(r"^(?:from sdk import|import sdk)\b", re.MULTILINE)  # An indented one may have a fallback.
+# This text is hashed with the bot, so it can never change.
+_SDK_STAND_IN = "import sys\n\nimport arena.sdk\n\nsys.modules[__name__] = arena.sdk\n"
 _READ = 1 << 20  # Only this much of each script is read.
 _MOST_FILES = 1000
 _MOST_FOLDERS = 20
@@ -52,6 +58,40 @@ def require_no_hidden_module(folder: Path, run: Sequence[str]) -> None:
                 f"{path.name} hides Python's own module {path.stem}, which {script.name} needs. "
                 f"Rename {path.name}, as to my_{path.name}."
             )
+
+
+def supply_sdk(folder: Path, manifest: Manifest) -> None:
+    """Give a stand-in to a script that imports the starter's sdk.py, and has no way to find one."""
+    script = next((folder / word for word in manifest.run if word.endswith(".py")), None)
+    if not script or not os.path.isfile(script) or not script.resolve().is_relative_to(folder):
+        return
+    script = script.resolve()
+    text = "\n".join(_text(path) for path in files_used_by(script) if path.suffix == ".py")
+    if not _NEEDS_SDK.search(text) or manifest.build or "PYTHONPATH" in manifest.env or "sys.path" in text:
+        return
+    if not any(path.name.lower().partition(".")[0] == "sdk" for path in script.parent.iterdir()):
+        script.with_name("sdk.py").write_text(_SDK_STAND_IN)
+
+
+def compose_accents(folder: Path) -> None:
+    """Rename the modules whose accents a Mac has stored apart from their letters, since no import finds them here.
+
+    Any other file keeps its name, which is part of the bot's hash.
+    """
+    paths = [folder / name for name in walk(folder, with_folders=True)]
+    if not (apart := [path for path in paths if not unicodedata.is_normalized("NFC", path.name)]):
+        return
+    imported: set[str] = set()
+    for path in filter(is_code, paths):
+        lines = "\n".join(_IMPORT_LINE.findall(_text(path)))
+        # Python composes the names that it reads.
+        imported.update(re.findall(r"\w+", unicodedata.normalize("NFC", lines) if path.suffix == ".py" else lines))
+    commands = _text(folder / MANIFEST)
+    for path in sorted(apart, reverse=True):  # A folder comes after all that it holds.
+        composed = path.with_name(unicodedata.normalize("NFC", path.name))
+        is_module = composed.stem in imported and (path.is_dir() or is_code(path))
+        if (is_module or (is_code(path) and composed.name in commands)) and not os.path.lexists(composed):
+            path.rename(composed)
 
 
 def _folders_named(top: Path, quoted: Sequence[str]) -> list[Path]:

@@ -42,7 +42,7 @@ def main(tool: str) -> None:
         made = f"several programs ({', '.join(path.name for path in programs[:5])})" if programs else "no program"
         example = str(programs[0]).replace(f"{_OUT}/cmake/", "build/") if programs else "PROGRAM"
         manifest = f'    build = "{_BUILDS[tool]}"\n    run = ["./{example}"]'
-        sys.exit(f"It has no bot.toml, and {tool} made {made}, so add a bot.toml like this one:\n\n{manifest}")
+        sys.exit(f"{tool} made {made}, so the bot needs a bot.toml with these lines:\n\n{manifest}")
 
 
 def _is_program(path: Path) -> bool:

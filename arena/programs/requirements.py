@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import re
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,32 @@ def requirements_of(manifest: Manifest, folder: Path) -> str:
     return f"{ASKED}{hashlib.sha256(summary.encode()).hexdigest()}\n" if inputs.has_packages else ""
 
 
+def python_mismatch(manifest: Manifest, folder: Path) -> str:
+    """Say in a sentence that the bot asks for another Python than the arena's, or return "".
+
+    This is no refusal, because tools write the author's own version there, and most such bots run all the same.
+    """
+    if interpreter_of(manifest) != "{python}":
+        return ""
+    try:
+        script, project = _script_of(manifest, folder), folder / "pyproject.toml"
+        settings: dict[str, Any] = {"project": _script_block(script) if script else None}
+        if settings["project"] is None and os.path.isfile(project):
+            settings = read_toml(project)
+        poetry = _table(settings, "tool", "poetry", "dependencies")
+        if not (asked := _table(settings, "project").get("requires-python") or poetry.get("python")):
+            return ""
+        from packaging.specifiers import Specifier  # It is slow to import.
+
+        here = platform.python_version()
+        if all(Specifier(sign + number).contains(here, prereleases=True) for sign, number in _range(asked)):
+            return ""
+    except (InputError, OSError, ValueError):  # A bad file is reported only if its packages are needed.
+        return ""
+    asked = printable(str(asked)[:80])
+    return f"It asks for Python {asked}, but the arena runs it with Python {here}. If it fails, write it for {here}."
+
+
 class Inputs:
     """All that uv is given of a bot's folder."""
 
@@ -63,10 +90,10 @@ class Inputs:
 
     def add_bot(self, manifest: Manifest) -> None:
         """Add the first that it has of a script's block, a requirements.txt and a pyproject.toml."""
-        scripts = [word for word in manifest.run if word.lower().endswith(".py") and os.path.isfile(self.folder / word)]
+        script = _script_of(manifest, self.folder)
         names = [path.name for path in self.folder.iterdir() if path.name.lower() in _FILE_NAMES and path.is_file()]
-        if scripts and (block := _script_block(self.folder / scripts[0])) is not None:
-            self._add_project(block | {"project": block}, Path(scripts[0]).name)
+        if script and (block := _script_block(script)) is not None:
+            self._add_project(block | {"project": block}, script.name)
         elif names:
             self.add_text("requirements.txt", self._read(min(names, key=lambda name: (name != _FILE_NAMES[0], name))))
         else:
@@ -179,6 +206,11 @@ class Inputs:
                 "so put it there or ask for the package by name and version."
             )
         return name
+
+
+def _script_of(manifest: Manifest, folder: Path) -> Path | None:
+    scripts = (folder / word for word in manifest.run if word.lower().endswith(".py"))
+    return next(filter(os.path.isfile, scripts), None)
 
 
 def _script_block(script: Path) -> dict[str, Any] | None:

@@ -80,9 +80,10 @@ def _known_source(typed: str, base: Path) -> Source | None:
         path = path.parent if is_manifest(path) else path
         path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name  # A link keeps its own name.
         return Source(str(league_version_holding(path) or path))
-    if is_git_url(str(path)):
-        folder, mark, revision = str(path).partition("#")
-        return Source(f"{Path(folder).resolve()}{mark}{revision}")
+    folder, mark, revision = typed.partition("#")  # A revision is no part of the path, so it isn't tidied as one.
+    repository = base / os.path.expanduser(folder)
+    if folder and is_git_url(f"{repository}{mark}{revision}"):
+        return Source(f"{repository.resolve()}{mark}{revision}")
     if is_git_url(typed):
         return Source(typed)
     return Source(HOUSE + typed.lower()) if typed.lower() in house_names() else None

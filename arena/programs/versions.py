@@ -74,7 +74,8 @@ class Version:
 
     def notices(self) -> list[str]:
         recipe = self.manifest.recipe
-        return [f"It has no bot.toml, so it uses the recipe for {recipe}.", *self.notes] if recipe else [*self.notes]
+        lack = "Its bot.toml has no run command" if self.manifest.lacked_run else "It has no bot.toml"
+        return [f"{lack}, so it uses the recipe for {recipe}.", *self.notes] if recipe else [*self.notes]
 
 
 @dataclass(frozen=True)

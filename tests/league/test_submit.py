@@ -129,7 +129,7 @@ def test_a_git_url_with_any_ref_runs_nothing_of_the_repository(tmp_path):
         submit(source, "--name", name, env=env)
     assert [entry.commit for entry in entries()] == [git("rev-parse", "HEAD"), first, first]
     assert entries()[0].sha256 != entries()[1].sha256 == entries()[2].sha256
-    assert "can't fetch" in submit(f"{url}#nowhere", status=2).stderr
+    assert "no commit nowhere" in submit(f"{url}#nowhere", status=2).stderr
     assert "isn't the name" in submit(f"{url}#--upload-pack=x", status=2).stderr
     assert not Path("ran").exists()
 

@@ -53,6 +53,39 @@ PROJECTS = {
     "script": {"pyproject.toml": '[project.scripts]\npips = "pips.cli:main"', "src/pips/cli.py": PYTHON},
     "package": {"pyproject.toml": "", "pips/cli.py": PYTHON, "pips/__main__.py": "from .cli import main\nmain()"},
 }
+CRATE = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2021"\n'
+MODULE = """<project><modelVersion>4.0.0</modelVersion><artifactId>{}</artifactId>
+<parent><groupId>a</groupId><artifactId>a</artifactId><version>1</version></parent>{}</project>"""
+ON_RULES = "<dependency><groupId>a</groupId><artifactId>rules</artifactId><version>1</version></dependency>"
+MODULES = "<packaging>pom</packaging><modules><module>rules</module><module>app</module></modules>"
+# Each name starts with the tool that it needs.
+LAYOUTS = {
+    "cc with src and include": {"src/a.c": f'#include "tiles.h"\n{C}', "include/tiles.h": ""},
+    "c++ with src and include": {"src/a.cpp": f"#include <club/tiles.hpp>\n{C}", "include/club/tiles.hpp": ""},
+    "mvn in org.example": {
+        "pom.xml": POM,
+        "src/main/java/org/example/Player.java": JAVA.replace("club", "org.example"),
+    },
+    "mvn with modules": {
+        "pom.xml": POM.replace("<properties>", f"{MODULES}<properties>"),
+        "rules/pom.xml": MODULE.format("rules", ""),
+        "rules/src/main/java/tiles/Tile.java": "package tiles; public class Tile {}",
+        "app/pom.xml": MODULE.format("app", f"<dependencies>{ON_RULES}</dependencies>"),
+        "app/src/main/java/club/Player.java": JAVA.replace("System.out", "new tiles.Tile();\nSystem.out"),
+    },
+    "cargo with a workspace": {
+        "Cargo.toml": '[workspace]\nmembers = ["crates/*"]\nresolver = "2"',
+        "crates/rules/Cargo.toml": CRATE.format("rules"),
+        "crates/rules/src/lib.rs": "",
+        "crates/app/Cargo.toml": CRATE.format("pips") + '[dependencies]\nrules = { path = "../rules" }',
+        "crates/app/src/main.rs": RUST,
+    },
+    "npm with tsc in its start": {
+        "package.json": '{"scripts": {"start": "tsc && node out/a.js"}, "devDependencies": {"typescript": "5"}}',
+        "tsconfig.json": '{"compilerOptions": {"outDir": "out"}}',
+        "src/a.ts": f'declare const process: any; console.log("{READY}"); process.stdin.resume();',
+    },
+}
 
 
 def make(folder, files):
@@ -82,6 +115,36 @@ def test_projects_build_and_start():
     done = arena("run", *(make(*project) for project in PROJECTS.items()), "--dry-run", "--jobs", 1, timeout=900)
     for file in ("Cargo.toml", "go.mod", "package.json", "pom.xml", "Python"):
         assert f"recipe for {file}" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("layout", [pytest.param(name, marks=needs(name.split()[0])) for name in LAYOUTS])
+def test_other_usual_layouts_build_and_start(layout):
+    arena("run", make("mine", LAYOUTS[layout]), "heavy", "--dry-run", "--jobs", 1, timeout=900)
+
+
+@needs("javac", "jar")
+def test_java_in_src_finds_its_jars_in_lib():
+    make("mine", {"src/Player.java": JAVA.replace("System.out", "new tiles.Tile();\nSystem.out"), "lib/notes.md": ""})
+    write("Tile.java", "package tiles; public class Tile {}")
+    subprocess.run("javac -d . Tile.java && jar cf mine/lib/tiles.jar tiles", shell=True, check=True)
+    arena("run", "mine", "heavy", "--dry-run", "--jobs", 1)
+
+
+def test_gradles_layout_gets_a_manifest_that_starts_what_gradle_installs():
+    """The wrapper here stands in for Gradle, and leaves what its application plugin does."""
+    scripts = "app/build/install/app/bin"
+    files = {
+        "settings.gradle": "include('app')",
+        "gradlew": f'#!/bin/sh\n[ "$2" = installDist ] && mkdir -p {scripts} && cp app/start/* {scripts}',
+        "gradle/wrapper/gradle-wrapper.jar": "",
+        "app/build.gradle": "application { mainClass = 'club.Player' }",
+        "app/start/app": f"#!/bin/sh\necho {READY}\ncat >/dev/null",
+        "app/start/app.bat": "",
+    }
+    said = arena("run", make("mine", files), "heavy", "--dry-run", status=2).stderr
+    assert "no recipe for Gradle" in said
+    write("mine/bot.toml", said.partition("\n\n")[2])
+    arena("run", "mine", "heavy", "--dry-run", "--jobs", 1)
 
 
 @needs("bwrap", "cmake", "make", "cc")

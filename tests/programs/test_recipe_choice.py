@@ -14,6 +14,8 @@ from tests.support import ROOT, write
 C_MAIN, ELF, SDK = "int main(void) {}", "\x7fELF", "from arena.sdk import run\n"
 GO_MAIN, CRATE = "package main\nfunc main() {}", '[package]\nname = "pips"\n'
 JAVA_MAIN = "package org.club;\nclass Tile {}\npublic class Player {\n  public static void main(String[] a) {}\n}"
+GRADLE_INIT = {"settings.gradle.kts": "", "gradlew": "#!/bin/sh", "gradle/wrapper/gradle-wrapper.jar": ""}
+GRADLE_INIT |= {"app/build.gradle.kts": "mainClass", "app/src/main/java/org/example/App.java": JAVA_MAIN}
 
 
 def folder_of(files):
@@ -59,6 +61,20 @@ def test_the_usual_files_are_enough(files, name, word):
     assert word in (*recipe.build, *recipe.run)
 
 
+@pytest.mark.parametrize(
+    ("files", "word"),
+    [
+        ({"Player.java": JAVA_MAIN, "examples/Demo.java": JAVA_MAIN}, "./examples/Demo.java"),
+        ({"bot.c": '#include "include/x.h"\n' + C_MAIN, "include/x.h": ""}, "-Iinclude"),
+        ({"Cargo.toml": CRATE + "[workspace]", "src/main.rs": ""}, "--workspace"),
+        ({"package.json": {"scripts": {"start": "tsc && node a.js"}}, "a.js": ""}, "exec"),
+        ({"package.json": {"scripts": {"start": "tsc && node a.js", "build": "tsc"}}, "a.ts": ""}, "exec"),
+    ],
+)
+def test_a_build_has_nothing_that_it_doesnt_need_since_it_is_part_of_the_hash(files, word):
+    assert word not in manifest_by_recipe(folder_of(files)).build
+
+
 def test_of_several_mains_only_the_bots_is_compiled():
     recipe = manifest_by_recipe(folder_of({"bot.c": C_MAIN, "old.c": C_MAIN, "tiles.c": ""}))
     assert [word for word in recipe.build if word.endswith(".c")] == ["./bot.c", "./tiles.c"]
@@ -75,7 +91,20 @@ def test_of_several_mains_only_the_bots_is_compiled():
         ({"a.py": SDK, "b.py": SDK}, "(a.py, b.py)", "./a.py"),
         ({"it's v1.cpp": C_MAIN, "v2.cpp": C_MAIN}, "more than one file with a main", "./it's v1.cpp"),
         ({"a.js": "", "b.rb": ""}, "several scripts (a.js, b.rb)", "./a.js"),
-        ({"build.gradle": "", "gradlew": "#!/bin/sh", "src/A.java": ""}, "no recipe for build.gradle", "gradle"),
+        ({"build.gradle": "", "gradlew": "#!/bin/sh", "src/A.java": ""}, "no recipe for Gradle", "gradle"),
+        (GRADLE_INIT, "no recipe for Gradle", "gradlew"),
+        (
+            {"pom.xml": "<module>", "a/pom.xml": "", "a/A.java": JAVA_MAIN, "b/pom.xml": "", "b/B.java": JAVA_MAIN},
+            "more than one Maven module with a main (a, b)",
+            "a/target/classes:a/target/dependency/*",
+        ),
+        (
+            {"Cargo.toml": "[workspace]", "a/Cargo.toml": CRATE, "a/src/main.rs": "", "a/src/bin/b.rs": ""},
+            "more than one program (b, pips)",
+            "--workspace",
+        ),
+        ({"a.c": '#include "x.h"\n' + C_MAIN, "b.c": C_MAIN, "include/x.h": ""}, "more than one file", "-Iinclude"),
+        ({"bot.lua": "", "report.pdf": ""}, "no script", "PROGRAM"),
         ({"essay.txt": ""}, "no script", "PROGRAM"),
     ],
 )

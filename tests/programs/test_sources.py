@@ -180,6 +180,23 @@ def test_unusual_repositories_work_or_name_the_cause(monkeypatch):
 
 
 @needs("git")
+def test_a_repository_takes_any_revision_and_is_named_after_its_folder(monkeypatch):
+    url = committed(folder("mine", BOT))
+    first = git("mine", "rev-parse", "HEAD")
+    git("mine", "tag", "-am", "v1", "v1")
+    git("mine", "branch", "peões")
+    git("mine", "commit", "--allow-empty", "-qm", "second")
+    monkeypatch.chdir("mine")
+    for revision in ("HEAD~1", "main^", "v1", ":/first", "peões", first[:7]):
+        assert unpacked(f".#{revision}").commit == unpacked(f"{url}#{revision}").commit == first
+    assert unpacked(".#HEAD@{1}").commit == first
+    assert {find_bot(source).name for source in (".#v1", "./#v1", ".git#v1", "../mine#HEAD~1")} == {"mine"}
+    for revision in ("HEAD~2", "^HEAD", "main:refs/heads/other"):
+        assert f"no commit {revision}" in refusal(f".#{revision}")
+        assert f"no commit {revision}" in refusal(f"{url}#{revision}")
+
+
+@needs("git")
 def test_git_never_asks_for_a_password(monkeypatch, tmp_path):
     class Private(http.server.SimpleHTTPRequestHandler):
         def do_GET(self):
