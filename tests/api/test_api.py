@@ -16,7 +16,8 @@ import pytest
 import trio
 
 from arena.api import ArenaError, compare, load, run, run_async
-from arena.dominoes import Hand, Rules
+from arena.dominoes import Deal, Hand, Match, Rules
+from arena.dominoes.rules import PRESETS
 from tests.support import ROOT, arena, play, shown, without_times, write
 
 
@@ -135,8 +136,38 @@ assert all(move == turn.moves[-1] for turn, move in results.decisions("choose"))
     assert "SHA-256 of the seed" in done.stderr, done.stderr
 
 
+def documented_examples():
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_documented_search_plays_to_win_from_every_seat(preset, monkeypatch):
+    (example,) = (block for block in documented_examples() if "def search" in block)
+    monkeypatch.setattr("arena.api.run", lambda *bots, **settings: None)  # The next test plays its tournament.
+    exec(example, names := {})
+    players, teams = PRESETS[preset]
+    rules = Rules(players=players, teams=teams)
+
+    def points_for_its_side(hand, move):
+        own_seats = {hand.seat, (hand.seat + 2) % 4} if teams else {hand.seat}
+        hand.play(move)
+        while hand.moves:
+            hand.play(max(hand.moves, key=sum))
+        return hand.result.points * (1 if hand.result.winner in own_seats else -1)
+
+    for label in range(5):
+        match = Match(rules, Deal.from_seed("search", label))
+        hand = match.next_hand()
+        names["guess_hand"] = lambda turn, rng, truth=hand: truth  # With every guess right, the best move is known.
+        while hand.moves:
+            points = {move: points_for_its_side(hand.copy(), move) for move in hand.moves}
+            chosen = names["search"](match.turn())
+            assert points[chosen] == max(points.values()), f"seat {hand.seat}"
+            hand.play(chosen)
+
+
 def test_the_examples_in_the_documents_run():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    blocks = documented_examples()
     assert len(blocks) >= 3
     for block in blocks:
         subprocess.run([sys.executable, write("example.py", block)], check=True, capture_output=True)
