@@ -177,6 +177,9 @@ class Settings:
     elo0: float = _key(0.0, values.elo, "ELO", "A gain that should be called not better.  [default: 0]")
     elo1: float = _key(10.0, values.elo, "ELO", "A gain that should be called better.  [default: 10]")
     max_deals: int = _key(20_000, _DEALS, "N", "Give up after this many.  [default: 20000]", "--max-deals --deals")
+    carry_on_to: int | None = _key(
+        None, _DEALS, "N", "Carry an undecided comparison on, to this many in all.", "--max-deals", in_files=False
+    )
 
     # These belong to a tuning.
     search_deals: int = _key(
@@ -186,6 +189,9 @@ class Settings:
         "For the whole search, without the comparison.  [default: 10000]",
         "--deals",
         in_files=False,
+    )
+    proof_deals: int | None = _key(
+        None, _DEALS, "N", "The most for the comparison.  [default: --deals, within 2000 to 20000]", in_files=False
     )
     write: bool = _key(
         False, values.truth, help="Save the best values to bot.toml, if they prove better.", in_files=False
@@ -249,7 +255,7 @@ class CommandKeys:
 
 RUN = CommandKeys(("bots", "deals", *PAIRING_KEYS, "gauntlet", "max_tables", "skip_broken", *_ANY_RUN))
 COMPARE = CommandKeys(("elo0", "elo1", "max_deals", "anchor", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
-TUNE = CommandKeys(("search_deals", "write", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
+TUNE = CommandKeys(("search_deals", "proof_deals", "write", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
 LEAGUE = CommandKeys(
     (
         "name",

@@ -1,13 +1,18 @@
 """A comparison plays a new bot against an old one, deal after deal, until it is clear which is stronger.
 
-Its pairing, `UntilDecided`, feeds one round's deals to the test of sequential_test.py. The rest of the file stores the
-question and its verdict, and puts that verdict into words.
+Its pairing, `UntilDecided`, feeds the deals to the test of sequential_test.py. The rest of the file stores the question
+and its verdict, and puts that verdict into words.
+
+A commitment binds a round's `planned_deals`. A comparison plans all the deals that it could ever be asked for, and
+keeps its limit in `deals`. So it can be carried on under the same commitment, with the same seed's next deals.
 """
 
 import json
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import trio
 
@@ -16,7 +21,7 @@ from arena.competitions.field import Field, new_field
 from arena.competitions.pairing import Calculation, RoundRobin, RoundSetup, Terms
 from arena.competitions.sequential_test import BOUND, ComparisonResult, SequentialTest
 from arena.competitions.tournament import require_anchor
-from arena.dominoes import Rules
+from arena.dominoes import Deal, Rules
 from arena.dominoes.exported import FORMAT
 from arena.dominoes.luck import luck_of_deals
 from arena.dominoes.match import new_seed
@@ -24,7 +29,7 @@ from arena.dominoes.records import Record
 from arena.errors import InputError
 from arena.play.launch import Conditions
 from arena.progress import MatchesPlayed
-from arena.results.rounds import Round
+from arena.results.rounds import Round, derived_seed
 from arena.results.scale import Floats
 from arena.results.snapshot import Snapshot
 from arena.results.store import Store
@@ -32,6 +37,7 @@ from arena.settings import COMPARE
 from arena.text import counted, printable
 
 _DEALS_AT_ONCE = 100
+_PLANNED_DEALS = 1_000_000_000  # This is the most that --max-deals takes.
 _METHOD = (
     "Two bots play until a sequential test reaches its verdict. "
     "The test allows for the luck of the tiles, so its figures differ from the plain ratings in the standings."
@@ -66,17 +72,23 @@ class Comparison(Competition):
 
     async def plan_the_rest(self) -> Plan | None:
         question, so_far = await trio.to_thread.run_sync(read_question, self.store), await self.so_far()
-        if question.result:
+        round, rules, limit = so_far.rounds[-1], so_far.info.rules, self.settings.carry_on_to
+        if limit == round.next_deal and not question.result:  # The command was interrupted, and is given again.
+            limit = None
+        if limit:
+            _require_can_carry_on(question.result, so_far, limit, self.store.folder)
+        elif question.result:
             return None
-        (round,) = so_far.rounds
-        rules = so_far.info.rules
         if self.field:
             field = self.field.with_copies([1] * (rules.sides - 2))
-        elif so_far.is_complete(round):  # It was stopped between its last match and its verdict, so it needs no bots.
+        elif so_far.is_complete(round) and not limit:  # It lacks only its verdict, so it needs no bots.
             field = Field({}, Conditions(rules, round.limits))
         else:
             field, _ = await self.field_to_go_on(round, so_far, None)
-        pairing = UntilDecided(Terms("round-robin", "", deals=round.deals), field.setup(), rules, question)
+        if limit:  # The bots are ready first, so that a refusal of theirs leaves the old verdict in place.
+            await trio.to_thread.run_sync(_carry_on, self.store, question, limit)
+        terms = Terms("round-robin", "", deals=limit or round.next_deal)
+        pairing = UntilDecided(terms, field.setup(), rules, question, round.first_deal + 1)
         plan = await self.plan_with(field, pairing)
         await trio.to_thread.run_sync(lambda: pairing.add_matches(list(self.store.matches.records())))
         return plan
@@ -95,8 +107,10 @@ class Comparison(Competition):
     def report(self) -> Report:
         result = read_question(self.store).result
         assert result
-        render = result_as_json if self.store.info().output_format == "json" else result_as_text
-        return Report(render(result, *compared_names(self.store)), self.folder, result.verdict)
+        new, old = compared_names(self.store)
+        if self.store.info().output_format == "json":
+            return Report(result_as_json(result, new, old), self.folder, result.verdict)
+        return Report(result_as_text(result, new, old, self.store.folder), self.folder, result.verdict)
 
     @classmethod
     def account(cls, store: Store) -> Account:
@@ -120,19 +134,24 @@ class UntilDecided(RoundRobin):
 
     needs_deals_in_order = True
 
-    def __init__(self, terms: Terms, setup: RoundSetup, rules: Rules, question: Question) -> None:
-        """Set up a test that may take at most the terms' deals."""
+    def __init__(self, terms: Terms, setup: RoundSetup, rules: Rules, question: Question, min_deals: int = 1) -> None:
+        """Set up a test that may take at most the terms' deals. Only the last round can be cut, hence `min_deals`."""
         super().__init__(terms, setup, [tuple(range(setup.sides))])
-        self.test = SequentialTest(question.elo0, question.elo1, terms.deals or 0)
+        self.test = SequentialTest(question.elo0, question.elo1, terms.deals or 0, min_deals)
         self._rules = rules
-        self._round: Round | None = None
+        self._dealt_from: Sequence[Round] = []
         self._matches: dict[int, list[Record]] = {}  # A deal's matches are kept here until the test takes it.
         self._luck: dict[int, Floats] = {}
         self._needing_luck: list[int] = []
 
     def next_round(self, so_far: Snapshot) -> Round | None:
-        self._round = super().next_round(so_far)
-        return self._round
+        if round := super().next_round(so_far):
+            self._dealt_from = so_far.rounds or [round]
+        return round
+
+    def choose(self, so_far: Snapshot) -> Round | None:
+        round = super().choose(so_far)
+        return replace(round, planned_deals=_PLANNED_DEALS) if round else None
 
     def is_finished(self, round: Round, so_far: Snapshot) -> bool:
         return self.decided
@@ -145,10 +164,10 @@ class UntilDecided(RoundRobin):
                 self._needing_luck.append(deal)
 
     def next_calculation(self) -> Calculation[list[Floats]] | None:
-        if not self._needing_luck or not self._round:
+        if not self._needing_luck:
             return None
         indexes, self._needing_luck = self._needing_luck[:_DEALS_AT_ONCE], self._needing_luck[_DEALS_AT_ONCE:]
-        deals = [(self._round.deal(0, index), self._matches[index]) for index in indexes]
+        deals = [(self._deal(index), self._matches[index]) for index in indexes]
         return Calculation(partial(luck_of_deals, self._rules, deals), partial(self._add_luck, indexes))
 
     @property
@@ -157,6 +176,10 @@ class UntilDecided(RoundRobin):
 
     def progress(self, round: Round, played: int) -> MatchesPlayed:
         return replace(super().progress(round, played), status=f" at most; LLR {self.test.llr:+.2f} of ±{BOUND:.2f}")
+
+    def _deal(self, number: int) -> Deal:
+        round = next(round for round in self._dealt_from if number < round.next_deal)
+        return round.deal(0, number - round.first_deal)
 
     def _add_luck(self, indexes: list[int], luck: list[Floats]) -> None:
         self._luck.update(zip(indexes, luck, strict=True))
@@ -176,12 +199,59 @@ def read_result(store: Store) -> ComparisonResult | None:
 
 def put_result(store: Store, result: ComparisonResult) -> None:
     """Store the verdict, and leave a finished round of just the deals that it used."""
-    (round,) = store.rounds()
-    used = replace(round, deals=result.deals, planned_deals=round.deals)
+    used = _ending_at(store.rounds()[-1], result.deals)
     with store.database.transaction():
         store.matches.delete_from(used.matches.stop)
         store.change_round(used)
         store.database.put("comparison", Question(result.elo0, result.elo1, result), id=1)
+
+
+def _require_can_carry_on(result: ComparisonResult | None, so_far: Snapshot, limit: int, folder: Path) -> None:
+    resume, last = _resume_command(folder), so_far.rounds[-1]
+    if result and result.reason == "faults":
+        raise InputError(
+            "More deals can't settle it, because forfeits would decide. Mend the faults, and compare again."
+        )
+    if result and result.reason != "max-deals":
+        raise InputError(f"This comparison is already decided: {result.verdict}. To see its figures: {resume}")
+    played = int(so_far.outcomes.match.max(initial=-1)) // last.sides + 1
+    if limit <= played:
+        raise InputError(
+            f"--max-deals counts the deals in all, so it must be above the {played:,} that it has reached."
+        )
+    if not result and limit > _committed_to(last):
+        committed = counted(_committed_to(last), "deal")
+        raise InputError(f"This comparison is committed to {committed}. Finish those first, with: {resume}")
+
+
+def _carry_on(store: Store, question: Question, limit: int) -> None:
+    """Drop the verdict and store the new limit, both at once, so that a plain `resume` can finish the job."""
+    for suffix in ("json", "csv", "md"):  # These say that play is complete, which `verify` would hold against it.
+        (store.folder / f"leaderboard.{suffix}").unlink(missing_ok=True)
+    last = store.rounds()[-1]
+    with store.database.transaction():
+        if limit <= _committed_to(last):
+            store.change_round(_ending_at(last, limit))
+        else:  # Earlier releases committed to no more than the limit, so further deals need a round of their own.
+            number = last.number + 1
+            more = replace(last, seed=derived_seed(last.seed or "", number), number=number, first_deal=last.next_deal)
+            store.begin_round(_ending_at(replace(more, afresh=False, planned_deals=_PLANNED_DEALS), limit))
+        store.database.put("comparison", replace(question, result=None), id=1)
+        store.add_act("carry-on", None, f"The limit of {counted(last.next_deal, 'deal')} was changed to {limit:,}.")
+
+
+def _committed_to(last: Round) -> int:
+    """Return how many deals in all the commitments allow."""
+    return last.first_deal + (last.planned_deals or last.deals)
+
+
+def _ending_at(last: Round, deals: int) -> Round:
+    """Return the last round as it is with this many deals in all. Its commitment still holds."""
+    return replace(last, deals=deals - last.first_deal, planned_deals=last.planned_deals or last.deals)
+
+
+def _resume_command(folder: Path) -> str:
+    return f"arena resume {printable(shlex.quote(str(folder)))}"
 
 
 def compared_names(store: Store) -> tuple[str, str]:
@@ -193,7 +263,7 @@ def result_as_json(result: ComparisonResult, new: str, old: str) -> str:
     return json.dumps({"format": FORMAT, "new": new, "old": old, **asdict(result)}, indent=1, allow_nan=False)
 
 
-def result_as_text(result: ComparisonResult, new: str, old: str) -> str:
+def result_as_text(result: ComparisonResult, new: str, old: str, folder: Path = Path("DIR")) -> str:
     names = {"new": printable(new), "old": printable(old)}
     faults = [
         f"{names[role]} forfeited {counted(sum(kinds.values()), 'match', 'matches')}: "
@@ -202,7 +272,7 @@ def result_as_text(result: ComparisonResult, new: str, old: str) -> str:
         if kinds
     ]
     lines = [
-        f"{result.verdict.capitalize()}: {_explanation(result, **names)}",
+        f"{result.verdict.capitalize()}: {_explanation(result, folder, **names)}",
         "",
         f"Elo     {result.elo:+.1f}, with a 95% interval of {result.low:+.1f} to {result.high:+.1f}",
         f"Wins    {result.wins['new']:,} to {result.wins['old']:,} in {counted(result.deals, 'deal')}",
@@ -212,15 +282,16 @@ def result_as_text(result: ComparisonResult, new: str, old: str) -> str:
     return "\n".join(lines)
 
 
-def _explanation(result: ComparisonResult, new: str, old: str) -> str:
+def _explanation(result: ComparisonResult, folder: Path, new: str, old: str) -> str:
     match result.reason, result.verdict:
         case "identical", _:
             return f"{new} and {old} made the same moves in every deal."
         case "faults", _:
             return f"forfeits would decide between {new} and {old}. Mend the faults, and compare again."
         case "max-deals", _:
-            mend = "Mend the faults, or raise" if any(result.faults.values()) else "Raise"
-            return f"{counted(result.deals, 'deal')} didn't settle {new} against {old}. {mend} --max-deals."
+            mend = "Mend the faults, or carry" if any(result.faults.values()) else "Carry"
+            advice = f"{mend} on with: {_resume_command(folder)} --max-deals {2 * result.deals}"
+            return f"{counted(result.deals, 'deal')} didn't settle {new} against {old}. {advice}"
         case _, "better" if result.elo0 == 0:
             return f"{new} is stronger than {old}."
         case _, "better":

@@ -17,6 +17,7 @@ from arena.results.snapshot import Snapshot
 from arena.text import counted
 
 _CLOSE = 0.25  # A margin within this share of the target counts as partly luck.
+_FEWEST_TO_COMPARE, _MOST_TO_COMPARE = 2000, 20_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Search:
     sandbox: bool
     started: str
     write: bool  # It is true while a gain is still to be saved to bot.toml.
+    proof_deals: int | None = None
+
+    @property
+    def deals_to_compare(self) -> int:
+        """Return the most deals that the closing comparison may take."""
+        return self.proof_deals or min(max(self.deals, _FEWEST_TO_COMPARE), _MOST_TO_COMPARE)
 
 
 class Generations(Pairing):
@@ -81,7 +88,9 @@ class Generations(Pairing):
     def describe(self, first: Round) -> str:
         size = f"{counted(len(self.search.ranges), 'variable')}, {counted(len(self.depths), 'generation')}"
         matches = f"{counted(self.deals, 'deal')}, {self.deals * self.setup.sides:,} matches"
-        return f"{size}, {matches}, and then a comparison."
+        proof = self.search.deals_to_compare
+        in_all = f"At most {(self.deals + proof) * self.setup.sides:,} matches in all."
+        return f"{size}, {matches}, and then a comparison of up to {counted(proof, 'deal')}. {in_all}"
 
     def progress(self, round: Round, played: int) -> MatchesPlayed:
         status = f"; generation {round.number} of {len(self.depths)}: {spell_values(self.optimiser.best)}"

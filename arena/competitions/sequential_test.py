@@ -124,10 +124,10 @@ class _SeenMatch(NamedTuple):
 class SequentialTest:
     """The test takes deals in order, until it has a result."""
 
-    def __init__(self, elo0: float, elo1: float, max_deals: int) -> None:
+    def __init__(self, elo0: float, elo1: float, max_deals: int, min_deals: int = 1) -> None:
         self.deals = 0
         self.result: ComparisonResult | None = None
-        self._elo0, self._elo1, self._max_deals = elo0, elo1, max_deals
+        self._elo0, self._elo1, self._max_deals, self._min_deals = elo0, elo1, max_deals, min_deals
         self._test = Sprt(elo0, elo1)
         self._adjuster = LuckAdjuster()
         self._identical = True
@@ -148,7 +148,7 @@ class SequentialTest:
         self._test.add(score - allowance, worst - allowance, best - allowance)
         self._identical &= all(match.moves == seen[0].moves for match in seen) and worst == best
         self.deals += 1
-        if stop := self._stopping_reason():
+        if self.deals >= self._min_deals and (stop := self._stopping_reason()):
             elo, low, high, los = self._test.estimate()
             figures = (round(self.llr, 3), round(elo, 1) + 0.0, round(low, 1), round(high, 1), round(los, 4))
             faults = {role: dict(kinds) for role, kinds in self._faults.items()}

@@ -37,7 +37,6 @@ from arena.text import counted, printable
 from arena.values import editing_toml
 
 COMPARISON = "comparison"  # The closing comparison is an ordinary one, in a folder of this name inside the tuning's.
-_FEWEST_TO_COMPARE, _MOST_TO_COMPARE = 2000, 20_000  # It may take as many deals as the search did, within these.
 _VERDICTS = {
     "better": "Better: the best values beat the first ones on new deals.",
     "not better": "Not better: on new deals, the best values gain less than 10 Elo on the first ones, if anything.",
@@ -72,6 +71,7 @@ class Tuning(Competition):
             settings.sandbox,
             timestamp(),
             settings.write,
+            settings.proof_deals,
         )
         return await self._plan_search(field, settings.rules)
 
@@ -148,7 +148,7 @@ class Tuning(Competition):
         search, folder, conditions = self._search, self.store.folder / COMPARISON, field.conditions
         settings = replace(
             Settings().playing_under(conditions.rules, search.limits, search.sandbox),
-            max_deals=min(max(search.deals, _FEWEST_TO_COMPARE), _MOST_TO_COMPARE),
+            max_deals=search.deals_to_compare,
             seed=derived_seed(search.seed, len(self._generations.depths) + 1),
             out=folder,
         )

@@ -112,7 +112,7 @@ def _cuts(snapshot: Snapshot, round: Round) -> Iterator[str]:
         name = snapshot.entries[bot].name
         yield f"{name} was withdrawn or sat out during round {round.number}, so its tables there may lack matches."
     if round.planned_deals and round.planned_deals > round.deals:
-        deals = f"{round.deals:,} of {counted(round.planned_deals, 'planned deal')}"
+        deals = f"{counted(round.deals, 'deal')}, of at most {round.planned_deals:,}"
         yield f"{title} stopped after {deals}. Not checked: that its test stopped it there, or its verdict."
 
 

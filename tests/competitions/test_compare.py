@@ -2,11 +2,24 @@ import json
 import signal
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from tests.support import arena, exported, faulty_bot, running_arena, shown, wait_until, write
+from arena.results.rounds import commitment_of
+from arena.results.store import Store
+from tests.support import (
+    FIRST_MOVE_BOT,
+    arena,
+    exported,
+    faulty_bot,
+    running_arena,
+    shown,
+    wait_until,
+    without_times,
+    write,
+)
 
 QUICK = ["--elo1", 60, "--rule", "target=40", "--seed", "s"]
 # Moves only while the file "hold" is absent or it has made few moves, so that a test can stop it part way.
@@ -67,10 +80,83 @@ def test_running_out_of_deals_is_undecided_even_if_it_is_stopped_before_the_verd
     assert json.loads(arena("resume", "out", status=4).stdout) == found
 
 
+def commitments(folder):
+    with Store.open(Path(folder)) as store:
+        return [round.commitment for round in store.rounds()]
+
+
+def verify_with_site(folder):
+    arena("publish", folder, "--to", "site")
+    arena("verify", "site")
+    return arena("verify", folder).stdout
+
+
+@pytest.mark.parametrize("preset", ["duel", "three"])
+def test_carrying_on_ends_as_if_the_limit_had_been_higher_from_the_start(preset):
+    words = ["tracker", "random", *QUICK, "--preset", preset, "--jobs", 1]
+    expected = compare(*words, "--max-deals", 500, out="whole", status=0)
+    compare(*words, "--max-deals", 3, status=4)
+    announced = commitments("out")
+    assert json.loads(arena("resume", "out", "--max-deals", 5, status=4).stdout)["deals"] == 5
+    assert json.loads(arena("resume", "out", "--max-deals", 500).stdout) == expected
+    assert without_times(exported("out")) == without_times(exported("whole"))
+    assert commitments("out") == announced
+    assert "The limit of 5 deals was changed to 500." in verify_with_site("out")
+    assert "already decided: better" in arena("resume", "out", "--max-deals", 900, status=2).stderr
+
+
+@pytest.mark.parametrize("again", [[], ["--max-deals", 90]])
+def test_carrying_on_survives_a_kill(again):
+    write("bots/held.py", HELD_BOT.format(hold=str(Path("hold").resolve())))
+    words = ["bots/held.py", "heavy", "--rule", "target=40", "--seed", "s", "--move-time", "none", "--jobs", 1]
+    expected = compare(*words, "--max-deals", 90, out="whole", status=4)
+    compare(*words, "--max-deals", 2, status=4)
+    hold = write("hold", "")
+    with running_arena("resume", "out", "--max-deals", 90, "--jobs", 1) as process:
+        wait_until(lambda: stored_matches("out") > 4)
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+    hold.unlink()
+    assert "is unfinished" in verify_with_site("out")
+    assert json.loads(arena("resume", "out", *again, status=4).stdout) == expected
+
+
+def test_the_advice_names_the_command_and_a_refusal_keeps_the_verdict():
+    bot = write("bots/first.py", FIRST_MOVE_BOT)
+    said = arena("compare", bot, "heavy", *QUICK, "--max-deals", 3, "--out", "my out", status=4).stdout
+    assert "Carry on with: arena resume 'my out' --max-deals 6\n" in said
+    assert "must be above the 3 " in arena("resume", "my out", "--max-deals", 3, status=2).stderr
+    write(bot, FIRST_MOVE_BOT + "# Changed.\n")
+    assert "have changed" in arena("resume", "my out", "--max-deals", 6, status=2).stderr
+    assert arena("resume", "my out", status=4).stdout == said
+
+
+def test_only_a_comparison_is_carried_on():
+    arena("run", "heavy", "random", "--deals", 1, "--out", "out")
+    assert "out holds a tournament" in arena("resume", "out", "--max-deals", 6, status=2).stderr
+
+
+def test_a_comparison_that_is_committed_to_its_limit_gets_a_second_round():
+    compare("heavy", "random", *QUICK, "--max-deals", 3, status=4)
+    with Store.open(Path("out"), writing=True) as store:  # This is how earlier releases stored it.
+        round = replace(store.rounds()[0], planned_deals=3)
+        hashes = [entry.sha256 for entry in store.entries()]
+        announced = commitment_of(round, round.seed_hash, store.info().rules, hashes, None)
+        store.change_round(replace(round, commitment=announced))
+    for limit in (5, 8):
+        assert json.loads(arena("resume", "out", "--max-deals", limit, status=4).stdout)["deals"] == limit
+    first, _ = commitments("out")
+    assert first == announced
+    assert shown("out")["matches"] == 16
+    assert len({str(match["hands"][0]["dealt"]) for match in exported("out")}) == 8
+    verify_with_site("out")
+
+
 @pytest.mark.parametrize("faulty", ["new", "old"])
 def test_faults_are_reported_and_decide_nothing(faulty):
     bots = {"new": "heavy", "old": "heavy", faulty: faulty_bot("illegal")}
-    done = arena("compare", bots["new"], bots["old"], *QUICK, status=4)
+    done = arena("compare", bots["new"], bots["old"], *QUICK, "--out", "out", status=4)
+    assert "More deals can't settle it" in arena("resume", "out", "--max-deals", 99, status=2).stderr
     assert "forfeits would decide" in done.stdout
     assert "illegal forfeited" in done.stdout
     assert "10 illegal" in done.stdout

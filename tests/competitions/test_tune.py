@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import tomllib
 from pathlib import Path
@@ -51,6 +52,30 @@ def test_a_variable_that_does_nothing_gains_nothing_even_with_three_sides():
     assert manifest.read_text() == ONE_RANGE
     with Store.open(Path("out/comparison")) as store:
         assert [entry.env for entry in store.entries()[1:]] == [{"X": "7"}] * 2
+
+
+@pytest.mark.parametrize(
+    ("words", "cost"),
+    [
+        ((), "40 matches, and then a comparison of up to 2,000 deals. At most 4,040 matches in all."),
+        (("--proof-deals", 5, "--preset", "three"), "up to 5 deals. At most 75 matches in all."),
+    ],
+)
+def test_a_dry_run_gives_the_whole_cost(words, cost):
+    tunable_bot(manifest=ONE_RANGE, source=FIRST_MOVE_BOT)
+    assert cost in arena("tune", "mine", "--deals", 20, "--dry-run", *words).stdout
+
+
+def test_the_cap_on_the_comparison_survives_a_resume_and_can_be_raised():
+    tunable_bot(manifest=ONE_RANGE, source=FIRST_MOVE_BOT)
+    words = ("--deals", 10, "--proof-deals", 3, "--format", "json", "--out", "out", "--jobs", 1)
+    report = json.loads(arena("tune", "mine", *words, *SHORT).stdout)
+    assert (report["verdict"], report["comparison"]["deals"]) == ("undecided", 3)
+    shutil.rmtree("out/comparison")  # Now it is as if it had been stopped before its comparison.
+    assert json.loads(arena("resume", "out").stdout) == report
+    assert "out/comparison" in arena("resume", "out", "--max-deals", 5, status=2).stderr
+    arena("resume", "out/comparison", "--max-deals", 5, status=4)
+    assert json.loads(arena("resume", "out").stdout)["comparison"]["deals"] == 5
 
 
 def test_it_stops_when_every_candidate_faults():
