@@ -6,9 +6,10 @@ from arena.competitions.tournament import Tournament
 from arena.competitions.tuning import Tuning
 from arena.league.competitions import LEAGUE_KINDS
 from arena.league.running import LeagueRun
+from arena.league.trial import Trial
 from arena.results.store import Store
 
-KINDS: dict[str, type[Competition]] = {kind.kind: kind for kind in (Tournament, Comparison, Tuning, LeagueRun)}
+KINDS: dict[str, type[Competition]] = {kind.kind: kind for kind in (Tournament, Comparison, Tuning, LeagueRun, Trial)}
 KINDS |= LEAGUE_KINDS
 
 

@@ -43,7 +43,7 @@ PAIRING_KEYS = ("pairing", "duration", "matches", "top", "anchor")
 ADMISSION_KEYS = ("admit", "admit_all")
 _ANY_RUN = ("out", "name", *GAME_KEYS, "seed", *LIMIT_KEYS, *WORKER_KEYS, "sandbox", "set", "dry_run", "format")
 _LEAGUE_ONLY = ("deadline", "max_size", "max_files", "disk_per_entrant", "build_network", "build_hosts")
-_LEAGUE_ONLY_ON_A_SERVER = ("join", "join_code", "submissions_per_day", "browser_play")
+_LEAGUE_ONLY_ON_A_SERVER = ("join", "join_code", "submissions_per_day", "trial_time_per_day", "browser_play", "coach")
 
 
 class NamedBot(NamedTuple):
@@ -223,7 +223,13 @@ class Settings:
     build_hosts: tuple[tuple[str, int], ...] | None = _key(None, values.hosts, "HOSTS", "All that builds may reach.")
     join: str = _key("code", values.choice(("code", "open", "closed")), "NAME", "Who may join on a server.")
     join_code: str | None = _key(None, lambda value: values.text(value).strip(), "TEXT", "It lets an entrant join.")
-    submissions_per_day: int = _key(20, _COUNT, "N", "Each entrant's uploads and restores in any 24 hours.")
+    submissions_per_day: int = _key(20, _COUNT, "N", "Each entrant's uploads in any 24 hours.")
+    trial_time_per_day: int = _key(
+        30 * 60_000, values.milliseconds(0), "TIME", "Each entrant's time on a worker, for checks and trials."
+    )
+    coach: str | None = _key(
+        "solver", values.optional(values.name), "NAME", "The benchmark that reviews matches, if the league has it."
+    )
     browser_play: bool = _key(True, values.truth, help="Whether visitors may play against the bots.")
 
     # Nobody types these. They follow from how the others were given.

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from arena.cli import exit_codes, options
-from arena.cli.output import print_check_progress, say
+from arena.cli.output import check_progress, say
 from arena.errors import ArenaError, InputError
 from arena.settings import GAME_KEYS, KEYS, LIMIT_KEYS, WORKER_KEYS, flags_of, load_settings
 from arena.text import printable
@@ -45,26 +45,38 @@ def new_command(language: str, folder: Path) -> None:
 @click.command("check", short_help="See whether a bot follows the protocol.")
 @click.argument("spec", metavar="BOT")
 @click.option("--league", metavar="DIR|FILE|URL", help="Answer as submit would, for a league or its league.toml.")
+@click.option("--against", metavar="NAME", help="With --league: go on to play this entrant or benchmark, unrated.")
+@click.option("--deals", metavar="N", help="With --against: play this many.  [default: until the answer is clear]")
 @click.option("--trace", is_flag=True, help="Show the conversation, decoded, and the bot's log.")
 @options.flags(*GAME_KEYS, *LIMIT_KEYS, "sandbox")
-def check_command(spec: str, league: str | None, trace: bool, **flags: Any) -> int:
+def check_command(
+    spec: str, league: str | None, against: str | None, deals: str | None, trace: bool, **flags: Any
+) -> int:
     """See whether a bot follows the protocol. Exits 1 if any check fails.
 
     It plays every preset and both games, or only the one that --preset and --rule describe.
     With --league it does all that submit does, short of entering the bot.
     """
+    if deals is not None and against is None:
+        raise InputError("--deals is for a trial, so name an opponent with --against.")
+    if against is not None and league is None:
+        raise InputError("--against needs --league. To play a bot on this machine, use: arena compare BOT OTHER")
     if league is None:
         return _check_here(spec, trace, flags)
     if given := [key for key, value in {"trace": trace, **flags}.items() if value and key != "sandbox"]:
         flag = flags_of(given[0])[0] if given[0] in KEYS else f"--{given[0]}"
         raise InputError(f"With --league the check is the league's own, so leave out {flag}.")
 
+    from arena import values
     from arena.league.client import send_to_server
+    from arena.league.submissions import MOST_DEALS
     from arena.results.http import is_url
 
+    count = None if deals is None else values.read_value(deals, values.whole(1, MOST_DEALS), "--deals")
     if is_url(league):
-        return exit_codes.DONE if send_to_server(spec, league, check=True, say=say) else exit_codes.FAILED
-    return _check_for_league(spec, league, bool(flags["sandbox"]))
+        passed = send_to_server(spec, league, say, check=1, against=against, deals=count)
+        return exit_codes.DONE if passed else exit_codes.FAILED
+    return _check_for_league(spec, league, against, count, bool(flags["sandbox"]))
 
 
 @click.command("play", short_help="Take a seat yourself.")
@@ -167,19 +179,21 @@ def _check_here(spec: str, trace: bool, flags: dict[str, Any]) -> int:
         say(f"\n{bot.name} {'is ready to play' if passed else 'failed'}.")
         return passed
 
-    return exit_codes.DONE if run_on_pool(check, jobs=1, progress=print_check_progress) else exit_codes.FAILED
+    return exit_codes.DONE if run_on_pool(check, jobs=1, progress=check_progress()) else exit_codes.FAILED
 
 
-def _check_for_league(source: str, league: str, needs_sandbox: bool) -> int:
+def _check_for_league(source: str, league: str, against: str | None, deals: int | None, needs_sandbox: bool) -> int:
     from arena.cli.running import run_on_pool
+    from arena.league.checks import check_for_league
     from arena.league.folder import load_league_settings
-    from arena.league.judging import try_submitting
 
     folder = Path(league).parent if Path(league).is_file() else Path(league)
     settings = load_league_settings(Path(league))
     if needs_sandbox and not settings.sandbox:
         raise InputError("That league has sandbox = false, so leave out --sandbox or --league.")
-    checked = run_on_pool(lambda pool, _: try_submitting(folder, settings, source, pool, print_check_progress), jobs=1)
+    checked = run_on_pool(
+        partial(check_for_league, folder, settings, source, against, deals), jobs=1, progress=check_progress()
+    )
     if checked.state != "passed":
         raise InputError(checked.summary) if checked.bad_source else ArenaError(checked.summary)
     say(f"\n{checked.summary}")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from arena.cli import exit_codes, options
-from arena.cli.output import print_check_progress, say
+from arena.cli.output import check_progress, say
 from arena.errors import ArenaError, InputError
 from arena.settings import ADMISSION_KEYS, GAME_KEYS, LIMIT_KEYS, PAIRING_KEYS, WORKER_KEYS, load_settings
 from arena.text import printable_lines
@@ -59,7 +59,7 @@ def submit_command(source: str, where: str, name: str | None, author: str | None
         return exit_codes.DONE
     if name is not None or author is not None or benchmark or late:
         raise InputError("A server knows you by your key, so leave out --name, --author, --benchmark and --late.")
-    return exit_codes.DONE if send_to_server(source, where, False, say) else exit_codes.FAILED
+    return exit_codes.DONE if send_to_server(source, where, say) else exit_codes.FAILED
 
 
 @league.command("import")
@@ -383,7 +383,7 @@ def _submit_here(source: str, folder: Path, name: str | None, author: str | None
     )
     with open_league(folder) as league:
         judged = run_on_pool(
-            partial(submit_as_organiser, league, submission, source), jobs=1, progress=print_check_progress
+            partial(submit_as_organiser, league, submission, source), jobs=1, progress=check_progress()
         )
         groups = identical_groups(list(read_entrants(league.store).values()))
     if judged.state == "refused":

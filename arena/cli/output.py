@@ -5,19 +5,17 @@ from typing import TYPE_CHECKING
 from arena.text import printable_lines
 
 if TYPE_CHECKING:
-    from arena.progress import ProgressEvent
+    from arena.progress import OnProgress
 
 
 def say(what: object) -> None:
     print(printable_lines(str(what)), flush=True)
 
 
-def print_check_progress(event: "ProgressEvent") -> None:
-    """Print a check's progress. The checklist is the command's result, so it goes to standard output."""
+def check_progress() -> "OnProgress":
+    """Return what prints a check's progress. The checklist is the command's result, so it goes to standard output."""
     from arena.terminal_progress import TerminalProgress
     from arena.tools.check import CheckResult, TraceLine
 
-    if isinstance(event, CheckResult | TraceLine):
-        say(event)
-    else:
-        TerminalProgress()(event)
+    terminal = TerminalProgress()
+    return lambda event: say(event) if isinstance(event, CheckResult | TraceLine) else terminal(event)

@@ -11,7 +11,7 @@ from pathlib import Path
 from arena.competitions.competition import cancel_unfinished
 from arena.errors import InputError
 from arena.files import remove_folder
-from arena.league.deadlines import now, require_may_submit, stored_time
+from arena.league.deadlines import now, require_may_change, stored_time
 from arena.league.disk import make_room
 from arena.league.entrants import (
     Entrant,
@@ -33,6 +33,10 @@ from arena.results.numbered import NumberedCompetition
 from arena.values import editing_toml
 
 
+class AlreadyDone(InputError):
+    """The act would change nothing, as when its form is sent twice."""
+
+
 def join(league: League, name: str) -> Entrant:
     """Add an entrant with no version yet, and return it. The caller may hold a transaction round this."""
     with league.store.database.transaction():
@@ -47,7 +51,7 @@ def rename(league: League, who: int | str, name: str) -> Entrant:
             return entrant
         set_name(league.store, entrant, name)
         league.store.add_act("rename", name, f"{entrant.name} was renamed {name}.")
-        _rename_anchor(league.folder, entrant.name, name)
+        _rename_in_config(league.folder, entrant.name, name)
     league.refresh_results()
     return get_entrant(league, entrant.id)
 
@@ -56,7 +60,7 @@ def withdraw(league: League, who: int | str) -> Entrant:
     with league.store.database.transaction():
         entrant = get_entrant(league, who)
         if entrant.withdrawn:
-            raise InputError(f"{entrant.name} has already withdrawn.")
+            raise AlreadyDone(f"{entrant.name} has already withdrawn.")
         set_withdrawn(league.store, entrant)
         league.store.add_act("withdraw", entrant.name, f"{entrant.name} was withdrawn.")
         for upload in (cancelled := [one for one in pending_submissions(league.store) if one.entrant == entrant.id]):
@@ -69,7 +73,7 @@ def withdraw(league: League, who: int | str) -> Entrant:
 
 
 def restore(league: League, who: int | str, version: int | None = None, by_entrant: bool = False) -> Entrant:
-    """Undo a withdrawal, or go back to a version. An entrant's own restoring counts as a submission."""
+    """Undo a withdrawal, or go back to a version. An entrant's own going back is listed with its submissions."""
     with league.store.database.transaction():
         entrant, arrived = get_entrant(league, who), now()
         bot_id = entrant.current_id if version is None else _id_of_version(entrant, version)
@@ -77,9 +81,9 @@ def restore(league: League, who: int | str, version: int | None = None, by_entra
         waiting = [one for one in pending_submissions(league.store) if one.entrant == entrant.id and one.may_enter]
         if is_current and not (version and waiting):  # Choosing it again keeps it from being replaced by those.
             playing = f", and version {entrant.current.version} is already its current one" if entrant.current else ""
-            raise InputError(f"There is nothing to restore: {entrant.name} isn't withdrawn{playing}.")
+            raise AlreadyDone(f"There is nothing to restore: {entrant.name} isn't withdrawn{playing}.")
         if by_entrant:
-            require_may_submit(league, entrant, arrived)
+            require_may_change(league, entrant, arrived)
             report = f"Restored version {version}."
             done = Submission(
                 entrant=entrant.id,
@@ -165,12 +169,15 @@ def _id_of_version(entrant: Entrant, version: int) -> int:
     raise InputError(f"{entrant.name} has no version {version}. {latest}")
 
 
-def _rename_anchor(folder: Path, old: str, new: str) -> None:
-    """If league.toml anchors the ratings on this entrant, make it go on doing so."""
-    anchor = load_league_settings(folder).anchor
-    if anchor and anchor.bot == old:
+def _rename_in_config(folder: Path, old: str, new: str) -> None:
+    """If league.toml has this entrant as its anchor or its coach, make it go on doing so."""
+    settings = load_league_settings(folder)
+    changes = {"coach": new} if settings.coach == old else {}
+    if settings.anchor and settings.anchor.bot == old:
+        changes["anchor"] = f"{new}={settings.anchor.rating:.15g}"
+    for key, value in changes.items():
         with editing_toml(folder / CONFIG) as document:
-            document[_key_in(document, "anchor")] = f"{new}={anchor.rating:.15g}"
+            document[_key_in(document, key)] = value
 
 
 def _key_in(document: Iterable[str], key: str) -> str:

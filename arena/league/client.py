@@ -17,6 +17,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import urlencode
 
 from arena.errors import ArenaError, InputError
 from arena.files import ScratchFolder, write_atomically
@@ -27,6 +28,7 @@ from arena.programs.versions import SOURCE
 from arena.results.http import Unreachable, ask
 
 _POLL_SECONDS = 0.5
+_SCORE_SECONDS = 5
 _RESTART_SECONDS = 120  # An upload outlives a restart of the server, so the wait for its report does too.
 _LARGEST_ANSWER = 4 * 1024 * 1024
 
@@ -41,26 +43,34 @@ def stored_key(url: str) -> str | None:
     return os.environ.get("ARENA_KEY", "").strip() or (path.read_text().strip() if path.is_file() else None)
 
 
-def send_to_server(source: str, url: str, check: bool, say: Callable[[str], None]) -> bool:
-    """Upload the source, and say its report as that grows. Return False if it was refused or cancelled."""
+def send_to_server(source: str, url: str, say: Callable[[str], None], **options: object) -> bool:
+    """Upload the source with the API's `options`, and say its report as that grows.
+
+    Return False if it was refused or cancelled.
+    """
     base = _base(url)
     league = _call(f"{base}api/league")
     with ScratchFolder() as scratch:
-        file = _packed(source, scratch, SizeLimits(league["max_size"], league["max_files"]), say)
+        file, options["commit"] = _packed(source, scratch, SizeLimits(league["max_size"], league["max_files"]), say)
         key = _working_key(base, say)
+        query = urlencode({name: value for name, value in options.items() if value is not None})
         with file.open("rb") as content:
-            upload = _call(f"{base}api/submissions{'?check=1' if check else ''}", key, content)
+            upload = _call(f"{base}api/submissions?{query}", key, content)
     say(f"Sent. Its page is {base}submissions/{upload['id']}")
     return _follow(f"{base}api/submissions/{upload['id']}", key, say) not in ("refused", "cancelled")
 
 
-def _packed(source: str, scratch: Path, limits: SizeLimits, say: Callable[[str], None]) -> Path:
-    """Pack the source as the league would take it, so that nothing it would leave out is sent."""
-    for note in copy_source(read_submitted_source(source), scratch, limits).notes:
+def _packed(source: str, scratch: Path, limits: SizeLimits, say: Callable[[str], None]) -> tuple[Path, str | None]:
+    """Pack the source as the league would take it, so that nothing it would leave out is sent.
+
+    Return the archive, and its commit if it came from git.
+    """
+    version = copy_source(read_submitted_source(source), scratch, limits)
+    for note in version.notes:
         say(note)
     with tarfile.open(scratch / "bot.tar.gz", "w:gz", compresslevel=6) as archive:
         archive.add(scratch / SOURCE, "bot")
-    return scratch / "bot.tar.gz"
+    return scratch / "bot.tar.gz", version.commit
 
 
 def _working_key(base: str, say: Callable[[str], None]) -> str:
@@ -90,6 +100,7 @@ def _follow(url: str, key: str, say: Callable[[str], None]) -> str:
     """Say each new line of the report until the submission is decided, and return its last state."""
     said: Counter[str] = Counter()  # A restart begins the report again.
     ahead, last_answer = 0, time.monotonic()
+    score_due = last_answer + _SCORE_SECONDS
     while True:
         try:
             upload, last_answer = _call(url, key), time.monotonic()
@@ -105,13 +116,21 @@ def _follow(url: str, key: str, say: Callable[[str], None]) -> str:
                 if lines[line] > said[line]:
                     say(line)
             said |= lines
+            if (
+                (trial := upload.get("trial"))
+                and trial["matches"]
+                and upload["state"] == "checking"
+                and last_answer > score_due
+            ):
+                say(f"{trial['matches']:,} matches, scoring {trial['low']:.0%} to {trial['high']:.0%}")
+                score_due = last_answer + _SCORE_SECONDS
             if upload["state"] not in ("queued", "checking"):
                 return str(upload["state"])
         time.sleep(_POLL_SECONDS)
 
 
 def _call(url: str, key: str = "", upload: IO[bytes] | None = None) -> dict[str, Any]:
-    base = url.rpartition("api/")[0]
+    base = url.partition("?")[0].rpartition("api/")[0]
     if not re.fullmatch(r"[!-~]*", key):
         raise _WrongKey("That isn't a key, which is 40 letters and digits.")
     headers = {"Authorization": f"Bearer {key}"} if key else {}

@@ -30,7 +30,7 @@ from arena.results.store import CompetitionInfo, Entry, Store, current_entries, 
 from arena.settings import LEAGUE, Settings, load_settings
 from arena.values import read_toml
 
-CONFIG, VERSIONS, REPORTS, UPLOADS = "league.toml", "versions", "reports", "uploads"
+CONFIG, VERSIONS, REPORTS, UPLOADS, CHECKS = "league.toml", "versions", "reports", "uploads", "checks"
 NO_SEED = "A league takes no seed: each round draws its own, so that no author can have seen the tiles."
 _NO_DEADLINE = "The deadline was removed."
 
@@ -233,6 +233,7 @@ memory = "{limits.memory_mb}M"
 # For `arena serve`: who may join ("code", "open" or "closed"), and how often each may submit.
 # join = "{defaults.join}"
 # submissions_per_day = {defaults.submissions_per_day}
+# trial_time_per_day = "{defaults.trial_time_per_day // 60_000}m"
 
 # The most that a submission may hold, unpacked.
 max_size = "{defaults.max_size}M"

@@ -1,6 +1,6 @@
 """A submission is judged here: it is copied, built and checked, and only then made its entrant's current version.
 
-Uploads, imports, the organiser's own submissions and `arena check --league` all come through `judge`.
+Uploads, imports and the organiser's own submissions all come through `judge`. checks.py shares its first steps.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ import trio
 from arena.errors import InputError
 from arena.files import ScratchFolder, disk_used, locked_in_turn, opened_in_thread, remove_folder
 from arena.league.acts import join, restore_version
-from arena.league.deadlines import NotAllowed, now, require_not_withdrawn, stored_time, why_late
+from arena.league.deadlines import NotAllowed, require_not_withdrawn, stored_time, why_late
 from arena.league.disk import OverShare, drop_old_builds, require_room_to_keep, room_left
 from arena.league.entrants import (
     Entrant,
@@ -29,7 +29,7 @@ from arena.league.entrants import (
     set_current,
     why_taken,
 )
-from arena.league.folder import VERSIONS, League, open_league
+from arena.league.folder import VERSIONS, League
 from arena.league.submissions import (
     ReportText,
     State,
@@ -45,9 +45,8 @@ from arena.programs.copying import copy_source
 from arena.programs.manifest import MANIFEST
 from arena.programs.sources import read_submitted_source
 from arena.programs.versions import SOURCE, Bot, Version, altered
-from arena.progress import OnProgress, ProgressEvent
+from arena.progress import OnProgress
 from arena.results.store import Entry
-from arena.settings import Settings
 from arena.text import printable_lines, slug
 from arena.tools.check import check_bot
 
@@ -61,14 +60,14 @@ async def judge(
 
     The caller has judged its time. In a dry run it is only copied, and passes unless it is bad or unchanged.
     """
-    text = ReportText()
+    text = ReportText(progress)
     async with opened_in_thread(partial(ScratchFolder, league.folder / VERSIONS, _INCOMING)) as scratch:
         try:
-            version = await trio.to_thread.run_sync(_copy, league, source, scratch / "version")
+            version = await trio.to_thread.run_sync(copy_submitted, league, source, scratch / "version")
         except InputError as error:
             return submission.with_bad_source(error)
-        judged = await _judge_version(league, submission, version, pool, progress, text, dry_run)
-    return replace(judged, report=f"{text.text}\n{judged.summary}".lstrip("\n"))
+        version = replace(version, commit=version.commit or submission.commit)
+        return text.added_to(await _judge_version(league, submission, version, pool, text, dry_run))
 
 
 async def submit_as_organiser(
@@ -79,14 +78,6 @@ async def submit_as_organiser(
     if reason and not submission.late:
         raise NotAllowed(f"{reason} To make an exception, which is recorded, pass --late.")
     return await judge(league, replace(submission, late=bool(reason)), source, pool, progress)
-
-
-async def try_submitting(folder: Path, settings: Settings, source: str, pool: Pool, progress: OnProgress) -> Submission:
-    """Check a source in an empty league with the same settings, so that `folder` isn't written to."""
-    with ScratchFolder() as scratch:
-        async with opened_in_thread(partial(open_league, scratch, settings)) as empty:
-            submission = Submission(arrived=stored_time(now()), kind="check")
-            return await judge(replace(empty, stands_in_for=folder), submission, source, pool, progress)
 
 
 def store_decision(league: League, submission: Submission) -> Submission:
@@ -107,30 +98,41 @@ def last_import(league: League, entrant: Entrant) -> Submission | None:
     return last if any(is_intact(league, entry) for entry in entries) else None
 
 
-def _copy(league: League, source: str, folder: Path) -> Version:
+def copy_submitted(league: League, source: str, folder: Path) -> Version:
     folder.mkdir(mode=0o700)  # An unsandboxed bot could leave a set-user-id program for other users to find.
     limits = SizeLimits(league.settings.max_size, league.settings.max_files)
     return copy_source(read_submitted_source(source), folder, limits)
 
 
-async def _judge_version(
-    league: League,
-    submission: Submission,
-    version: Version,
-    pool: Pool,
-    progress: OnProgress,
-    text: ReportText,
-    dry_run: bool,
-) -> Submission:
-    def report(event: ProgressEvent) -> None:
-        text.add(event)
-        progress(event)
-
-    name, entrant = await trio.to_thread.run_sync(_identify, league, submission, version)
+def intact_twin(league: League, entrant: Entrant | None, version: Version) -> int | None:
+    """Return the bot id of the entrant's stored version that has the same files, unless that has been altered."""
     known = _same_version(entrant, version)
+    return known if entrant and known is not None and is_intact(league, entrant.versions[known]) else None
+
+
+async def check_version(
+    league: League, entrant: Entrant | None, bot: Bot, submission: int, pool: Pool, progress: OnProgress
+) -> str:
+    """Build and check the bot within its entrant's disk. Return why it is refused, or "" if it passes."""
+    try:
+        room = await trio.to_thread.run_sync(
+            lambda: room_left(league, entrant, disk_used(bot.version.folder), submission)
+        )
+    except OverShare as error:
+        return f"The submission is refused. {error}"
+    report_notices(bot, progress)
+    conditions = replace(league.conditions(), build_bytes=room)
+    if await check_bot(bot, {"the league's game": league.settings.rules}, conditions, pool, progress):
+        return ""
+    return f"The submission is refused, because {bot.name} failed a check. The league is unchanged."
+
+
+async def _judge_version(
+    league: League, submission: Submission, version: Version, pool: Pool, text: ReportText, dry_run: bool
+) -> Submission:
+    name, entrant = await trio.to_thread.run_sync(_identify, league, submission, version)
+    known = await trio.to_thread.run_sync(intact_twin, league, entrant, version)
     stored = entrant.versions[known] if entrant and known is not None else None
-    if stored and not await trio.to_thread.run_sync(is_intact, league, stored):
-        stored = None
     if entrant and stored and submission.kind == "import":
         # Importing the same work again mustn't undo a version that was submitted or restored since.
         last = await trio.to_thread.run_sync(last_import, league, entrant)
@@ -139,23 +141,11 @@ async def _judge_version(
     if dry_run:
         return submission.decided("unchanged" if entrant and stored and known == entrant.current_id else "passed", "")
 
-    bot, must_check = Bot.of(version, name), submission.kind == "check" or not stored
-    if must_check:
-        try:
-            room = await trio.to_thread.run_sync(
-                lambda: room_left(league, entrant, disk_used(version.folder), submission.id)
-            )
-        except OverShare as error:
-            return submission.decided("refused", f"The submission is refused. {error}")
-        report_notices(bot, report)
-        conditions = replace(league.conditions(), build_bytes=room)
-        if not await check_bot(bot, {"the league's game": league.settings.rules}, conditions, pool, report):
-            return submission.decided(
-                "refused", f"The submission is refused, because {name} failed a check. The league is unchanged."
-            )
-    if submission.kind == "check":
-        return submission.decided("passed", f"{name} passed every check. It hasn't been entered.")
-    return await trio.to_thread.run_sync(_accept, league, replace(submission, report=text.text), version, must_check)
+    if not stored and (
+        refusal := await check_version(league, entrant, Bot.of(version, name), submission.id, pool, text.add)
+    ):
+        return submission.decided("refused", refusal)
+    return await trio.to_thread.run_sync(_accept, league, replace(submission, report=text.text), version, not stored)
 
 
 def _identify(league: League, submission: Submission, version: Version) -> tuple[str, Entrant | None]:

@@ -9,14 +9,37 @@ from typing import Literal
 
 from arena.errors import InputError
 from arena.play.build_commands import BuildOutput
-from arena.progress import ProgressEvent
+from arena.progress import OnProgress, ProgressEvent, ignore
 from arena.results.store import Store
 
 State = Literal["queued", "checking", "accepted", "unchanged", "passed", "refused", "cancelled"]
 Kind = Literal["upload", "check", "restore", "import", "organiser"]
+Verdict = Literal["better", "worse", "unclear"]
 
+MOST_DEALS = 10_000  # A trial plays no more than this many.
+PACKED = ".draft.tar"  # The name of a draft's file ends so, after the words that describe it.
 _MOST_BUILD_OUTPUT = 32 * 1024
 _CUT = "(The rest of the build's output was cut.)"
+
+
+@dataclass(frozen=True)
+class TrialScore:
+    """This is how a trial stands after its last whole deal."""
+
+    matches: int = 0
+    score: float | None = (
+        None  # It is how often the bot finished above its opponent, with level finishes counting half.
+    )
+    low: float = 0.0
+    high: float = 1.0
+    faults: int = 0
+    opponent_faults: int = 0
+    first_loss: int | None = None  # These are matches' numbers.
+    first_fault: int | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return "better" if self.low >= 0.5 else "worse" if self.high <= 0.5 else "unclear"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,11 +50,15 @@ class Submission:
     kind: Kind
     file_name: str = ""
     late: bool = False
-    fingerprint: str = ""  # An import has one, which changes whenever its files do.
+    fingerprint: str = ""  # An import or an upload has one, which changes whenever its files do.
+    commit: str | None = None  # An upload was packed from this git commit, by its sender's word.
+    against: int | None = None  # A check that has an opponent, by bot id, is a trial.
+    deals: int | None = None  # A trial plays this many, or else until its answer is clear.
 
     state: State = "queued"
     version: int | None = None  # This is the version that it became, or that holds the same files.
     report: str = ""  # The report has the build's output and the checklist, and ends with the summary.
+    score: TrialScore | None = None
 
     # The rest isn't stored.
     name: str | None = None  # With no entrant and no name, a new entrant is made under the bot's own name.
@@ -39,6 +66,13 @@ class Submission:
     benchmark: bool = False
     summary: str = ""
     bad_source: bool = False  # This is true if the source was refused before any check.
+
+    @property
+    def title(self) -> str:
+        if self.kind == "restore":
+            return "Going back"
+        words = self.file_name.removesuffix(PACKED)
+        return words[:1].upper() + words[1:] if words != self.file_name else words or "Upload"
 
     @property
     def pending(self) -> bool:
@@ -77,9 +111,15 @@ def read_submission(store: Store, number: int) -> Submission | None:
     return next(iter(_select(store, "id = ?", number)), None) if 0 < number < 2**63 else None
 
 
-def submissions_of(store: Store, entrant: int, limit: int = -1) -> list[Submission]:
+def submissions_of(store: Store, entrant: int, limit: int = -1, before: int = 2**63 - 1) -> list[Submission]:
     """Return the entrant's submissions, newest first."""
-    return _select(store, "entrant = ? ORDER BY id DESC LIMIT ?", entrant, limit)
+    return _select(store, "entrant = ? AND id < ? ORDER BY id DESC LIMIT ?", entrant, before, limit)
+
+
+def decided_checks(store: Store, entrant: int) -> list[int]:
+    """Return the ids of the entrant's checks and trials that have ended, newest first."""
+    query = "SELECT id FROM submissions WHERE entrant = ? AND kind = 'check' AND state NOT IN ('queued', 'checking')"
+    return [number for (number,) in store.database.query(f"{query} ORDER BY id DESC", [entrant])]
 
 
 def pending_submissions(store: Store) -> list[Submission]:
@@ -96,19 +136,39 @@ def last_submissions(store: Store) -> dict[int, Submission]:
 
 def arrivals_since(store: Store, entrant: int, time: str) -> list[str]:
     """Return the arrival times of the submissions that count towards the daily limit, oldest first."""
-    query = "SELECT arrived FROM submissions WHERE entrant = ? AND arrived > ? AND kind IN ('upload', 'restore')"
+    query = "SELECT arrived FROM submissions WHERE entrant = ? AND arrived > ? AND kind = 'upload'"
     rows = store.database.query(f"{query} ORDER BY arrived", [entrant, time])
     return [arrived for (arrived,) in rows]
+
+
+def add_worker_time(store: Store, number: int, seconds: float, score: TrialScore | None = None) -> None:
+    """Charge a check for its time on a worker, and store a trial's score unless it has been cancelled."""
+    with store.database.transaction() as db:
+        db.execute("UPDATE submissions SET worker_seconds = worker_seconds + ? WHERE id = ?", [seconds, number])
+        if score and (stored := read_submission(store, number)):
+            put_unless_cancelled(store, replace(stored, score=score))
+
+
+def worker_time_since(store: Store, entrant: int, time: str) -> list[tuple[str, float]]:
+    """Return the arrival time and the seconds of each of the entrant's checks, oldest first."""
+    query = "SELECT arrived, worker_seconds FROM submissions WHERE entrant = ? AND arrived > ? AND kind = 'check'"
+    return store.database.query(f"{query} ORDER BY arrived", [entrant, time])
 
 
 class ReportText:
     """A submission's report grows from progress events. Only so much of a build's output is kept."""
 
-    def __init__(self) -> None:
+    def __init__(self, also: OnProgress = ignore) -> None:
+        """Pass each event on to `also`."""
         self.text = ""
         self._room = _MOST_BUILD_OUTPUT
+        self._also = also
+
+    def added_to(self, decided: Submission) -> Submission:
+        return replace(decided, report=f"{self.text}\n{decided.summary}".lstrip("\n"))
 
     def add(self, event: ProgressEvent) -> None:
+        self._also(event)
         if not isinstance(event, BuildOutput):
             self._add_line(str(event))
         elif self._room >= 0:

@@ -1,16 +1,25 @@
 """Entrants' own submissions wait in uploads/ until they are judged, so they survive a kill meanwhile."""
 
+import hashlib
 import os
 import re
 import shutil
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import IO
 
 import trio
 
 from arena.files import disk_used, remove_folder
-from arena.league.deadlines import NotAllowed, require_may_submit, require_not_withdrawn, stored_time
+from arena.league.checks import TakeTurn, check_upload
+from arena.league.deadlines import (
+    DailyLimitReached,
+    NotAllowed,
+    now,
+    require_may_check,
+    require_may_submit,
+)
 from arena.league.disk import room_left
 from arena.league.entrants import get_entrant
 from arena.league.folder import UPLOADS, League
@@ -22,47 +31,57 @@ from arena.league.submissions import (
     put_submission,
     put_unless_cancelled,
     read_submission,
+    submissions_of,
 )
 from arena.play.pool import Pool
 from arena.progress import OnProgress
 
+_TWICE_WITHIN = timedelta(seconds=15)
 
-def require_may_upload(league: League, entrant: int, arrived: datetime, check_only: bool = False) -> None:
-    """Raise unless the entrant may upload. A mere check is outside the deadline and the daily limit."""
-    if check_only:
-        require_not_withdrawn(get_entrant(league, entrant))
+
+def require_may_upload(league: League, upload: Submission) -> None:
+    """Raise unless the entrant may make this upload. A mere check is outside the deadline and the daily limit."""
+    if upload.kind == "check":
+        require_may_check(league, get_entrant(league, upload.entrant))
     else:
-        require_may_submit(league, get_entrant(league, entrant), arrived)
+        require_may_submit(league, get_entrant(league, upload.entrant), datetime.fromisoformat(upload.arrived))
 
 
-def enqueue(
-    league: League, entrant: int, content: IO[bytes], file_name: str, arrived: datetime, check_only: bool = False
-) -> Submission:
-    """Put the upload on the disk, and return its submission. `file_name` is the sender's, and may be anything."""
-    uploads, file_name = league.folder / UPLOADS, _safe_file_name(file_name)
+def enqueue(league: League, upload: Submission, content: IO[bytes], may_repeat: bool = True) -> Submission:
+    """Put the upload on the disk, and return it as stored. Its `file_name` is the sender's, and may be anything.
+
+    Unless it `may_repeat`, one that is just like the entrant's last is taken to be that one, sent twice.
+    """
+    uploads, file_name = league.folder / UPLOADS, _safe_file_name(upload.file_name)
     uploads.mkdir(mode=0o700, exist_ok=True)
     draft = uploads / f".{os.urandom(8).hex()}"
     draft.mkdir()
     try:
-        with (draft / file_name).open("wb") as file:
+        with (draft / file_name).open("w+b") as file:
             shutil.copyfileobj(content, file)
-            file.flush()
+            file.seek(0)
+            upload = replace(upload, file_name=file_name, fingerprint=hashlib.file_digest(file, "sha256").hexdigest())
             os.fsync(file.fileno())
-        room_left(league, get_entrant(league, entrant), disk_used(draft))
+        room_left(league, get_entrant(league, upload.entrant), disk_used(draft))
         with league.store.database.transaction():
-            require_may_upload(league, entrant, arrived, check_only)
-            new = Submission(
-                entrant=entrant,
-                arrived=stored_time(arrived),
-                kind="check" if check_only else "upload",
-                file_name=file_name,
-            )
-            submission = put_submission(league.store, new)
+            last = None if may_repeat else just_sent(league, upload.entrant)
+            if last and _request_of(last) == _request_of(upload):
+                return last
+            require_may_upload(league, upload)
+            submission = put_submission(league.store, upload)
             remove_folder(upload_path(league, submission).parent)  # A kill before a row is saved leaves its folder.
             draft.rename(upload_path(league, submission).parent)
     finally:
         remove_folder(draft)
     return submission
+
+
+def just_sent(league: League, entrant: int) -> Submission | None:
+    """Return the entrant's last submission if its form may yet arrive again, and nothing has overruled it."""
+    last = next(iter(submissions_of(league.store, entrant, 1)), None)
+    if last is None or last.state == "cancelled" or last.arrived < get_entrant(league, entrant).chosen:
+        return None
+    return last if last.pending or now() - datetime.fromisoformat(last.arrived) < _TWICE_WITHIN else None
 
 
 def upload_path(league: League, submission: Submission) -> Path:
@@ -76,12 +95,18 @@ def clear_uploads(league: League) -> None:
         remove_folder(folder)
 
 
-async def process_upload(league: League, submission: Submission, pool: Pool, progress: OnProgress) -> Submission:
+async def process_upload(
+    league: League, upload: Submission, pool: Pool, progress: OnProgress, take_turn: TakeTurn = trio.lowlevel.checkpoint
+) -> Submission:
     """Judge an upload, and store the decision. If the arena itself fails, or is stopped, the upload stays pending."""
+    source = str(upload_path(league, upload))
     try:
-        judged = await judge(league, submission, str(upload_path(league, submission)), pool, progress)
-    except NotAllowed as error:
-        judged = submission.decided("refused", str(error))
+        if upload.kind == "check":
+            judged = await check_upload(league, upload, source, pool, progress, take_turn)
+        else:
+            judged = await judge(league, upload, source, pool, progress)
+    except (NotAllowed, DailyLimitReached) as error:
+        judged = upload.decided("refused", str(error))
     return await trio.to_thread.run_sync(_finish, league, judged)
 
 
@@ -101,6 +126,10 @@ def _finish(league: League, submission: Submission) -> Submission:
     stored = store_decision(league, submission)
     remove_folder(upload_path(league, stored).parent)
     return stored
+
+
+def _request_of(upload: Submission) -> tuple[object, ...]:
+    return upload.kind, upload.file_name, upload.fingerprint, upload.against, upload.deals
 
 
 def _safe_file_name(sent: str) -> str:

@@ -95,6 +95,37 @@ class Pool:
                 self.release(worker)
 
 
+class Loan(Pool):
+    """A loan is one worker at a time from another pool. It counts the seconds for which it has had one."""
+
+    def __init__(self, lender: Pool) -> None:
+        super().__init__(lender.report, lender.here)
+        self.cleanup, self.rebuilt = lender.cleanup, lender.rebuilt
+        self.seconds = 0.0
+        self._lender = lender
+        self._since = 0.0
+        self._vacancies.release()
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    async def acquire(self) -> Worker:
+        await self._vacancies.acquire()
+        try:
+            worker = await self._lender.acquire()
+        except BaseException:
+            self._vacancies.release()
+            raise
+        self._since = trio.current_time()
+        return worker
+
+    def release(self, worker: Worker) -> None:
+        self.seconds += trio.current_time() - self._since
+        self._lender.release(worker)
+        self._vacancies.release()
+
+
 class Retries:
     """Work that a lost worker dropped is tried again, but not for ever."""
 

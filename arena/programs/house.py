@@ -32,6 +32,16 @@ def languages() -> list[str]:
     return sorted(path.parent.name for path in STARTERS_FOLDER.glob(f"*/{MANIFEST}"))
 
 
+def shipped_files() -> list[str]:
+    """List the files of the house bots and the starters, relative to the folder of them all."""
+    folders = [*map(house_folder, house_names()), *(STARTERS_FOLDER / language for language in languages())]
+    return [
+        (folder / name).relative_to(BOTS_FOLDER).as_posix()
+        for folder in folders
+        for name in list_files(folder, git_ignores(folder))
+    ]
+
+
 def copy_starter(language: str, folder: Path) -> Path:
     """Copy a starter, and return its strategy file. The folder may hold hidden things, such as a git repository."""
     if language.lower() not in languages():

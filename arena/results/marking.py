@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.results.ratings import student_quantile
-from arena.results.scale import Floats, score_against
+from arena.results.scale import Floats
 from arena.results.snapshot import Snapshot
 
 _FEWEST_FREEDOMS = 3
@@ -27,10 +27,9 @@ def benchmark_scores(marking: Snapshot) -> dict[str, dict[str, BenchmarkScore]]:
         for at, table in enumerate(round.tables):
             benchmark, entrant = round.field[table[0]], round.field[table[-1]]
             if not marking.entries[entrant].withdrawn and at not in round.skipped:
-                sides = marking.outcomes.within(round.table_matches(at)).sides
-                own = sides["rank"][sides["bot"] == entrant]
-                above = (score_against(own[:, None], sides["rank"]).sum(axis=1) - 0.5) / (round.sides - 1)
-                by_table[benchmark, entrant].append(above.reshape(-1, round.sides).mean(axis=1))
+                by_table[benchmark, entrant].append(
+                    marking.outcomes.within(round.table_matches(at)).deal_scores(entrant)
+                )
     scores: dict[str, dict[str, BenchmarkScore]] = defaultdict(dict)
     for (benchmark, entrant), deals in by_table.items():
         scores[marking.entries[benchmark].name][marking.entries[entrant].name] = score_of_deals(np.concatenate(deals))

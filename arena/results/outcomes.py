@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from arena.dominoes.records import Side
 from arena.errors import InputError
+from arena.results.scale import Floats, score_against
 
 MatchResult = Literal["won", "lost", "fault"]
 RESULTS: tuple[MatchResult, ...] = ("won", "lost", "fault")
@@ -71,6 +72,12 @@ class Outcomes:
             rows = slice(start, start + _ROWS_AT_ONCE)
             for match, sides in zip(self.match[rows].tolist(), self.sides[rows].tolist(), strict=True):
                 yield match, list(map(Side._make, sides))
+
+    def deal_scores(self, bot: int) -> Floats:
+        """Return how often the bot finished above another side in each deal. It must be in every match of them all."""
+        ranks, sides = self.sides["rank"], self.sides.shape[1]
+        above = (score_against(ranks[self.sides["bot"] == bot][:, None], ranks).sum(axis=1) - 0.5) / (sides - 1)
+        return np.asarray(above.reshape(-1, sides).mean(axis=1))
 
     def in_whole_deal(self) -> NDArray[np.bool_]:
         """Say for each match whether every seating of its deal is here."""

@@ -50,12 +50,17 @@ def fit_ratings(bots: int, tables: TableTotals) -> Ratings:
         prior = prior_wins(size)
         strength = most_likely(wins + prior)
         covariance = _covariance(strength, wins, prior, _surprise_products(strength, tables), tables.sides)
-        freedom = _degrees_of_freedom(tables.by_bot(size, tables.matches[:, None]) / tables.sides)
+        deals = tables.by_bot(size, tables.matches[:, None]) / tables.sides
         rating[playing] += ELO * strength
-        margin[playing] = ELO * student_quantile(freedom, 0.975) * np.sqrt(np.diag(covariance))
+        margin[playing] = ELO * margins_of(covariance, deals)
         spread[np.ix_(playing, playing)] = ELO**2 * covariance
-        above[np.ix_(playing, playing)] = _surely_above(strength, covariance, freedom)
+        above[np.ix_(playing, playing)] = _surely_above(strength, covariance, _degrees_of_freedom(deals))
     return Ratings(rating, rating - margin, rating + margin, above, spread)
+
+
+def margins_of(covariance: Floats, deals: Floats) -> Floats:
+    """Return half the width of each bot's 95% interval, given how many deals it has played."""
+    return np.asarray(student_quantile(_degrees_of_freedom(deals), 0.975) * np.sqrt(np.diag(covariance)))
 
 
 def student_quantile(freedom: Floats, probability: float) -> Floats:

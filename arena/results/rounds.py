@@ -78,7 +78,7 @@ class Round:
     # These may change after play has begun, but not once there is a later round.
     cancelled: bool = False
     withdrawn: Places = ()  # These are the ids of the bots that left during it. Their remaining matches aren't played.
-    planned_deals: Deals | None = None  # This is set if a comparison ended before it had played them all.
+    planned_deals: Deals | None = None  # A comparison commits to this many, and may play fewer.
 
     def __post_init__(self) -> None:
         if not is_possible(self.limits):

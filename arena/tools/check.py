@@ -1,13 +1,16 @@
 """`arena check` tests whether a bot follows the protocol. What play would forgive is a warning, and not a failure.
 
-`check_bot` runs the checklist in a worker. A `CheckedPlayer` is an ordinary player that is watched as it plays short
+`check_bot` runs the checklist in a worker. A `CheckedPlayer` is an ordinary player that is watched as it plays some
 matches, and the checklist judges what it shows.
 """
 
 import random
+import re
+import statistics
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from textwrap import indent
 from typing import Literal
 
 from arena.dominoes import Deal, Hand, Move, Rules
@@ -35,7 +38,16 @@ _UNKNOWN_KEYS = {"weather": {"rain": True, "mm": 0.5, "days": [-1, None, "sun", 
 Grade = Literal["pass", "warn", "fail"]
 Finding = tuple[Grade, str]
 Check = tuple[str, Callable[[], Awaitable[Finding]]]
-_SHORT_TARGET = 25  # A slow bot shouldn't take all day.
+_SHORT_TARGET = 25  # Most of its matches are short, so that a slow bot doesn't take all day.
+_TRIES_FOR_AN_ENDING = 8
+_PLAYOUTS = 10
+_THINKING_MS = 3  # A bot that usually takes this long may well be watching the clock.
+_ADVICE = {
+    "start": "Mend what stops it from starting, and try again.",
+    "crash": "The end of its log usually names the line that failed. Mend that, and try again.",
+    "timeout": "Look for a loop that never ends, or make it think for less than the turn's move_ms.",
+    "illegal": "Answer with one of the turn's moves, exactly as it is given.",
+}
 
 
 @dataclass
@@ -77,14 +89,20 @@ class CheckedPlayer(Player):
         await super().start_again(lines)
 
     async def play(self, deals: range) -> None:
-        """Play one match for each deal, moving round the seats. Raise FaultError at the first fault."""
         for number in deals:
-            seats: list[Seat] = [_RandomOpponent() for _ in range(self.conditions.rules.players)]
-            seats[number % len(seats)] = self
-            referee = Referee(self.conditions.rules, Deal.from_seed("check", number), seats)
-            await referee.play()
-            for fault in referee.faults:
-                raise FaultError(fault.kind, fault.cause, fault.evidence)
+            await self.play_match(number)
+
+    async def play_match(self, deal: int, to_win: bool | None = None) -> bool:
+        """Return whether it won, or raise FaultError. The others play at random, or to make it win or lose."""
+        rules = self.conditions.rules
+        seats: list[Seat] = [_Opponent(deal % rules.players, to_win) for _ in range(rules.players)]
+        seats[deal % rules.players] = self
+        self.log.take()  # Only the match in which it fails is shown.
+        referee = Referee(rules, Deal.from_seed("check", deal), seats)
+        await referee.play()
+        for fault in referee.faults:
+            raise FaultError(fault.kind, fault.cause, fault.evidence)
+        return referee.ranks()[rules.side_of(deal % rules.players)] == 1
 
 
 @dataclass(frozen=True)
@@ -92,6 +110,19 @@ class CheckResult(ProgressEvent):
     verdict: Grade
     title: str
     detail: str
+
+    @classmethod
+    def of_fault(cls, title: str, error: FaultError, log: bytes) -> "CheckResult":
+        """Describe a fault with the bot's whole log, in place of the few lines that a fault quotes."""
+        text = log.decode(errors="replace").rstrip()
+        if text:
+            error = FaultError(error.kind, error.cause, re.sub(r"(^| and )its log (ends|says) .*", "", error.evidence))
+        parts = [
+            f"{error} ({error.kind})",
+            f"Its log:\n{indent(text, '    ')}" if text else "",
+            _ADVICE.get(error.kind),
+        ]
+        return cls("fail", title, "\n".join(filter(None, parts)))
 
     def __str__(self) -> str:
         mark = {"pass": "✓", "warn": "!", "fail": "✗"}[self.verdict]
@@ -137,8 +168,8 @@ class _Checklist:
         self._bot = job.bots[0]
         self._conditions = job.conditions
         self._supervisor = supervisor
-        self._games = {name: replace(game, target=min(game.target, _SHORT_TARGET)) for name, game in job.games.items()}
-        self._first_game = next(iter(self._games.values()))
+        self._games = job.games
+        self._first_game = _shortened(next(iter(job.games.values())))
         self._progress = progress
         self._seen = Observations((lambda text: progress(TraceLine(text))) if job.trace else None)
         self._players: list[CheckedPlayer] = []
@@ -146,7 +177,10 @@ class _Checklist:
 
     async def run(self) -> bool:
         """Run each check, but stop early at a failure that would only repeat itself."""
-        plays: list[Check] = [(f"plays {name}", partial(self._plays, rules)) for name, rules in self._games.items()]
+        plays: list[Check] = [
+            (f"plays {name}", partial(self._plays if at else self._plays_to_the_target, rules))
+            for at, (name, rules) in enumerate(self._games.items())
+        ]
         version = self._bot.version
         builds: list[Check] = [("builds", self._builds)] if version.manifest.build or version.requirements else []
         if not builds:
@@ -170,15 +204,17 @@ class _Checklist:
     async def _attempt(self, title: str, check: Callable[[], Awaitable[Finding]]) -> bool:
         try:
             verdict, detail = await check()
+            result = CheckResult(verdict, title, detail)
         except FaultError as error:
-            verdict, detail = "fail", f"{error} ({error.kind})"
+            failed = [player for player in self._players if player.connection is None]
+            result = CheckResult.of_fault(title, error, failed[0].log.take() if failed else b"")
             self._fault_kinds.add(error.kind)
         except BuildFailed as failure:
-            verdict, detail = "fail", str(failure)
+            result = CheckResult("fail", title, str(failure))
         while self._players:
             await self._players.pop().stop()
-        self._progress(CheckResult(verdict, title, detail))
-        return verdict != "fail"
+        self._progress(result)
+        return result.verdict != "fail"
 
     def _player(self, rules: Rules | None = None, adds_unknown_messages: bool = False) -> CheckedPlayer:
         conditions = replace(self._conditions, rules=rules or self._first_game)
@@ -199,7 +235,17 @@ class _Checklist:
         return "pass", f"after {duration(self._seen.start_seconds[-1] * 1000)}"
 
     async def _plays(self, rules: Rules) -> Finding:
-        await self._player(rules).play(range(rules.players))
+        await self._player(_shortened(rules)).play(range(rules.players))
+        return "pass", ""
+
+    async def _plays_to_the_target(self, rules: Rules) -> Finding:
+        """Play whole matches until it has won one and lost one, and has sat in every seat."""
+        player, endings = self._player(rules), set[bool]()
+        for deal in range(_TRIES_FOR_AN_ENDING):
+            endings.add(await player.play_match(deal, to_win=False in endings))
+            if len(endings) == 2:
+                break
+        await self._player(_shortened(rules)).play(range(deal + 1, rules.players))
         return "pass", ""
 
     async def _keeps_running(self) -> Finding:
@@ -232,9 +278,15 @@ class _Checklist:
         used.moves.clear()
         for player in (used, fresh):
             await player.play(range(21, 23))
-        if used.moves != fresh.moves:
-            return "warn", "it didn't, so its matches can't be repeated; seed its dice from each match message"
-        return "pass", ""
+        if used.moves == fresh.moves:
+            return "pass", ""
+        advice = "seed its dice from each match message"
+        if statistics.fmean(self._seen.move_seconds) * 1000 >= _THINKING_MS:
+            advice = (
+                "that is to be expected if it thinks until the clock stops it, and does no harm. To repeat a match, "
+            )
+            advice += "give it a fixed amount of work, with dice that come from the match message"
+        return "warn", f"it didn't, so its matches can't be repeated; {advice}"
 
     async def _timing(self) -> Finding:
         times, limit = [seconds * 1000 for seconds in self._seen.move_seconds], self._conditions.limits.move_ms
@@ -314,17 +366,38 @@ def _with_unknown_keys(line: bytes) -> bytes:
     return unknown + encode_line({**_UNKNOWN_KEYS, **message})
 
 
-class _RandomOpponent:
-    """This opponent needs no process."""
+def _shortened(rules: Rules) -> Rules:
+    return replace(rules, target=min(rules.target, _SHORT_TARGET))
+
+
+class _Opponent:
+    """This opponent needs no process. To have the bot in `seat` win or lose, it looks at everybody's tiles."""
 
     seconds = 0.0
     note = ""
+
+    def __init__(self, seat: int, to_win: bool | None) -> None:
+        self._seat, self._to_win = seat, to_win
 
     async def begin_match(self, seat: int, seed: int) -> None:
         self._dice = random.Random(seed)
 
     async def choose(self, hand: Hand, scores: Sequence[int]) -> Move:
-        return self._dice.choice(hand.moves)
+        if self._to_win is None:
+            return self._dice.choice(hand.moves)
+        return (max if self._to_win else min)(hand.moves, key=partial(self._points_after, hand))
+
+    def _points_after(self, hand: Hand, move: Move) -> int:
+        """Return the points that the bot's side gains on the others in a few playouts."""
+        total = 0
+        for _ in range(_PLAYOUTS):
+            playout = hand.copy()
+            playout.play(move)
+            while playout.moves:
+                playout.play(self._dice.choice(playout.moves))
+            assert playout.result
+            total += playout.result.points * (1 if playout.result.winner == hand.rules.side_of(self._seat) else -1)
+        return total
 
     def end_hand(self, hand: Hand, scores: Sequence[int]) -> None:
         """Ignore the news."""

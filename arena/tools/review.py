@@ -24,16 +24,18 @@ from arena.dominoes.transcript import Decision, decisions
 from arena.errors import InputError, describe, ungrouped_errors
 from arena.play.connection import Connection
 from arena.play.jobs import BotJob, WorkerContext
+from arena.play.launch import Conditions
 from arena.play.player import Player
 from arena.play.pool import Pool
 from arena.play.preparing import conditions_for, copy_bots, ready_bots
 from arena.play.supervisor import RunningBot
+from arena.programs.versions import Bot
 from arena.progress import MatchesPlayed, Notice, OnProgress, PlayEnded
 from arena.results.readers import FolderReader, ResultsReader
 from arena.results.reviews import SeatReview, save_review
 from arena.results.store import current_entries
 from arena.settings import Settings
-from arena.tools.review_summary import Opinion, Summary, judge_move
+from arena.tools.review_summary import Judgement, Opinion, Summary, judge_move
 
 T = TypeVar("T")
 _SEATS_FOR_A_PROCESS = 10
@@ -135,9 +137,7 @@ async def review(
     job = partial(AskCoach, conditions, await ready_bots(pool, conditions, dict(enumerate(coaches)), progress))
     summary, reviews = Summary(bot, coaches[0].name, len(matches)), []
     for (match, seat), first, second in await _ask(job, batches(matches, bot), len(matches), pool, progress):
-        own = [decision for decision in asked[match.match] if decision.turn.seat == seat]
-        again = chain(second, repeat(None))
-        verdicts = [judge_move(match.match, *turn) for turn in zip(own, first, again, strict=False)]
+        verdicts = _judge_seat(match, seat, asked[match.match], first, second)
         summary.add(verdicts)
         reviews.append((match, SeatReview(seat, summary.coach, [verdict.move for verdict in verdicts])))
     if folder:
@@ -146,6 +146,25 @@ async def review(
         except OSError as error:
             progress(Notice(f"The review can't be saved, so replays won't show it. {describe(error)}"))
     return summary
+
+
+async def review_seats(
+    match: ExportedMatch, seats: Iterable[int], coach: Bot, conditions: Conditions, pool: Pool
+) -> list[SeatReview]:
+    """Review some seats of one match, with a coach that is ready. Each seat gets a process that knows no other's."""
+    asked, reviews = await trio.to_thread.run_sync(lambda: list(decisions(match))), []
+    for seat in seats:
+        (opinions,) = await pool.run(AskCoach(conditions, {0: coach}, [ReviewedSeat(match, seat)], 1))
+        verdicts = _judge_seat(match, seat, asked, opinions, [])
+        reviews.append(SeatReview(seat, coach.name, [verdict.move for verdict in verdicts]))
+    return reviews
+
+
+def _judge_seat(
+    match: ExportedMatch, seat: int, asked: list[Decision], first: list[Opinion], second: list[Opinion]
+) -> list[Judgement]:
+    own = [decision for decision in asked if decision.turn.seat == seat]
+    return [judge_move(match.match, *turn) for turn in zip(own, first, chain(second, repeat(None)), strict=False)]
 
 
 class _Coach(Player):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import trio
 
-from arena.league.deadlines import now
+from arena.league.deadlines import now, stored_time
 from arena.league.folder import open_league
 from arena.league.judging import submit_as_organiser
 from arena.league.marks import read_marks
@@ -72,3 +72,8 @@ def zip_bytes(files):
 def zipped(name, files):
     Path(name).write_bytes(zip_bytes(files))
     return Path(name)
+
+
+def upload_of(entrant, file_name="bot.py", arrived=None, check_only=False, **more):
+    kind = "check" if check_only else "upload"
+    return Submission(entrant=entrant.id, arrived=stored_time(arrived or now()), kind=kind, file_name=file_name, **more)

@@ -12,12 +12,11 @@ import pytest
 from arena import api
 from arena.dominoes.exported import Mismatch
 from arena.league.acts import join
-from arena.league.deadlines import now
 from arena.league.folder import open_league
 from arena.league.uploads import enqueue
 from arena.results.store import Store
 from arena.results.verify import verify
-from tests.league.classroom import bot, configure, enter, new_league
+from tests.league.classroom import bot, configure, enter, new_league, upload_of
 from tests.support import arena, exported, running_arena, shown, stored_matches, wait_until, write
 
 SLOW = "import time\nfrom arena.sdk import run\nrun(lambda turn: time.sleep(0.01) or turn.moves[0])"
@@ -54,7 +53,7 @@ def states():
 
 def upload(name, code):
     with open_league(Path("league")) as league, write("bot.py", code).open("rb") as file:
-        return enqueue(league, join(league, name).id, file, "bot.py", now())
+        return enqueue(league, upload_of(join(league, name)), file)
 
 
 def interrupted_final(deals=30):

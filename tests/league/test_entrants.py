@@ -20,7 +20,18 @@ from arena.league.judging import judge
 from arena.league.marks import marks_csv
 from arena.league.submissions import pending_submissions, read_submission
 from arena.league.uploads import clear_uploads, enqueue, process_upload, upload_path
-from tests.league.classroom import CRASHES, acts, bot, configure, enter, marks, new_league, on_pool, play_round
+from tests.league.classroom import (
+    CRASHES,
+    acts,
+    bot,
+    configure,
+    enter,
+    marks,
+    new_league,
+    on_pool,
+    play_round,
+    upload_of,
+)
 from tests.support import ROOT, arena, stored_matches, write
 
 
@@ -52,7 +63,7 @@ def ranks():
 
 
 def upload(league, entrant, code, arrived=None, **options):
-    return enqueue(league, entrant.id, io.BytesIO(code.encode()), "../x/bot.py", arrived or now(), **options)
+    return enqueue(league, upload_of(entrant, "../x/bot.py", arrived, **options), io.BytesIO(code.encode()))
 
 
 def processed(league, submission):

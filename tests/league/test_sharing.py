@@ -11,7 +11,6 @@ import trio
 from arena.errors import ArenaError
 from arena.files import disk_used
 from arena.league.acts import restore, withdraw
-from arena.league.deadlines import now
 from arena.league.disk import OverShare
 from arena.league.entrants import broken_bots, get_entrant
 from arena.league.everyday import EverydayPlay
@@ -32,6 +31,7 @@ from tests.league.classroom import (
     new_league,
     on_pool,
     play_round,
+    upload_of,
     zipped,
 )
 from tests.support import FIRST_MOVE_BOT, needs, write
@@ -191,7 +191,7 @@ def test_earlier_builds_are_dropped_to_fit_and_their_sources_never():
         assert [(folder / "built").exists() for folder in folders] == [False, True, True]
         assert all((folder / "source/bot.py").exists() for folder in folders)
         with pytest.raises(OverShare, match="disk_per_entrant"):
-            enqueue(league, get_entrant(league, "greedy").id, io.BytesIO(b"#" * (6 << 20)), "bot.py", now())
+            enqueue(league, upload_of(get_entrant(league, "greedy")), io.BytesIO(b"#" * (6 << 20)))
         assert not list(Path("league/uploads").iterdir())
 
         enter(league, "ann", bot("ann"))

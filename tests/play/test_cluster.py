@@ -135,7 +135,7 @@ def test_every_command_plays_there_with_its_limits_and_none_leaves_a_bot_running
     write("where.py", "import os\nfrom arena.sdk import run\nrun(lambda turn: (turn.moves[0], os.getcwd()))")
     for source in (built_bot(), "where.py"):
         arena("submit", source, "--league", "league")
-    assert "Building mine" in arena("league", "run", "league", *there).stderr
+    assert "Building" not in arena("league", "run", "league", *there).stderr  # The accepted build plays there.
     assert '"note":"/bot"' in arena("export", "league").stdout
 
 

@@ -6,6 +6,7 @@ import multiprocessing
 import re
 import shutil
 import subprocess
+import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import astuple
 from itertools import combinations
@@ -25,7 +26,8 @@ from arena.programs.house import languages
 from arena.programs.manifest import expand
 from tests.programs.inputs import find_bot
 from tests.starters.conversation import RULES, adds_unknown_messages, conversation, turns_of
-from tests.support import ROOT, arena, decode, encode, exported, faults_of, needs, play
+from tests.support import ROOT, arena, decode, encode, faults_of, needs, play, wait_until
+from tests.web.server.serving import eventually, make_league, serving
 
 pytestmark = [pytest.mark.xdist_group("starters"), needs("bwrap")]
 
@@ -173,17 +175,28 @@ def test_the_c_starter_says_what_to_install(monkeypatch, tmp_path):
     assert "apt install libmsgpack-dev" in arena("run", "mine", "heavy", status=2).stderr
 
 
-@each_of(["c", "javascript", "python"])
-def test_it_is_accepted_by_a_league_and_plays_there(language):
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    make_league(folder := tmp_path_factory.mktemp("starters") / "contest")
+    arena("submit", "heavy", "--league", folder, "--benchmark")
+    with serving(folder) as server:
+        yield server, server.visitor(arena("league", "key", folder, "--organiser").stdout.split()[-1])
+
+
+@each_of(languages())
+def test_it_is_downloaded_from_a_server_uploaded_and_rated(served, language):
     if not available(language):
         pytest.skip("needs msgpack-c")
-    arena("new", language, "mine")
-    arena("league", "init", "league", "--deals", 1)
-    for source in ("mine", "heavy"):
-        arena("submit", source, "--league", "league", timeout=900)
-    arena("league", "run", "league")
-    assert len(exported("league")) == 2
-    assert not faults_of(exported("league"))
+    server, organiser = served
+    entrant = server.join(language)
+    number = entrant.upload(entrant.get(f"starters/{language}.zip").content, f"{language}-bot.zip").json()["id"]
+    wait_until(
+        lambda: entrant.json(f"api/submissions/{number}")["state"] not in ("queued", "checking") or time.sleep(1), 900
+    )
+    assert entrant.outcome(number)["state"] == "accepted", entrant.outcome(number)["report"]
+    assert eventually(lambda: server.standings().get(language))["faults"] == 0
+    assert re.search(r'<label for="code"><b>\S*[sS]trategy\.\w+</b>, from version 1', entrant.get("me").text)
+    organiser.act(f"organiser/entrants/{len(organiser.json('api/marks'))}/withdraw")  # The ladder can then rest.
 
 
 @each_of(PROBES)

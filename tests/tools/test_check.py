@@ -83,3 +83,33 @@ def test_the_trace_shows_both_directions_and_the_log():
     trace = arena("check", write("mine.py", source), "--trace", "--preset", "duel").stdout
     expected = ('> {"type": "hello"', '< {"type": "ready", "protocol": 1}', '"note": "why"}', "  log: \\x1bhmm")
     assert all(text in trace for text in expected)
+
+
+@pytest.mark.parametrize(
+    "when",
+    ["max(turn.scores) >= 50", "turn.scores[turn.seat] >= 60", "turn.scores[1 - turn.seat] >= 60"],
+    ids=["late", "winning", "losing"],
+)
+@pytest.mark.parametrize("move", ["min(turn.moves, key=sum)", "max(turn.moves, key=sum)"])
+def test_a_check_plays_to_the_real_target_won_and_lost(when, move):
+    write("late.py", f"from arena.sdk import run\nrun(lambda turn: 1 // 0 if {when} else {move})\n")
+    assert "ZeroDivisionError" in arena("check", "late.py", "--preset", "duel", status=1).stdout
+
+
+def test_a_crash_is_shown_with_its_whole_traceback_and_log():
+    source = "import random\nfrom arena.sdk import run\ndef choose(turn):\n    print('I hold', len(turn.hand))\n"
+    write("mine.py", f"{source}    return random.choice([])\nrun(choose)\n")
+    report = arena("check", "mine.py", "--preset", "duel", status=1).stdout
+    assert "    I hold 7\n    Traceback (most recent call last):\n" in report
+    assert 'mine.py", line 5, in choose\n' in report
+    assert "IndexError: Cannot choose from an empty sequence\nThe end of its log" in report
+    assert " | " not in report
+
+
+def test_a_bot_that_thinks_by_the_clock_isnt_told_to_seed_its_dice():
+    thinking = "def choose(turn):\n    until = time.monotonic() + 0.006\n    while time.monotonic() < until:\n"
+    source = f"import random, time\nfrom arena.sdk import run\n{thinking}        best = random.choice(turn.moves)\n"
+    write("mine.py", f"{source}    return random.choice(turn.moves)\nrun(choose)\n")
+    (warning,) = marked(arena("check", "mine.py", "--preset", "duel"), "! makes the same moves")
+    assert "thinks until the clock" in warning
+    assert "seed its dice" not in warning

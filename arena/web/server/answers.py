@@ -35,8 +35,8 @@ def site_url(request: Request) -> str:
     return (context_of(request).address.public or str(request.base_url)).rstrip("/")
 
 
-async def form_pairs(request: Request) -> list[tuple[str, str]]:
-    return parse_qsl((await request.body()).decode(errors="replace"))
+async def form_pairs(request: Request, keep_blank: bool = False) -> list[tuple[str, str]]:
+    return parse_qsl((await request.body()).decode(errors="replace"), keep_blank)
 
 
 async def form_of(request: Request) -> dict[str, str]:

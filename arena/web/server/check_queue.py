@@ -5,6 +5,9 @@ itself fails to check one, the upload keeps its place and its arrival time, and 
 
 Checks and matches share the workers. Checks earn a share of the workers' time as *credit*, and spend it while they
 run. During a competition that share is small, and a check that overspends is put off until the competition ends.
+
+A trial's first turn lasts until it has played its first deal. Each later round is a turn of its own, and those go
+round the trials, after the first turns that are waiting.
 """
 
 import logging
@@ -12,11 +15,14 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import partial
 
 import trio
 
 from arena.errors import ArenaError, describe
 from arena.league.competitions import is_awaited
+from arena.league.deadlines import now, stored_time
 from arena.league.folder import League
 from arena.league.submissions import ReportText, Submission, pending_submissions, read_submission
 from arena.league.uploads import process_upload
@@ -27,6 +33,8 @@ _LOOK_SECONDS = 0.5
 _SHARE, _SHARE_IN_A_COMPETITION = 0.5, 0.25
 _MOST_CREDIT, _MOST_DEBT, _MOST_DEBT_IN_A_COMPETITION = 5.0, 30.0, 8.0
 _LONGEST_RETRY_SECONDS = 60.0
+_AT_ONCE_SECONDS = 10.0  # A later turn also waits for the uploads that arrive this soon after it was asked for.
+_PATIENCE_SECONDS = 30.0  # It waits this long for a first turn that is under way, which may have a slow build.
 _log = logging.getLogger("arena.server")
 
 
@@ -45,6 +53,10 @@ class _Check:
     submission: Submission
     report: ReportText = field(default_factory=ReportText)
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    began: float = field(default_factory=trio.current_time)
+    is_first_turn: bool = True
+    waiting_since: datetime | None = None  # A trial is waiting for a later turn, which `turn_given` starts.
+    turn_given: trio.Event = field(default_factory=trio.Event)
 
 
 @dataclass(frozen=True)
@@ -87,7 +99,8 @@ class CheckQueue:
         return replace(stored, state="queued", report=delayed if stored.id in self._delays else "")
 
     def ahead_of(self, submission: Submission) -> int:
-        order = [one.id for one in self.pending]
+        later_turns = {number for number, check in self._running.items() if not check.is_first_turn}
+        order = [one.id for one in self.pending if one.id not in later_turns]
         return order.index(submission.id) if submission.state == "queued" and submission.id in order else 0
 
     async def read_again(self) -> None:
@@ -107,7 +120,10 @@ class CheckQueue:
                 while submission := self._next():
                     self._running[submission.id] = check = _Check(submission)
                     nursery.start_soon(self._check, check)
-                spending = len(self._running)
+                while waiting := self._next_later_turn():
+                    waiting.waiting_since = None
+                    waiting.turn_given.set()
+                spending = len(self._at_work())
                 with trio.move_on_after(_LOOK_SECONDS):
                     await self._woken.wait()
                 earned = (self._share() - spending) * (trio.current_time() - began)
@@ -134,22 +150,58 @@ class CheckQueue:
     def _is_awaited(self, submission: Submission) -> bool:
         return self._play.under_way is not None and is_awaited(submission, self._play.under_way)
 
+    def _at_work(self) -> list[_Check]:
+        return [check for check in self._running.values() if not check.waiting_since]
+
+    def _first_turns(self) -> list[_Check]:
+        return [check for check in self._running.values() if check.is_first_turn]
+
+    def _may_spend(self, at_work: Sequence[_Check]) -> bool:
+        return len(at_work) + 1 <= self._share() or self._credit > 0
+
+    def _ready_to_start(self) -> list[Submission]:
+        """Return the uploads that lack only a worker, in order. An entrant has one first turn at a time."""
+        busy, competition = {check.submission.entrant for check in self._first_turns()}, self._play.under_way
+        return [
+            one
+            for one in self.pending
+            if one.id not in self._running
+            and one.entrant not in busy
+            and not (one.id in self._delays and trio.current_time() < self._delays[one.id].until)
+            and not (competition and self._put_off.get(one.id) == competition.number)
+        ]
+
     def _next(self) -> Submission | None:
-        """Return an upload to check now, if there is one and a worker for it. An entrant has one at a time."""
-        if len(self._running) >= self._pool.size:
+        """Return an upload to check now, if there is one and a worker for it."""
+        if len(first_turns := self._first_turns()) >= self._pool.size:
             return None
-        may_spend = len(self._running) + 1 <= self._share() or self._credit > 0
-        busy, competition = {check.submission.entrant for check in self._running.values()}, self._play.under_way
-        for one in self.pending:
-            is_delayed = one.id in self._delays and trio.current_time() < self._delays[one.id].until
-            is_put_off = competition is not None and self._put_off.get(one.id) == competition.number
-            if one.entrant not in busy and not is_delayed and not is_put_off and (may_spend or self._is_awaited(one)):
-                return one
-        return None
+        return next(
+            (one for one in self._ready_to_start() if self._may_spend(first_turns) or self._is_awaited(one)), None
+        )
+
+    def _next_later_turn(self) -> _Check | None:
+        """Return the trial that has waited longest, if it may go on. A worker is kept free for first turns."""
+        at_work = self._at_work()
+        waiting = [(check.waiting_since, check) for check in self._running.values() if check.waiting_since]
+        if not waiting or len(at_work) >= self._pool.size or not self._may_spend(at_work):
+            return None
+        if sum(not check.is_first_turn for check in at_work) >= max(1, self._pool.size - 1):
+            return None
+        since, check = min(waiting, key=lambda pair: pair[0])
+        recent = [one.submission for one in self._first_turns() if trio.current_time() - one.began < _PATIENCE_SECONDS]
+        latest = stored_time(since + timedelta(seconds=_AT_ONCE_SECONDS))
+        return None if any(one.arrived <= latest for one in (*recent, *self._ready_to_start())) else check
+
+    async def _take_turn(self, check: _Check) -> None:
+        if check.is_first_turn:
+            self._last_served[check.submission.entrant] = trio.current_time()
+        check.is_first_turn, check.waiting_since, check.turn_given = False, now(), trio.Event()
+        self._woken.set()
+        await check.turn_given.wait()
 
     def _put_off_overspenders(self) -> None:
         if (competition := self._play.under_way) and self._credit < -_MOST_DEBT_IN_A_COMPETITION:
-            others = [check for check in self._running.values() if not self._is_awaited(check.submission)]
+            others = [check for check in self._at_work() if not self._is_awaited(check.submission)]
             for check in others[math.floor(self._share()) :]:
                 self._put_off[check.submission.id] = competition.number
                 check.scope.cancel()
@@ -158,7 +210,9 @@ class CheckQueue:
         submission, is_decided = check.submission, False
         with check.scope:
             try:
-                await process_upload(self._league(), submission, self._pool, check.report.add)
+                await process_upload(
+                    self._league(), submission, self._pool, check.report.add, partial(self._take_turn, check)
+                )
                 is_decided = True
             except Exception as error:
                 tries = self._delays[submission.id].tries + 1 if submission.id in self._delays else 1

@@ -6,10 +6,10 @@ For a league it includes a `Contest`, whose `LeagueSettings` follow league.toml 
 import logging
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import NamedTuple, ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
 import trio
@@ -31,6 +31,7 @@ from arena.web.server.refusals import RateLimits, Refusal
 
 _LOOK_SECONDS = 1.0
 _THREADS = 6
+_ANSWERED_SECONDS = 600
 _log = logging.getLogger("arena.server")
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -98,6 +99,39 @@ class SignInLink:
         return valid
 
 
+class Granted(NamedTuple):
+    holder: int
+    key: str = ""
+
+
+class Answered:
+    """A form that grants a key or a session carries a secret, and for a while that secret gets the same answer again.
+
+    Otherwise a double click or a reload would lose the only copy of a key.
+    """
+
+    def __init__(self) -> None:
+        self._granted: dict[Hashable, tuple[float, Granted]] = {}
+        self._one_at_a_time = trio.Lock()
+
+    async def once(self, secret: str, asked: Hashable, grant: Callable[[], Awaitable[Granted]]) -> Granted:
+        async with self._one_at_a_time:
+            now = time.monotonic()
+            self._granted = {form: kept for form, kept in self._granted.items() if now < kept[0]}
+            if kept := self._granted.get((secret, asked)):
+                return kept[1]
+            with trio.CancelScope(shield=True):
+                granted = await grant()
+            if granted.key:
+                self.forget(granted.holder)
+            if len(secret) == len(new_secret()):
+                self._granted[secret, asked] = now + _ANSWERED_SECONDS, granted
+            return granted
+
+    def forget(self, holder: int) -> None:
+        self._granted = {form: kept for form, kept in self._granted.items() if kept[1].holder != holder}
+
+
 @dataclass(frozen=True)
 class Contest:
     """A contest holds the parts that a served league has and a served tournament hasn't."""
@@ -107,6 +141,8 @@ class Contest:
     play: AutoPlay
     games: GameList = field(default_factory=GameList)
     link: SignInLink = field(default_factory=SignInLink)
+    answered: Answered = field(default_factory=Answered)
+    coach_turn: trio.StrictFIFOLock = field(default_factory=trio.StrictFIFOLock)
 
     @property
     def league(self) -> League:

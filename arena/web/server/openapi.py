@@ -10,10 +10,11 @@ import msgspec
 from msgspec import Struct
 
 from arena.dominoes.exported import ExportedMatch, MatchSummary
-from arena.league.submissions import State
+from arena.league.submissions import MOST_DEALS, State, Verdict
 from arena.results.numbered import Kind, ListedCompetition
 
 LARGEST_NUMBER = 2**53 - 1
+COMMIT = "^([0-9a-f]{40}|[0-9a-f]{64})$"
 USUAL_MATCHES, MOST_MATCHES = 100, 1000
 _ERRORS = {
     400: "The request is malformed.",
@@ -44,9 +45,22 @@ class Joined(Struct):
     key: str
 
 
+class VersionStanding(Struct):
+    """All of an entrant's versions are rated on today's scale. One with no match that counts has no rating."""
+
+    version: int
+    current: bool
+    rating: float | None
+    low: float | None
+    high: float | None
+    matches: int
+    faults: int
+
+
 class Me(Struct):
     name: str
     organiser: bool
+    versions: list[VersionStanding] = []
 
 
 class LeagueFacts(Struct):
@@ -57,7 +71,19 @@ class LeagueFacts(Struct):
     max_files: int
 
 
-class SubmissionStatus(Struct):
+class TrialStatus(Struct):
+    """`score` is null before the first deal. `low` and `high` give its 95% interval, which holds at any moment."""
+
+    against: str
+    matches: int
+    score: float | None
+    low: float
+    high: float
+    faults: int
+    verdict: Verdict
+
+
+class SubmissionStatus(Struct, omit_defaults=True):
     """The report grows while it is checked. `ahead` counts the uploads that it is waiting for."""
 
     id: int
@@ -65,6 +91,7 @@ class SubmissionStatus(Struct):
     version: int | None
     report: str
     ahead: int
+    trial: TrialStatus | None = None
 
 
 class MatchList(Struct):
@@ -129,8 +156,8 @@ def openapi_document(url: str) -> dict[str, Any]:
         },
         "/api/submissions": {
             "post": _operation("Queue a bot.", SubmissionStatus, 400, 401, 403, 404, 413, 429, 507, status=202)
-            | {"parameters": [_parameter("check", {"type": "integer", "enum": [0, 1]}, "With 1, it isn't entered.")]}
-            | {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _UPLOAD}}}}
+            | {"parameters": _upload_options()}
+            | {"requestBody": {"required": False, "content": {"multipart/form-data": {"schema": _UPLOAD}}}}
         },
         "/api/submissions/{id}": {
             "parameters": [_parameter("id", _NUMBER, "As the upload was answered.", "path")],
@@ -183,6 +210,16 @@ def _competition_paths() -> dict[str, Any]:
         | {"post": _operation("Stop one that is under way. For the organiser.", ListedCompetition, *refusals)},
         "/api/marks": {"get": marks | {"parameters": [_parameter("competition", _TEXT, "An id, or ladder.")]}},
     }
+
+
+def _upload_options() -> list[dict[str, Any]]:
+    return [
+        _parameter("check", {"type": "integer", "enum": [0, 1]}, "With 1, it isn't entered."),
+        _parameter("against", _TEXT, "With check=1, it goes on to play a trial against this entrant or benchmark."),
+        _parameter("deals", _NUMBER | {"minimum": 1, "maximum": MOST_DEALS}, "The trial plays this many."),
+        _parameter("version", _NUMBER | {"minimum": 1}, "One of the entrant's own versions, in place of a file."),
+        _parameter("commit", _TEXT | {"pattern": COMMIT}, "The git commit that the file was packed from."),
+    ]
 
 
 def _match_filters() -> list[dict[str, Any]]:

@@ -24,6 +24,8 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 
 from arena.errors import ArenaError, describe
+from arena.league.keys import new_secret
+from arena.league.trial import describe_score
 from arena.results.export import Exporter
 from arena.results.schedule import PublicSchedule
 from arena.results.standings import Leaderboard
@@ -71,6 +73,7 @@ class Pages:
         """Prepare the first site, which blocks. Every template sees `shared`."""
         self._templates = environment(PackageLoader("arena.web.server"))
         self._templates.filters |= FILTERS
+        self._templates.globals |= {"new_secret": new_secret, "describe_score": describe_score}
         for name in environment().list_templates():
             self._templates.get_template(name)  # Compiling it here spares a reader the wait.
         self._follower = ResultsFollower(store, until)
@@ -163,4 +166,14 @@ def lines(text: str) -> Markup:
     return Markup.escape(printable_lines(text))
 
 
-FILTERS: dict[str, Callable[..., object]] = {"moment": moment, "lines": lines, "long_duration": long_duration}
+def verbatim(text: str) -> Markup:
+    """Escape the text and change nothing else, for an editor that must give it back as it was."""
+    return Markup.escape(text)
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    "moment": moment,
+    "lines": lines,
+    "verbatim": verbatim,
+    "long_duration": long_duration,
+}

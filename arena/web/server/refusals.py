@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 from arena.errors import InputError
 from arena.league.deadlines import DailyLimitReached, NotAllowed
 from arena.league.disk import OverShare
+from arena.league.drafts import NoSuchBase
 from arena.league.entrants import NameTaken, NoSuchEntrant
 from arena.league.states import Conflict
 from arena.results.numbered import NoSuchCompetition
@@ -18,6 +19,7 @@ _STATUSES: dict[type[InputError], int] = {
     NotAllowed: 403,
     NoSuchEntrant: 404,
     NoSuchCompetition: 404,
+    NoSuchBase: 404,
     NameTaken: 409,
     Conflict: 409,
     OverShare: 413,
@@ -95,8 +97,10 @@ class RateLimits:
         self.wrong_codes = RateLimit("wrong join codes from your address", 50, 300)
         self.wrong_keys = RateLimit("wrong keys from your address", 50, 300)
         self.sign_ins = RateLimit("sign-ins with this key", 30, 600)
-        self.uploads = RateLimit("uploads from you", 60, 3600)
+        self.uploads = RateLimit("uploads from you", 120, 3600)
+        self.reviews = RateLimit("reviews for you", 30, 3600)
         self.changes = RateLimit("changes to your entry", 30, 1800)
+        self.reviewing = AtOnce("reviews", 3, 40)
         self.uploading = AtOnce("uploads", 3, 200)
         self.record_downloads = AtOnce("downloads of every match", 4, 16)
         self.archive_downloads = AtOnce("downloads", 2, 50)

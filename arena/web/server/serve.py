@@ -38,10 +38,20 @@ from arena.web.server.middleware import LimitedBodies, SafeHeaders
 from arena.web.server.openapi import Error
 from arena.web.server.pages import Pages
 from arena.web.server.refusals import Refusal, as_refusal
-from arena.web.server.routes import accounts, competitions, entrant, matches, organiser, play, site, submissions
+from arena.web.server.routes import (
+    accounts,
+    competitions,
+    entrant,
+    matches,
+    organiser,
+    play,
+    replays,
+    site,
+    submissions,
+)
 
 # The site is last, since it answers for any address.
-ROUTE_MODULES = [accounts, submissions, competitions, entrant, matches, organiser, play, site]
+ROUTE_MODULES = [accounts, submissions, competitions, entrant, matches, organiser, play, replays, site]
 _log = logging.getLogger("arena.server")
 
 
@@ -69,7 +79,7 @@ async def serve(folder: Path, options: ServeOptions, progress: OnProgress, on_re
             contest.store if contest else await stack.enter_async_context(opened_in_thread(partial(Store.open, folder)))
         )
         shared = {"public_url": (public or "").rstrip("/"), "is_served": True, "is_contest": contest is not None}
-        shared |= {"own_seats": (), "is_hidden": False}
+        shared |= {"own_seats": (), "coach": "", "is_hidden": False}
         pages = await trio.to_thread.run_sync(
             Pages, store, shared, stack.enter_context(contextlib.ExitStack()), abandon_on_cancel=True
         )
@@ -148,7 +158,9 @@ async def _answer_error(request: Request, error: Exception) -> Response:
     if address.startswith("api/") or "application/json" in request.headers.get("accept", ""):
         return answers.json(Error(text), refusal.status, refusal.headers)
     if refusal.status == 401:
-        response = await answers.page(request, "signin.html", 401, problem=text, link="")
+        asked = f"{address}?{request.url.query}".rstrip("?") if request.method == "GET" else ""
+        then = request.query_params.get("next", "") if address == "signin" else asked
+        response = await answers.page(request, "signin.html", 401, problem=text, link="", then=then)
     else:
         response = await answers.page(request, "error.html", refusal.status, status=refusal.status, text=text)
     response.headers.update(refusal.headers)

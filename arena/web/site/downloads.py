@@ -1,4 +1,4 @@
-"""A site has two downloads: every published match, and the arena's own source, with which to verify them."""
+"""A site has two downloads: every published match, and the arena's own source, to verify them or write a bot."""
 
 import gzip
 import io
@@ -20,6 +20,7 @@ from arena.dominoes.records import Record
 from arena.errors import ArenaError, ungrouped_errors
 from arena.play.jobs import Call
 from arena.play.pool import Pool
+from arena.programs.house import BOTS_FOLDER, shipped_files
 from arena.results.export import Exporter
 from arena.results.store import Store
 
@@ -56,7 +57,7 @@ async def compressed_records(
 
 @cache
 def source_archive() -> bytes:
-    """Return an archive that pip can install. It leaves out the house bots and starters, which `verify` doesn't use."""
+    """Return an archive that pip can install. It has the house bots and the starters, but not the extras."""
     package, installed = Path(arena.__file__).parent, distribution("domino-arena")
     needs = [need for need in installed.requires or [] if "extra ==" not in need]
     project = f"""\
@@ -79,6 +80,8 @@ packages = ["arena"]
         for path in sorted(package.rglob("*"))
         if path.suffix in _SOURCE_SUFFIXES and not path.is_relative_to(package / "bots")
     }
+    files |= {f"arena/bots/{name}": (BOTS_FOLDER / name).read_bytes() for name in shipped_files()}
+    files["arena/protocol.md"] = (BOTS_FOLDER.parent / "protocol.md").read_bytes()
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
         for name, content in files.items():

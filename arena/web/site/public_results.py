@@ -24,6 +24,7 @@ from arena.results.short_names import short_names
 from arena.results.snapshot import Snapshot
 from arena.results.standings import Leaderboard, Standing
 from arena.results.store import Act, Entry, Store
+from arena.results.version_ratings import VersionRatings
 from arena.text import slug
 from arena.web.site.charts import RatingHistory
 
@@ -62,6 +63,7 @@ class Finish(NamedTuple):
     score: int
     rank: int
     forfeited: bool
+    version: int | None
 
 
 class PublicResults:
@@ -97,6 +99,10 @@ class PublicResults:
     def oddities(self) -> list[LopsidedPair | Burst]:
         """Return what the organiser should look at. No public page shows it."""
         return find_oddities(self.snapshot, self.store.matches.in_order_of_play())
+
+    @cached_property
+    def version_ratings(self) -> VersionRatings:
+        return VersionRatings(self.snapshot)
 
     @cached_property
     def benchmark_scores(self) -> dict[str, dict[str, BenchmarkScore]]:
@@ -145,7 +151,10 @@ class PublicResults:
         outcomes, entries = self.snapshot.outcomes, self.snapshot.entries
         found = []
         for sides in outcomes.sides[np.searchsorted(outcomes.match, matches)].tolist():
-            finishes = [Finish(entries[bot].name, score, rank, fault > 0) for bot, score, rank, fault, *_ in sides]
+            finishes = [
+                Finish(entries[bot].name, score, rank, fault > 0, entries[bot].version)
+                for bot, score, rank, fault, *_ in sides
+            ]
             found.append(sorted(finishes, key=lambda finish: finish.rank))
         return found
 

@@ -6,7 +6,7 @@ graph and advice.
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import accumulate, chain, combinations, zip_longest
 from typing import Any, NamedTuple
 
@@ -71,6 +71,12 @@ def replay_data(view: MatchView) -> dict[str, Any]:
         "faults": msgspec.to_builtins(view.faults),
         "verdict": view.verdict,
     }
+
+
+def replay_values(view: MatchView, reviews: list[SeatReview]) -> dict[str, object]:
+    """Return what replay.html needs of any match."""
+    review = view_review(view, reviews)
+    return {"view": view, "data": replay_data(view) | {"advice": list(map(asdict, review.advice))}, "review": review}
 
 
 def presentation_data(results: PublicResults, knockout: Bracket) -> list[dict[str, Any]]:

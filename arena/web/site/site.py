@@ -5,16 +5,17 @@ A long list of matches is cut into pages by `PagedMatches`.
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from jinja2 import Environment
 from numpy.typing import NDArray
 
 from arena.results.formatting import as_csv, as_json
-from arena.results.reviews import read_review
+from arena.results.reviews import SeatReview, read_review
 from arena.results.rounds import round_of
 from arena.results.schedule import SCHEDULE, PublicSchedule
 from arena.web.site import summary
@@ -23,7 +24,7 @@ from arena.web.site.knockout import Bracket, load_bracket
 from arena.web.site.overview import FRONT_PAGE, Overview
 from arena.web.site.profiles import find_highlights, load_profile
 from arena.web.site.public_results import BotPage, PublicResults
-from arena.web.site.replays import match_view, presentation_data, presentation_outcome, replay_data, view_review
+from arena.web.site.replays import match_view, presentation_data, presentation_outcome, replay_values
 
 PER_PAGE = 48
 _FEATURED = 4
@@ -86,15 +87,16 @@ class Site:
         self._stems = {entrant.stem: entrant for entrant in results.entrants.values()}
         self._numbers = {str(entrant.number): entrant for entrant in results.entrants.values()}
 
-    def render(self, address: str, at: str | None = None, /, **values: object) -> bytes | None:
+    def render(self, address: str, at: str | None = None, /, **values: Any) -> bytes | None:
         """Return the file at the address, or None if there is none. The templates under extra/ also see `values`.
 
-        A page is to be served `at` its address after the prefix, unless another is given.
+        A page is to be served `at` its address after the prefix, unless another is given. A replay shows any
+        `own_reviews` among the values, as well as the stored ones.
         """
         if address in self._files:
             return self._files[address]()
         at = self.prefix + address if at is None else at
-        page = self._page(address, _home_from(at) + self.prefix)
+        page = self._page(address, _home_from(at) + self.prefix, values.get("own_reviews", ()))
         return self.render_template(page[0], at, **(values | page[1])) if page else None
 
     def render_template(self, template: str, at: str, /, **values: object) -> bytes:
@@ -160,7 +162,7 @@ class Site:
         has_podium = self.prefix and results.board.complete and results.ranked and not results.account.headline
         return bool(self.knockout.stages or has_podium)
 
-    def _page(self, address: str, root: str) -> Page | None:
+    def _page(self, address: str, root: str, own_reviews: Sequence[SeatReview]) -> Page | None:
         if address == FRONT_PAGE:
             link = (lambda one, other: root + self.pair_address(one, other)) if self._front["linked"] else None
             return "front.html", self._front | {"heat": heat_rows(self.results.board, link)}
@@ -173,7 +175,7 @@ class Site:
         if (found := re.fullmatch(r"badges/(.+)\.svg", address)) and (bot := self._stems.get(found[1])):
             return "badge.svg", {"bot": bot}
         if (found := re.fullmatch(r"replays/(0|[1-9][0-9]{0,17})\.html", address)) and self.has_replay(int(found[1])):
-            return "replay.html", self._replay(int(found[1]))
+            return "replay.html", self._replay(int(found[1]), own_reviews)
         if (found := _ADDRESS.fullmatch(address)) and (listing := self._listing(found[1], found[2])):
             template, matches, values = listing
             page = int(found[3] or 1)
@@ -219,14 +221,13 @@ class Site:
     def _presentation(self) -> dict[str, object]:
         return {"data": presentation_data(self.results, self.knockout), "outcome": presentation_outcome(self.results)}
 
-    def _replay(self, match: int) -> dict[str, object]:
+    def _replay(self, match: int, own_reviews: Sequence[SeatReview]) -> dict[str, object]:
         view = match_view(self.results, match)
-        review = view_review(view, read_review(self.results.store.folder, view.record))
+        reviews = {one.seat: one for one in (*read_review(self.results.store.folder, view.record), *own_reviews)}
         tie = next((tie for tie in self.knockout.ties if match in tie.matches), None)
         round = round_of(self.results.snapshot.rounds, match)
-        data = replay_data(view) | {"advice": list(map(asdict, review.advice))}
         about = {"tie": tie, "round": round, "counts": self.results.counts(match)}
-        return {"view": view, "data": data, "review": review, **about}
+        return replay_values(view, list(reviews.values())) | about
 
 
 def _home_from(address: str) -> str:

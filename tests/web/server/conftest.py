@@ -23,4 +23,30 @@ def contest(tmp_path_factory):
         assert organiser.post("api/competitions/1/reveal").json()["revealed"]
         organiser.act("organiser/open")
         organiser.act("organiser/pause")
-        yield SimpleNamespace(server=server, ann=ann, bob=bob, organiser=organiser, submission=accepted["id"])
+        trial = ann.submit(bot_source("SECRET-OF-ANN"), check=1, against="bob", deals=1)["id"]
+        yield SimpleNamespace(
+            server=server, ann=ann, bob=bob, organiser=organiser, submission=accepted["id"], trial=trial
+        )
+
+
+@pytest.fixture
+def open_page():
+    """The test fails on any error in a page's console."""
+    from playwright.sync_api import sync_playwright
+
+    from tests.web.site.browsing import launch
+
+    problems = []
+
+    def new_page(url, **options):
+        page = browser.new_context(**options).new_page()
+        page.set_default_timeout(90_000)
+        page.on("console", lambda message: "status of 4" in message.text or problems.append(message.text))
+        page.on("pageerror", problems.append)
+        page.goto(url)
+        return page
+
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        yield new_page
+    assert not problems

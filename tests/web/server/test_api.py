@@ -136,9 +136,9 @@ def test_the_client_asks_for_the_key_once(contest, monkeypatch, tmp_path):
     for typed, problem in [("", "This needs your key"), ("0" * 40, "That key is wrong"), ("ключ", "isn't a key")]:
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
         with pytest.raises(InputError, match=problem):
-            send_to_server("broken", url, True, said.append)
+            send_to_server("broken", url, said.append, check=1)
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{key}\n"))
-    assert not send_to_server("broken", f"{url}index.html#standings", True, said.append)
+    assert not send_to_server("broken", f"{url}index.html#standings", said.append, check=1)
     assert sum("no_such_module" in line for line in said) == 1
     (kept,) = (tmp_path / "config").glob("*/keys/*")
     assert (kept.read_text(), kept.stat().st_mode & 0o777) == (key, 0o600)
@@ -149,7 +149,7 @@ def test_the_client_asks_for_the_key_once(contest, monkeypatch, tmp_path):
     wrong = arena("check", "mine", "--league", url, env=os.environ | {"ARENA_KEY": "0" * 40}, status=2)
     assert "ARENA_KEY" in wrong.stderr
     with pytest.raises(InputError, match="isn't a league's server"):
-        send_to_server("mine", f"{url}elsewhere", True, said.append)
+        send_to_server("mine", f"{url}elsewhere", said.append, check=1)
 
 
 def test_the_commands_work_on_a_served_league(contest):

@@ -58,7 +58,7 @@ def test_behind_nginx_with_tls_and_a_path_prefix(monkeypatch):
         assert {"Secure", "HttpOnly", "Path=/contest/"} <= set(joined.headers["Set-Cookie"].split("; "))
         monkeypatch.setenv("ARENA_KEY", re.search(r'id="key">(\w+)', joined.text)[1])
         monkeypatch.setenv("SSL_CERT_FILE", str(Path("authority.pem").resolve()))
-        assert send_to_server(str(write("bot.py", bot_source("ann"))), url, False, print)
+        assert send_to_server(str(write("bot.py", bot_source("ann"))), url, print)
         assert browser.upload(bytes(8 << 20)).json() == {"error": "The upload is over this league's limit of 2 MiB."}
         sent = browser.post("submissions", files={"file": ("bot.zip", b"PK\x03\x04" + bytes(1_500_000))})
         assert sent.url == f"{url}/submissions/2"

@@ -6,56 +6,18 @@ import shutil
 import tarfile
 from urllib.parse import urlencode
 
-import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support import arena, needs, write
+from tests.web.server.in_a_browser import DROP, click, download, sees
 from tests.web.server.serving import bot_source, edit_config, eventually, make_league, serving
 
 pytestmark = needs("chromium", "bwrap")
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 # It passes the checklist, whose matches are few, and then crashes now and again.
 FLAKY = bot_source("thinking hard", "turn.moves[0] if next(turns) < 120 else 1 // 0").replace(
     "def ", "turns = iter(range(10**9))\ndef "
 )
-DROP = """([name, text]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], name));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-}"""
-
-
-@pytest.fixture
-def open_page():
-    problems = []
-
-    def new_page(url, **options):
-        page = browser.new_context(**options).new_page()
-        page.set_default_timeout(90_000)
-        page.on("console", lambda message: "status of 4" in message.text or problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.goto(url)
-        return page
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        yield new_page
-    assert not problems
-
-
-def click(page, name):
-    page.get_by_role("link", name=name, exact=True).or_(page.get_by_role("button", name=name, exact=True)).first.click()
-
-
-def sees(page, selector, text):
-    expect(page.locator(selector).first).to_contain_text(text, timeout=90_000)
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        click(page, name)
-    return started.value.path()
 
 
 def join(page, name, code):
@@ -102,6 +64,9 @@ def an_entrant_without_javascript(page, server):
 def an_entrant(page, server):
     key = join(page, "ann", server.code)
     page.evaluate(DROP, ["bot.py", FLAKY])
+    assert page.locator("#file").input_value().endswith("bot.py")
+    sees(page, "#submissions", "None yet")
+    click(page, "Submit")
     sees(page, "#progress", "It is version 1")
     sees(page, "#report", "✓ answers hello with ready")
     click(page, "Back to my page")
@@ -126,6 +91,7 @@ def an_entrant(page, server):
 
     click(page, "My page")
     page.evaluate(DROP, ["bot.py", bot_source("second try")])
+    click(page, "Submit")
     sees(page, "#progress", "It is version 2")
     click(page, "Back to my page")
     with tarfile.open(download(page, "Download version 1")) as source:

@@ -40,13 +40,30 @@ def requests_to_try(contest):
         "/join": [("GET join", ANYONE), ("POST join", [403] * 4)],
         "/signin": [("GET signin", ANYONE), ("POST signin", [401] * 4)],
         "/signout": [("POST signout", [303] * 4)],
-        "/me": [("GET me", (303, 200, 200, 303))],
+        "/me": [(f"GET me{query}", (303, 200, 200, 303)) for query in ("", f"?edit=s{contest.trial}")],
         "/me/matches": [("GET me/matches?result=lost", ENTRANTS_ONLY)],
         "/me/restore": [("POST me/restore", (401, 400, 400, 403))],
         "/sources/{entrant}/{version}.tar.gz": [("GET sources/1/1.tar.gz", OWNER_ONLY)],
         "/submissions": [("POST submissions", (401, 400, 400, 403))],
-        "/submissions/{id}": [(f"GET submissions/{contest.submission}", OWNER_ONLY)],
-        "/submissions/{id}/cancel": [(f"POST submissions/{contest.submission}/cancel", (401, 403, 409, 409))],
+        "/submissions/{id}": [
+            (f"GET submissions/{number}", OWNER_ONLY) for number in (contest.submission, contest.trial)
+        ],
+        "/submissions/{id}/cancel": [(f"POST submissions/{contest.submission}/cancel", (401, 403, 303, 303))],
+        "/drafts": [("POST drafts", (401, 404, 404, 403))],
+        "/submissions/{id}/matches/{match}": [
+            (f"GET submissions/{contest.trial}/matches/0", OWNER_ONLY),
+            (f"GET submissions/{contest.trial}/matches/2", (401, 403, 404, 404)),
+        ],
+        "/submissions/{id}/matches/{match}/review": [
+            (f"POST submissions/{contest.trial}/matches/0/review", (401, 403, 409, 409))
+        ],
+        "/replays/{match}/review": [("POST replays/0/review", (401, 409, 409, 409))],
+        "/competitions/{competition}/replays/{match}/review": [
+            ("POST competitions/1/replays/0/review", (401, 409, 409, 409)),
+            ("POST competitions/2/replays/0/review", (404, 404, 404, 409)),
+        ],
+        "/me/key": [("GET me/key", [404] * 4)],  # A new key would end the others' tests, so test_trials.py posts it.
+        "/organiser/key": [("GET organiser/key", [404] * 4)],
         "/organiser/competitions": [("POST organiser/competitions", (401, 403, 403, 400))],
         "/organiser/competitions/{number}": [("GET organiser/competitions/1", ORGANISER_ONLY)],
         "/organiser/competitions/{number}/{action}": [("POST organiser/competitions/1/cancel", (401, 403, 403, 409))],
@@ -93,6 +110,7 @@ def requests_to_try(contest):
         "/api/submissions": [("POST api/submissions", (401, 400, 400, 403))],
         "/api/submissions/{id}": [
             (f"GET api/submissions/{contest.submission}", OWNER_ONLY),
+            (f"GET api/submissions/{contest.trial}", OWNER_ONLY),
             (f"DELETE api/submissions/{contest.submission}", (401, 403, 409, 409)),
         ],
         "/api/matches": [("GET api/matches", ANYONE)],
@@ -138,6 +156,12 @@ def test_every_route_gives_each_role_only_its_own(contest, by):
                 found.add(re.sub(r"\d|\?.*", "", request))
         if role == "owner":  # So the search above could have found it.
             assert found >= {"GET api/matches//log", "GET replays/.html", "GET sources//.tar.gz", "GET submissions/"}
+
+
+def test_only_the_organiser_replaces_the_organisers_key(contest):
+    for address in ("me/key", "organiser/key"):
+        assert contest.server.visitor().post(address, data={"once": "0" * 40}).status_code == 401
+    assert contest.bob.post("organiser/key").status_code == 403
 
 
 def test_another_site_cant_act_for_a_visitor(contest):

@@ -1,4 +1,4 @@
-// Lets a file be dropped anywhere on the page, and refuses one that is too large before it is sent.
+// Lets a file be chosen by dropping it anywhere on the page, and refuses one that is too large before it is sent.
 "use strict";
 
 (() => {
@@ -14,12 +14,15 @@
   }
 
   input.addEventListener("change", judge);
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files"); // Text may be dragged within the editor.
   document.addEventListener("dragover", (event) => {
+    if (!hasFiles(event)) return;
     event.preventDefault();
     zone.classList.add("over");
   });
   document.addEventListener("dragleave", () => zone.classList.remove("over"));
   document.addEventListener("drop", (event) => {
+    if (!hasFiles(event)) return;
     event.preventDefault();
     zone.classList.remove("over");
     const { files, items } = event.dataTransfer;
@@ -30,6 +33,7 @@
     }
     input.files = files;
     judge();
-    input.form.requestSubmit();
+    zone.scrollIntoView({ block: "center" });
+    input.focus();
   });
 })();

@@ -1,7 +1,9 @@
 """These routes let people join a league, and sign in and out."""
 
+import re
 import secrets
 import unicodedata
+from functools import partial
 
 import msgspec
 from starlette.requests import Request
@@ -10,15 +12,17 @@ from starlette.routing import Route
 
 from arena.errors import InputError
 from arena.league.acts import join
-from arena.league.entrants import Entrant, get_entrant
+from arena.league.entrants import get_entrant
 from arena.league.keys import ORGANISER, issue_key
 from arena.web.server import answers, visitors
-from arena.web.server.context import contest_of, context_of
-from arena.web.server.openapi import Joined, Joining, Me
+from arena.web.server.context import Granted, contest_of, context_of
+from arena.web.server.openapi import Joined, Joining, Me, VersionStanding
+from arena.web.server.receiving import require_disk_space
 from arena.web.server.refusals import Refusal, as_refusal
-from arena.web.server.routes.submissions import require_disk_space
+from arena.web.server.routes.entrant import rate_versions
 
 _CLOSED = "This league takes no new entrants, so ask the organiser for a key."
+_OWN_ADDRESS = re.compile(r"\w[\w-]*(/[\w-]+)*(\.[\w.]+)?(\?[\w=&%.+-]*)?", re.ASCII)
 
 
 async def join_by_api(request: Request) -> Response:
@@ -27,61 +31,103 @@ async def join_by_api(request: Request) -> Response:
         joining = msgspec.json.decode(await request.body(), type=Joining)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Refusal(400, f"Send JSON with a name, and the code if there is one ({error}).") from None
-    entrant, key = await _join(request, joining)
-    return answers.json(Joined(entrant.name, key), 201)
+    granted = await _join(request, joining)
+    return answers.json(Joined(await _name_of(request, granted.holder), granted.key), 201)
 
 
 async def join_page(request: Request) -> Response:
-    league = contest_of(request).league
+    contest = contest_of(request)
+    league = contest.league
     values = {"settings": league.settings, "closed": _CLOSED if league.settings.join == "closed" else ""}
     if request.method != "POST":
         return await answers.page(request, "join.html", typed={}, problem="", **values)
     form = await answers.form_of(request)
+    joining = Joining(form.get("name", ""), form.get("code"))
     try:
-        entrant, key = await _join(request, Joining(form.get("name", ""), form.get("code")))
+        granted = await contest.answered.once(form.get("once", ""), joining.name, partial(_join, request, joining))
     except (Refusal, InputError) as error:
         return await answers.page(request, "join.html", as_refusal(error).status, typed=form, problem=error, **values)
-    response = await answers.page(request, "key.html", 201, name=entrant.name, key=key, own=True)
-    return await visitors.sign_in(request, response, entrant.id)
+    return await key_page(request, granted, is_own=True, status=201)
+
+
+async def new_own_key(request: Request) -> Response:
+    """Replace the visitor's key. That ends its session, so the form's secret alone answers for a second click."""
+
+    async def issue() -> Granted:
+        if answers.address_of(request) == "organiser/key":
+            await visitors.require_organiser(request)
+        who = await visitors.require_holder(request)
+        context_of(request).limits.changes.spend(who)
+        return await grant_key(request, who)
+
+    secret = (await answers.form_of(request)).get("once", "")
+    return await key_page(request, await contest_of(request).answered.once(secret, None, issue), is_own=True)
+
+
+async def grant_key(request: Request, who: int) -> Granted:
+    return Granted(who, await context_of(request).in_thread(issue_key, contest_of(request).store.database, who))
+
+
+async def key_page(request: Request, granted: Granted, is_own: bool, status: int = 200) -> Response:
+    await visitors.holder_with_key(request, granted.key)  # The command line may have replaced it since.
+    name = "organiser" if granted.holder == ORGANISER else await _name_of(request, granted.holder)
+    response = await answers.page(request, "key.html", status, name=name, key=granted.key, own=is_own)
+    return await visitors.sign_in(request, response, granted.holder) if is_own else response
 
 
 async def sign_in_page(request: Request) -> Response:
     """Sign in with a key or the organiser's link. Only a POST uses the link up, so a chat's preview doesn't."""
-    context, contest = context_of(request), contest_of(request)
+    context, contest, then = context_of(request), contest_of(request), request.query_params.get("next", "")
     if request.method != "POST":
-        return await answers.page(request, "signin.html", problem="", link=request.query_params.get("link", ""))
-    form = await answers.form_of(request)
-    if "link" not in form:
-        who = await visitors.holder_with_key(request, form.get("key", ""))
-    elif contest.link.use(form["link"]):
-        who = ORGANISER
+        link = request.query_params.get("link", "")
+        return await answers.page(request, "signin.html", problem="", link=link, then=then)
+
+    async def use_link() -> Granted:
+        if not contest.link.use(form["link"]):
+            context.limits.wrong_keys.spend(visitors.network(request))
+            raise Refusal(401, "That link is used up or too old, so get a key with: arena league key DIR --organiser")
+        return Granted(ORGANISER)
+
+    if "link" in (form := await answers.form_of(request)):
+        who = (await contest.answered.once(form.get("once", ""), form["link"], use_link)).holder
     else:
-        context.limits.wrong_keys.spend(visitors.network(request))
-        raise Refusal(401, "That link is used up or too old, so get a key with: arena league key DIR --organiser")
+        who = await visitors.holder_with_key(request, form.get("key", ""))
     context.limits.sign_ins.spend(who)
-    return await visitors.sign_in(request, answers.redirect(request, "organiser" if who == ORGANISER else "me"), who)
+    address = then if _OWN_ADDRESS.fullmatch(then) else "organiser" if who == ORGANISER else "me"
+    return await visitors.sign_in(request, answers.redirect(request, address), who)
 
 
 async def sign_out(request: Request) -> Response:
+    if (who := await visitors.holder(request)) is not None:  # Otherwise the next person could go back to a key's page.
+        contest_of(request).answered.forget(who)
     return await visitors.sign_out(request, answers.redirect(request, "index.html"))
 
 
 async def whose_key(request: Request) -> Response:
     if (who := await visitors.require_holder(request)) == ORGANISER:
         return answers.json(Me("the organiser", True))
-    return answers.json(
-        Me((await context_of(request).in_thread(get_entrant, contest_of(request).league, who)).name, False)
-    )
+    me = await context_of(request).in_thread(get_entrant, contest_of(request).league, who)
+    versions = [
+        VersionStanding(
+            me.versions[bot].version or 0, bot == me.current_id, r.rating, r.low, r.high, r.matches, r.faults
+        )
+        for bot, r in (await rate_versions(request, me)).items()
+    ]
+    return answers.json(Me(me.name, False, versions))
 
 
-async def _join(request: Request, joining: Joining) -> tuple[Entrant, str]:
+async def _name_of(request: Request, entrant: int) -> str:
+    return (await context_of(request).in_thread(get_entrant, contest_of(request).league, entrant)).name
+
+
+async def _join(request: Request, joining: Joining) -> Granted:
     context, contest, network = context_of(request), contest_of(request), visitors.network(request)
     league = contest.league
 
-    def add() -> tuple[Entrant, str]:
+    def add() -> Granted:
         with league.store.database.transaction():
             entrant = join(league, joining.name)
-            return entrant, issue_key(league.store.database, entrant.id)
+            return Granted(entrant.id, issue_key(league.store.database, entrant.id))
 
     if league.settings.join == "closed":
         raise Refusal(403, _CLOSED)
@@ -106,5 +152,7 @@ ROUTES = [
     Route("/api/me", whose_key),
     Route("/join", join_page, methods=["GET", "POST"]),
     Route("/signin", sign_in_page, methods=["GET", "POST"]),
+    Route("/me/key", new_own_key, methods=["POST"]),
+    Route("/organiser/key", new_own_key, methods=["POST"]),
     Route("/signout", sign_out, methods=["POST"]),
 ]

@@ -20,6 +20,7 @@ from arena.league.entrants import get_entrant
 from arena.league.keys import ORGANISER
 from arena.results.logs import read_log
 from arena.results.outcomes import RESULTS, MatchFilter
+from arena.results.store import Store
 from arena.values import plain_name
 from arena.web.server import answers, visitors
 from arena.web.server.answers import attachment
@@ -53,12 +54,12 @@ async def list_matches(request: Request) -> Response:
 
 
 async def one_match(request: Request) -> Response:
-    return answers.json(await _exported(request, *await _public_match(request)))
+    return answers.json(await _exported(request, *await public_match(request)))
 
 
 async def log(request: Request) -> Response:
     context, (results, match, seat) = context_of(request), await _own_seat(request)
-    return PlainTextResponse((await context.in_thread(read_seat, context, results, match, seat)).log)
+    return PlainTextResponse((await context.in_thread(read_seat, context, results.store, match, seat)).log)
 
 
 async def seat_transcript(request: Request) -> Response:
@@ -80,9 +81,8 @@ def seats_held(context: Context, results: PublicResults, who: int, match: int) -
     return [seat for seat in range(rules.players) if entries[sides[rules.side_of(seat)].bot].source in own]
 
 
-def read_seat(context: Context, results: PublicResults, match: int, seat: int) -> OwnSeat:
-    store, hide = results.store, context.private_paths.hide
-    found = read_log(store, match, seat)
+def read_seat(context: Context, store: Store, match: int, seat: int) -> OwnSeat:
+    hide, found = context.private_paths.hide, read_log(store, match, seat)
     fault = next((fault for fault in store.matches.record(match).faults if fault.seat == seat), None)
     detail, benched = (hide(fault.detail()), fault.kind == "benched") if fault else ("", False)
     return OwnSeat(seat, hide(found.text.decode(errors="replace")), found.why_empty, detail, benched)
@@ -108,7 +108,7 @@ async def _results_of(request: Request) -> PublicResults:
     return (await visitors.site_for(request, competition)).results
 
 
-async def _public_match(request: Request) -> tuple[PublicResults, int]:
+async def public_match(request: Request) -> tuple[PublicResults, int]:
     results, match = await _results_of(request), answers.number_in_path(request, "match")
     if not results.has_match(match):
         raise Refusal(404, f"There is no match {match}, or its deal is still being played.")
@@ -120,7 +120,7 @@ async def _exported(request: Request, results: PublicResults, match: int) -> Exp
 
 
 async def _own_seat(request: Request) -> tuple[PublicResults, int, int]:
-    (results, match), who = await _public_match(request), await visitors.require_holder(request)
+    (results, match), who = await public_match(request), await visitors.require_holder(request)
     context = context_of(request)
     seat = answers.number_in(request.query_params, "seat", most=results.board.rules.players - 1)
     if seat is None:

@@ -1,5 +1,6 @@
 """These routes are the organiser's pages, and what can be done from them. `_route` refuses anyone else."""
 
+import contextlib
 import shutil
 from collections.abc import Awaitable, Callable
 from datetime import datetime
@@ -11,11 +12,20 @@ from starlette.routing import Route
 
 from arena import values
 from arena.competitions.competition import cancel_unfinished
-from arena.league.acts import admit, close_submissions, open_submissions, rename, restore, set_deadline, withdraw
+from arena.league.acts import (
+    AlreadyDone,
+    admit,
+    close_submissions,
+    open_submissions,
+    rename,
+    restore,
+    set_deadline,
+    withdraw,
+)
 from arena.league.backup import write_backup
 from arena.league.deadlines import now
 from arena.league.entrants import broken_bots, get_entrant, read_entrants
-from arena.league.keys import ORGANISER, issue_key
+from arena.league.keys import ORGANISER
 from arena.league.marks import Mark, marks_csv, marks_json, read_marks
 from arena.results.league_results import read_competitions
 from arena.results.numbered import LADDER
@@ -26,7 +36,8 @@ from arena.web.server.answers import WrittenDownload, attachment
 from arena.web.server.auto_play import is_paused, set_paused
 from arena.web.server.context import Context, contest_of, context_of
 from arena.web.server.refusals import Refusal
-from arena.web.server.routes.entrant import recent_submissions, why_broken
+from arena.web.server.routes.accounts import grant_key, key_page
+from arena.web.server.routes.entrant import history_of
 
 Handler = Callable[[Request], Awaitable[Response]]
 _ACTS_SHOWN = 200
@@ -83,10 +94,6 @@ async def control(request: Request) -> Response:
         case "drop":
             async with contest.play.stopped():
                 await context.in_thread(cancel_unfinished, contest.store)
-        case "key":
-            key = await context.in_thread(issue_key, contest.store.database, ORGANISER)
-            response = await answers.page(request, "key.html", name="organiser", key=key, own=True)
-            return await visitors.sign_in(request, response, ORGANISER)
         case _:
             raise Refusal(404, answers.NOT_FOUND)
     return await _after_change(request, "organiser")
@@ -95,9 +102,7 @@ async def control(request: Request) -> Response:
 async def entrant_page(request: Request) -> Response:
     number, league = answers.number_in_path(request, "entrant"), contest_of(request).league
     entrant = await context_of(request).in_thread(get_entrant, league, number)
-    submissions = await recent_submissions(request, number)
-    broken = await why_broken(request, entrant)
-    return await answers.page(request, "entrant.html", entrant=entrant, submissions=submissions, broken=broken)
+    return await answers.page(request, "entrant.html", entrant=entrant, **await history_of(request, entrant))
 
 
 async def change_entrant(request: Request) -> Response:
@@ -107,15 +112,18 @@ async def change_entrant(request: Request) -> Response:
         case "rename":
             await context.in_thread(rename, league, entrant.id, form.get("name", ""))
         case "withdraw":
-            await context.in_thread(withdraw, league, entrant.id)
+            with contextlib.suppress(AlreadyDone):
+                await context.in_thread(withdraw, league, entrant.id)
             await contest_of(request).checks.read_again()
         case "admit":
             await context.in_thread(admit, league, entrant.id)
         case "restore":
-            await context.in_thread(restore, league, entrant.id, answers.number_in(form, "version", 1))
+            with contextlib.suppress(AlreadyDone):
+                await context.in_thread(restore, league, entrant.id, answers.number_in(form, "version", 1))
         case "key":
-            key = await context.in_thread(issue_key, league.store.database, entrant.id)
-            return await answers.page(request, "key.html", name=entrant.name, key=key, own=False)
+            issue = partial(grant_key, request, entrant.id)
+            granted = await contest_of(request).answered.once(form.get("once", ""), entrant.id, issue)
+            return await key_page(request, granted, is_own=False)
         case _:
             raise Refusal(404, answers.NOT_FOUND)
     return await _after_change(request, f"organiser/entrants/{entrant.id}")

@@ -12,7 +12,7 @@ from arena.web.server import answers, visitors
 from arena.web.server.context import contest_of, context_of
 from arena.web.server.games import Game
 from arena.web.server.refusals import Refusal
-from arena.web.site.replays import replay_data, view_review
+from arena.web.site.replays import replay_values
 
 _WAIT_SECONDS = 5
 _TURNED_OFF = "The organiser has turned games in the browser off."
@@ -81,8 +81,7 @@ async def replay(request: Request) -> Response:
     if (record := game.record) is None:
         raise Refusal(404, "A game has a replay only once it has been played to its end.")
     view = await context_of(request).in_thread(view_match, record, game.names)
-    data = {**replay_data(view), "advice": []}
-    return await answers.page(request, "game_replay.html", view=view, data=data, review=view_review(view, []))
+    return await answers.page(request, "game_replay.html", **replay_values(view, []))
 
 
 def _league(request: Request) -> League:

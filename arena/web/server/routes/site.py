@@ -34,7 +34,7 @@ from arena.web.server.context import contest_of, context_of
 from arena.web.server.openapi import LeagueFacts, openapi_document
 from arena.web.server.pages import Edition, ReadyFile, static_files
 from arena.web.server.refusals import Refusal
-from arena.web.server.routes.matches import read_seat, seats_held
+from arena.web.server.routes.replays import own_view
 from arena.web.site.downloads import SOURCE_ARCHIVE, compressed_records
 from arena.web.site.overview import FRONT_PAGE
 from arena.web.site.site import Site
@@ -138,12 +138,10 @@ async def _within(request: Request, site: Site, address: str) -> Response:
         return _download(
             request, address, results.store, results.exporter, results.snapshot.outcomes.match, site.schedule
         )
-    seats, replay = [], _REPLAY.fullmatch(address)
-    if replay and results.has_match(match := int(replay[1])) and (who := await visitors.holder(request)) is not None:
-        held = await context.in_thread(seats_held, context, results, who, match)
-        seats = [await context.in_thread(read_seat, context, results, match, seat) for seat in held]
-    response = await _rendered(request, site, address, own_seats=seats, is_hidden=is_hidden)
-    response.headers["Cache-Control"] = "no-store" if seats or is_hidden else "private, no-cache"
+    replay = _REPLAY.fullmatch(address)
+    own = await own_view(request, results, int(replay[1])) if replay and results.has_match(int(replay[1])) else {}
+    response = await _rendered(request, site, address, is_hidden=is_hidden, **own)
+    response.headers["Cache-Control"] = "no-store" if own or is_hidden else "private, no-cache"
     return response
 
 
