@@ -1,5 +1,6 @@
 """These commands are for a league's organiser: league and its own commands, submit and serve."""
 
+import gc
 import logging
 import shlex
 import sys
@@ -395,6 +396,7 @@ def _submit_here(source: str, folder: Path, name: str | None, author: str | None
 
 
 def _announce(context: "Context") -> None:
+    gc.freeze()  # Otherwise a request may wait while the collector goes through a term's rounds.
     address, contest = context.address, context.contest
     lines = [f"Serving {context.pages.site.results.board.name} at {address.url}"]
     if address.public:

@@ -194,7 +194,7 @@ def test_an_ambiguous_deadline_is_refused(typed):
         load_league_settings(Path("league"), {})
 
 
-def test_the_daily_limit_counts_uploads_and_restoring_but_not_checks(league):
+def test_the_daily_limit_counts_uploads_but_not_checks_or_going_back(league):
     league = replace(league, settings=replace(league.settings, submissions_per_day=2))
     entrant = get_entrant(league, "a")
     upload(league, entrant, "", now() - timedelta(hours=25))
@@ -202,12 +202,12 @@ def test_the_daily_limit_counts_uploads_and_restoring_but_not_checks(league):
     upload(league, entrant, "", check_only=True)
     assert submissions_left(league, entrant.id) == 1
     restore(league, "a", 1, by_entrant=True)
-    for act in (lambda: upload(league, entrant, ""), lambda: restore(league, "a", 2, by_entrant=True)):
-        with pytest.raises(DailyLimitReached) as refusal:
-            act()
-        assert 3000 < refusal.value.seconds <= 3600
-    assert restore(league, "a", 2).current.version == 2
-    assert len(list(Path("league/uploads").iterdir())) == 3
+    upload(league, entrant, "")
+    with pytest.raises(DailyLimitReached) as refusal:
+        upload(league, entrant, "")
+    assert 3000 < refusal.value.seconds <= 3600
+    assert restore(league, "a", 2, by_entrant=True).current.version == 2
+    assert len(list(Path("league/uploads").iterdir())) == 4
 
 
 def test_uploads_wait_on_disk_and_are_judged_by_when_they_arrived():

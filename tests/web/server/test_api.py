@@ -36,7 +36,11 @@ def test_joining_needs_the_code_and_a_free_name(contest):
     error_of(post("api/entrants", json={"name": "c" * 20_000, "code": code}), 413)
     joined = post("api/entrants", json={"name": " cy ", "code": f" {code.upper().replace('-', ' ')} "})
     assert (joined.status_code, joined.json()["name"]) == (201, "cy")
-    assert contest.server.visitor(joined.json()["key"]).json("api/me") == {"name": "cy", "organiser": False}
+    assert contest.server.visitor(joined.json()["key"]).json("api/me") == {
+        "name": "cy",
+        "organiser": False,
+        "versions": [],
+    }
 
 
 def test_a_key_is_stored_and_printed_nowhere(contest):
@@ -139,7 +143,7 @@ def test_the_client_asks_for_the_key_once(contest, monkeypatch, tmp_path):
             send_to_server("broken", url, said.append, check=1)
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{key}\n"))
     assert not send_to_server("broken", f"{url}index.html#standings", said.append, check=1)
-    assert sum("no_such_module" in line for line in said) == 1
+    assert sum("No module named 'no_such_module'" in line for line in said) == 1
     (kept,) = (tmp_path / "config").glob("*/keys/*")
     assert (kept.read_text(), kept.stat().st_mode & 0o777) == (key, 0o600)
 

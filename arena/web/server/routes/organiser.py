@@ -51,7 +51,7 @@ async def overview(request: Request) -> Response:
         state, everyone, broken = league.state(), read_entrants(league.store).values(), broken_bots(league.store)
         playing = [one for one in everyone if not one.withdrawn and one.current_id in broken]
         return {
-            "marks": _read_marks(context, LADDER),
+            "marks": _read_marks(context, LADDER, context.pages.site.results.snapshot),
             "state": state,
             "paused": is_paused(league.store.database),
             "sitting_out": [context.private_paths.hide(broken[one.current_id or 0]) for one in playing],
@@ -149,14 +149,15 @@ async def backup(request: Request) -> Response:
 async def _chosen_marks(request: Request) -> list[Mark]:
     context, typed = context_of(request), request.query_params.get("competition")
     chosen = None if typed is None else values.read_value(typed, values.competition, "competition")
-    await context.pages.refresh()
-    return await context.in_thread(_read_marks, context, chosen)
+    return await context.in_thread(
+        lambda: _read_marks(context, chosen, contest_of(request).store.snapshot(whole_deals=True))
+    )
 
 
-def _read_marks(context: Context, chosen: int | str | None) -> list[Mark]:
-    """Read the marks, from the results that the pages already hold wherever those are up to date."""
+def _read_marks(context: Context, chosen: int | str | None, ladder: Snapshot) -> list[Mark]:
+    """Read the marks, from the competitions that the pages already hold wherever those are up to date."""
     results = context.pages.whole.results
-    store, snapshots = results.own.store, dict[int | str, Snapshot]({LADDER: results.own.snapshot})
+    store, snapshots = results.own.store, dict[int | str, Snapshot]({LADDER: ladder})
     for shown, stored in zip(results.competitions, read_competitions(store), strict=False):
         if shown == stored and shown.state == "finished":
             snapshots[shown.number] = results.parts[shown.number].store.snapshot()
