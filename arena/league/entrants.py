@@ -8,6 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from arena import values
 from arena.errors import InputError, suggest
@@ -28,15 +29,21 @@ class NoSuchEntrant(InputError):
 
 
 @dataclass(frozen=True)
-class Entrant:
+class _Row:
     id: int  # The id survives a rename.
     name: str
     joined: str
     withdrawn: bool
     admitted: bool  # One that joined by itself enters a competition only once the organiser has admitted it.
     chosen: str  # The act that chose its current version was made at this time, so an earlier one can't undo it.
-    platform: str | None  # This is Moodle or Canvas, if the entrant was imported from one.
+    platform: str | None  # This is the course platform that the entrant was imported from, if any.
     platform_id: str | None  # The platform's id is never published.
+    deadline: datetime | None  # This is its own deadline, in place of the league's.
+    merged_into: int | None  # A merged entrant is withdrawn, and its people and work belong to this other one.
+
+
+@dataclass(frozen=True)
+class Entrant(_Row):
     versions: dict[int, Entry]  # The versions are keyed by bot id, oldest first.
     current_id: int | None  # This is the bot id of the current version, even while the entrant is withdrawn.
 
@@ -47,30 +54,15 @@ class Entrant:
 
 def read_entrants(store: Store) -> dict[int, Entrant]:
     """Return the entrants by id, in the order that they joined."""
-    query = "SELECT id, name, joined, withdrawn, admitted, chosen, platform, platform_id FROM entrants ORDER BY id"
     while True:
-        rows, entries = store.database.query(query), store.entries()
-        if rows == store.database.query(query):  # Otherwise a rename came between the two.
+        rows, entries = store.database.read(_Row, "entrants", "ORDER BY id"), store.entries()
+        if rows == store.database.read(_Row, "entrants", "ORDER BY id"):  # Otherwise a rename came between the two.
             break
     current = current_entries(entries)
     versions: dict[str, dict[int, Entry]] = defaultdict(dict)
     for number, entry in enumerate(entries):
         versions[entry.name][number] = entry
-    return {
-        number: Entrant(
-            number,
-            name,
-            joined,
-            bool(withdrawn),
-            bool(admitted),
-            chosen,
-            platform,
-            platform_id,
-            versions[name],
-            current.get(name),
-        )
-        for number, name, joined, withdrawn, admitted, chosen, platform, platform_id in rows
-    }
+    return {row.id: Entrant(**vars(row), versions=versions[row.name], current_id=current.get(row.name)) for row in rows}
 
 
 def add_entrant(store: Store, name: str) -> int:

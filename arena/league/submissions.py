@@ -51,6 +51,10 @@ class Submission:
     file_name: str = ""
     late: bool = False
     fingerprint: str = ""  # An import or an upload has one, which changes whenever its files do.
+    handed_in: str | None = (
+        None  # An import's work reached its platform at this time, if that is known with its offset.
+    )
+    benchmark: bool = False
     commit: str | None = None  # An upload was packed from this git commit, by its sender's word.
     against: int | None = None  # A check that has an opponent, by bot id, is a trial.
     deals: int | None = None  # A trial plays this many, or else until its answer is clear.
@@ -63,7 +67,6 @@ class Submission:
     # The rest isn't stored.
     name: str | None = None  # With no entrant and no name, a new entrant is made under the bot's own name.
     author: str | None = None
-    benchmark: bool = False
     summary: str = ""
     bad_source: bool = False  # This is true if the source was refused before any check.
 

@@ -17,7 +17,7 @@ from starlette.requests import Request
 
 from arena.errors import ArenaError, InputError, describe
 from arena.league.folder import CONFIG, League, load_league_settings
-from arena.league.keys import new_secret
+from arena.league.keys import Identity, new_secret
 from arena.league.private_paths import PrivatePaths
 from arena.play.pool import Pool
 from arena.results.store import Store
@@ -100,7 +100,7 @@ class SignInLink:
 
 
 class Granted(NamedTuple):
-    holder: int
+    who: Identity
     key: str = ""
 
 
@@ -123,13 +123,13 @@ class Answered:
             with trio.CancelScope(shield=True):
                 granted = await grant()
             if granted.key:
-                self.forget(granted.holder)
+                self.forget(granted.who)
             if len(secret) == len(new_secret()):
                 self._granted[secret, asked] = now + _ANSWERED_SECONDS, granted
             return granted
 
-    def forget(self, holder: int) -> None:
-        self._granted = {form: kept for form, kept in self._granted.items() if kept[1].holder != holder}
+    def forget(self, who: Identity) -> None:
+        self._granted = {form: kept for form, kept in self._granted.items() if kept[1].who != who}
 
 
 @dataclass(frozen=True)

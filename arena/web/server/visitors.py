@@ -9,7 +9,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from arena.league.entrants import Entrant, get_entrant
-from arena.league.keys import ORGANISER, SESSION_SECONDS, end_session, holder_of_key, holder_of_session, start_session
+from arena.league.keys import (
+    ORGANISER,
+    SESSION_SECONDS,
+    Identity,
+    end_session,
+    identity_of_key,
+    identity_of_session,
+    start_session,
+)
 from arena.web.server.connections import is_loopback, network_of
 from arena.web.server.context import contest_of, context_of
 from arena.web.server.refusals import Refusal
@@ -41,33 +49,41 @@ def require_own_site(request: Request) -> None:
         raise Refusal(403, "That request didn't come from this site's own pages.")
 
 
-async def holder(request: Request) -> int | None:
-    """Return an entrant's id, or ORGANISER, or None for a stranger."""
+async def identity(request: Request) -> Identity | None:
     context = context_of(request)
     if context.contest and "authorization" in request.headers:
         scheme, _, key = request.headers["authorization"].partition(" ")
         if scheme.lower() == "bearer":  # Any other scheme is meant for a proxy.
-            return await holder_with_key(request, key)
+            return await identity_with_key(request, key)
     if context.contest and (token := session_token(request)):
-        return await context.in_thread(holder_of_session, context.contest.store.database, token)
+        return await context.in_thread(identity_of_session, context.contest.store.database, token)
     return None
 
 
-async def holder_with_key(request: Request, key: str) -> int:
-    """Return the key's holder. A right key always works, so that one joker can't lock a classroom out."""
+async def holder(request: Request) -> int | None:
+    """Return an entrant's id, or ORGANISER, or None for a stranger."""
+    return found.holder if (found := await identity(request)) else None
+
+
+async def identity_with_key(request: Request, key: str) -> Identity:
+    """Return whose key it is. A right key always works, so that one joker can't lock a classroom out."""
     context = context_of(request)
-    found = await context.in_thread(holder_of_key, contest_of(request).store.database, key)
+    found = await context.in_thread(identity_of_key, contest_of(request).store.database, key)
     if found is None:
         context.limits.wrong_keys.spend(network(request))
         raise Refusal(401, "That key is wrong, or a newer one has ended it.")
     return found
 
 
-async def require_holder(request: Request) -> int:
+async def require_identity(request: Request) -> Identity:
     contest_of(request)
-    if (found := await holder(request)) is None:
+    if (found := await identity(request)) is None:
         raise Refusal(401, "This needs your key.")
     return found
+
+
+async def require_holder(request: Request) -> int:
+    return (await require_identity(request)).holder
 
 
 async def require_organiser(request: Request) -> None:
@@ -104,7 +120,7 @@ def session_token(request: Request) -> str | None:
     return request.cookies.get(_cookie_name(request))
 
 
-async def sign_in(request: Request, response: Response, who: int) -> Response:
+async def sign_in(request: Request, response: Response, who: Identity) -> Response:
     token = await context_of(request).in_thread(start_session, contest_of(request).store.database, who)
     return _with_cookie(request, response, token, SESSION_SECONDS)
 

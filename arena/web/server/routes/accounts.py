@@ -13,7 +13,7 @@ from starlette.routing import Route
 from arena.errors import InputError
 from arena.league.acts import join
 from arena.league.entrants import get_entrant
-from arena.league.keys import ORGANISER, issue_key
+from arena.league.keys import ORGANISER, Identity, identity_of_key, issue_key
 from arena.web.server import answers, visitors
 from arena.web.server.context import Granted, contest_of, context_of
 from arena.web.server.openapi import Joined, Joining, Me, VersionStanding
@@ -22,6 +22,10 @@ from arena.web.server.refusals import Refusal, as_refusal
 from arena.web.server.routes.entrant import rate_versions
 
 _CLOSED = "This league takes no new entrants, so ask the organiser for a key."
+_DEAD_LINK = (
+    "That link is used up, too old, or ended by a newer key. Ask the organiser for another or, if you are the "
+    "organiser, get a key with: arena league key DIR --organiser"
+)
 _OWN_ADDRESS = re.compile(r"\w[\w-]*(/[\w-]+)*(\.[\w.]+)?(\?[\w=&%.+-]*)?", re.ASCII)
 
 
@@ -32,7 +36,7 @@ async def join_by_api(request: Request) -> Response:
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Refusal(400, f"Send JSON with a name, and the code if there is one ({error}).") from None
     granted = await _join(request, joining)
-    return answers.json(Joined(await _name_of(request, granted.holder), granted.key), 201)
+    return answers.json(Joined(await _name_of(request, granted.who.holder), granted.key), 201)
 
 
 async def join_page(request: Request) -> Response:
@@ -56,7 +60,7 @@ async def new_own_key(request: Request) -> Response:
     async def issue() -> Granted:
         if answers.address_of(request) == "organiser/key":
             await visitors.require_organiser(request)
-        who = await visitors.require_holder(request)
+        who = await visitors.require_identity(request)
         context_of(request).limits.changes.spend(who)
         return await grant_key(request, who)
 
@@ -64,15 +68,15 @@ async def new_own_key(request: Request) -> Response:
     return await key_page(request, await contest_of(request).answered.once(secret, None, issue), is_own=True)
 
 
-async def grant_key(request: Request, who: int) -> Granted:
-    return Granted(who, await context_of(request).in_thread(issue_key, contest_of(request).store.database, who))
+async def grant_key(request: Request, who: Identity) -> Granted:
+    return Granted(who, await context_of(request).in_thread(issue_key, contest_of(request).store.database, *who))
 
 
 async def key_page(request: Request, granted: Granted, is_own: bool, status: int = 200) -> Response:
-    await visitors.holder_with_key(request, granted.key)  # The command line may have replaced it since.
-    name = "organiser" if granted.holder == ORGANISER else await _name_of(request, granted.holder)
+    await visitors.identity_with_key(request, granted.key)  # The command line may have replaced it since.
+    name = "organiser" if granted.who.holder == ORGANISER else await _name_of(request, granted.who.holder)
     response = await answers.page(request, "key.html", status, name=name, key=granted.key, own=is_own)
-    return await visitors.sign_in(request, response, granted.holder) if is_own else response
+    return await visitors.sign_in(request, response, granted.who) if is_own else response
 
 
 async def sign_in_page(request: Request) -> Response:
@@ -83,22 +87,25 @@ async def sign_in_page(request: Request) -> Response:
         return await answers.page(request, "signin.html", problem="", link=link, then=then)
 
     async def use_link() -> Granted:
+        found = await context.in_thread(identity_of_key, contest.store.database, form["link"])
+        if found and found.holder != ORGANISER:  # A personal link holds its person's key, so it lasts as long.
+            return Granted(found)
         if not contest.link.use(form["link"]):
             context.limits.wrong_keys.spend(visitors.network(request))
-            raise Refusal(401, "That link is used up or too old, so get a key with: arena league key DIR --organiser")
-        return Granted(ORGANISER)
+            raise Refusal(401, _DEAD_LINK)
+        return Granted(Identity(ORGANISER))
 
     if "link" in (form := await answers.form_of(request)):
-        who = (await contest.answered.once(form.get("once", ""), form["link"], use_link)).holder
+        who = (await contest.answered.once(form.get("once", ""), form["link"], use_link)).who
     else:
-        who = await visitors.holder_with_key(request, form.get("key", ""))
+        who = await visitors.identity_with_key(request, form.get("key", ""))
     context.limits.sign_ins.spend(who)
-    address = then if _OWN_ADDRESS.fullmatch(then) else "organiser" if who == ORGANISER else "me"
+    address = then if _OWN_ADDRESS.fullmatch(then) else "organiser" if who.holder == ORGANISER else "me"
     return await visitors.sign_in(request, answers.redirect(request, address), who)
 
 
 async def sign_out(request: Request) -> Response:
-    if (who := await visitors.holder(request)) is not None:  # Otherwise the next person could go back to a key's page.
+    if who := await visitors.identity(request):  # Otherwise the next person could go back to a key's page.
         contest_of(request).answered.forget(who)
     return await visitors.sign_out(request, answers.redirect(request, "index.html"))
 
@@ -127,7 +134,7 @@ async def _join(request: Request, joining: Joining) -> Granted:
     def add() -> Granted:
         with league.store.database.transaction():
             entrant = join(league, joining.name)
-            return Granted(entrant.id, issue_key(league.store.database, entrant.id))
+            return Granted(Identity(entrant.id), issue_key(league.store.database, entrant.id))
 
     if league.settings.join == "closed":
         raise Refusal(403, _CLOSED)

@@ -25,7 +25,7 @@ from arena.league.acts import (
 from arena.league.backup import write_backup
 from arena.league.deadlines import now
 from arena.league.entrants import broken_bots, get_entrant, read_entrants
-from arena.league.keys import ORGANISER
+from arena.league.keys import ORGANISER, Identity
 from arena.league.marks import Mark, marks_csv, marks_json, read_marks
 from arena.results.league_results import read_competitions
 from arena.results.numbered import LADDER
@@ -121,7 +121,7 @@ async def change_entrant(request: Request) -> Response:
             with contextlib.suppress(AlreadyDone):
                 await context.in_thread(restore, league, entrant.id, answers.number_in(form, "version", 1))
         case "key":
-            issue = partial(grant_key, request, entrant.id)
+            issue = partial(grant_key, request, Identity(entrant.id))
             granted = await contest_of(request).answered.once(form.get("once", ""), entrant.id, issue)
             return await key_page(request, granted, is_own=False)
         case _:
