@@ -42,7 +42,7 @@ WORKER_KEYS = ("jobs", "cluster")
 PAIRING_KEYS = ("pairing", "duration", "matches", "top", "anchor")
 ADMISSION_KEYS = ("admit", "admit_all")
 _ANY_RUN = ("out", "name", *GAME_KEYS, "seed", *LIMIT_KEYS, *WORKER_KEYS, "sandbox", "set", "dry_run", "format")
-_LEAGUE_ONLY = ("deadline", "max_size", "max_files", "disk_per_entrant", "build_network", "build_hosts")
+_LEAGUE_ONLY = ("deadline", "late_until", "max_size", "max_files", "disk_per_entrant", "build_network", "build_hosts")
 _LEAGUE_ONLY_ON_A_SERVER = ("join", "join_code", "submissions_per_day", "trial_time_per_day", "browser_play", "coach")
 
 
@@ -216,6 +216,7 @@ class Settings:
     )
     admit_all: bool = _key(False, values.truth, help="Let in every entrant that joined by itself.", in_files=False)
     deadline: datetime | None = _key(None, values.moment, "TIME", "Later submissions are refused.")
+    late_until: datetime | None = _key(None, values.moment, "TIME", "Until then, later submissions are taken as late.")
     max_size: int = _key(200, values.megabytes, "SIZE", "The most that a submission may hold, unpacked.")
     max_files: int = _key(20_000, values.whole(1, 10_000_000), "N", "The most files that a submission may hold.")
     disk_per_entrant: int = _key(4096, values.megabytes, "SIZE", "The most that is kept for one entrant.")

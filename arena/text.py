@@ -62,6 +62,11 @@ def size(count: float) -> str:
     return f"{count / 2**30:.1f} GiB" if count >= 2**30 else f"{count / 2**20:,.1f} MiB"
 
 
+def exact_duration(ms: int) -> str:
+    """Write a time as a setting would give it."""
+    return f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"
+
+
 def long_duration(seconds: float) -> str:
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 2 * size:

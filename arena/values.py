@@ -12,7 +12,7 @@ import shlex
 import tomllib
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 from ipaddress import ip_address
 from pathlib import Path
@@ -27,6 +27,7 @@ Reader = Callable[[object], Any]
 MAX_NAME = 64
 
 _MOST_ELO = 800
+_MOMENT_ADVICE = "needs a date, a time and its offset from UTC, as in 2030-05-31T17:00:00+02:00."
 _HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
 _TIME_UNITS = {"ms": 1, "": 1000, "s": 1000, "sec": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
 _TIME_UNITS |= {"second": 1000, "seconds": 1000, "minute": 60_000, "minutes": 60_000}
@@ -46,8 +47,7 @@ def read_table(table: Mapping[str, object], readers: Mapping[str, Reader], where
     """Read each value with its key's reader. `where` names the file or the flag in errors."""
     values: dict[str, Any] = {}
     for typed, value in table.items():
-        key = re.sub(r"[-\s]+", "_", typed.strip().lower())
-        key = next((known for known in readers if known.replace("_", "") == key), key)  # This accepts moveTime.
+        key = _key_meant(typed, readers)
         if key not in readers:
             raise InputError(f"{where}: unknown key {typed!r}. {suggest(key, readers)}")
         if key in values:
@@ -56,11 +56,22 @@ def read_table(table: Mapping[str, object], readers: Mapping[str, Reader], where
     return values
 
 
+def key_in(table: Iterable[str], key: str) -> str:
+    """Return the key as the table's writer spelled it."""
+    return next((typed for typed in table if _key_meant(typed, [key]) == key), key)
+
+
+def _key_meant(typed: str, keys: Iterable[str]) -> str:
+    key = re.sub(r"[-\s]+", "_", typed.strip().lower())
+    return next((known for known in keys if known.replace("_", "") == key), key)  # This accepts moveTime.
+
+
 def read_value(value: object, reader: Reader, what: str) -> Any:
     try:
         return reader(value)
     except ValueError as error:
-        raise InputError(f"{what} can't be {printable(repr(value))[:80]}: {error}") from None
+        typed = str(value) if isinstance(value, date | time) else repr(value)
+        raise InputError(f"{what} can't be {printable(typed)[:80]}: {error}") from None
 
 
 def text(value: object) -> str:
@@ -192,7 +203,7 @@ def moment(value: object) -> datetime:
         with contextlib.suppress(ValueError):
             parsed = datetime.fromisoformat(value.strip().upper())
     if not isinstance(parsed, datetime) or parsed.tzinfo is None or not 1 < parsed.year < 9999:
-        raise ValueError("it needs a date, a time and its offset from UTC, as in 2030-05-31T17:00:00+02:00.")
+        raise ValueError(f"it {_MOMENT_ADVICE}")
     return parsed
 
 
@@ -301,6 +312,8 @@ def _advice(text: str, error: str) -> str:
         mend = " Write paths with / in place of a backslash."
     elif re.search(r"=\s*(True|False|TRUE|FALSE)\b", line):
         mend = " Write true and false in lower case."
+    elif re.search(r"=\s*(\d{1,4}[-/.]\d{1,2}[-/.]\d|\d{1,2}:\d\d)", line):
+        mend = f" A time {_MOMENT_ADVICE}"
     elif re.search(r"=\s*[^\s\"'\[{]", line) and "overwrite" not in error:
         mend = ' Put text in quotes, as in "250ms".'
     else:

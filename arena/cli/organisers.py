@@ -14,8 +14,8 @@ import click
 from arena.cli import exit_codes, options
 from arena.cli.output import check_progress, say
 from arena.errors import ArenaError, InputError
-from arena.settings import ADMISSION_KEYS, GAME_KEYS, LIMIT_KEYS, PAIRING_KEYS, WORKER_KEYS, load_settings
-from arena.text import printable_lines
+from arena.settings import ADMISSION_KEYS, GAME_KEYS, LIMIT_KEYS, PAIRING_KEYS, WORKER_KEYS, Settings, load_settings
+from arena.text import listed, printable_lines
 
 if TYPE_CHECKING:
     from arena.web.server.context import Context
@@ -29,15 +29,19 @@ def league() -> None:
 @league.command("init")
 @options.folder
 @options.flags("name", "deals", *GAME_KEYS, *LIMIT_KEYS)
+@click.option("--from", "old", metavar="OLD", type=options.PATH, help="Take this league's people, keys and bots.")
 @click.option("--seed", hidden=True)
-def league_init_command(folder: Path, seed: str | None, **flags: Any) -> None:
-    """Make a league, with its settings in DIR/league.toml."""
+def league_init_command(folder: Path, old: Path | None, seed: str | None, **flags: Any) -> int:
+    """Make a league, with its settings in DIR/league.toml. With --from, exits 1 if a bot fails its check."""
     from arena.league.folder import CONFIG, NO_SEED, create_league
 
     if seed is not None:
         raise InputError(NO_SEED)
+    if old:
+        return _init_from(old, folder, load_settings(flags))
     create_league(folder, load_settings(flags))
     say(f"Wrote {folder / CONFIG}. Add bots with: arena submit SOURCE --league {shlex.quote(str(folder))}")
+    return exit_codes.DONE
 
 
 @click.command("submit", short_help="Enter a bot in a league, or replace one.")
@@ -75,21 +79,16 @@ def league_import_command(folder: Path, source: Path, dry_run: bool, jobs: int |
     """
     from arena.cli.running import run_on_pool
     from arena.league.class_import import import_class
-    from arena.league.entrants import identical_groups, read_entrants
     from arena.league.folder import open_league
-    from arena.league.marks import identical_files
 
     with open_league(folder) as league:
         results = run_on_pool(
             lambda pool, _: import_class(league, source, dry_run, pool, say), jobs or league.settings.jobs
         )
-        groups = identical_groups(list(read_entrants(league.store).values()))
     states = Counter(result.state for result in results)
     counts = ", ".join(f"{number:,} {state}" for state, number in sorted(states.items()))
     note = " This was a dry run, so nothing was built or entered." if dry_run else ""
     say(f"\n{counts}.{note}")
-    for names in groups:
-        say(identical_files(names))
     return exit_codes.FAILED if states.keys() & {"refused", "questioned", "unchecked"} else exit_codes.DONE
 
 
@@ -130,16 +129,21 @@ def league_run_command(folder: Path, cancel: bool, seed: str | None, **flags: An
 @league.command("mark", short_help="Play each entrant against each benchmark.")
 @options.folder
 @options.flags(
+    "afresh",
     "deals",
     "duration",
     *ADMISSION_KEYS,
     *WORKER_KEYS,
     "dry_run",
+    afresh="Mark everyone again, even if the last marking lacks only some.",
     deals="Against each benchmark.  [default: from league.toml]",
     dry_run="Say what would be played, and how long it would take.",
 )
 def league_mark_command(folder: Path, **flags: Any) -> int:
-    """Play a marking: each entrant against each benchmark, on the same deals. `league list` then has the scores."""
+    """Play a marking: each entrant against each benchmark, on the same deals. `league list` then has the scores.
+
+    If the last marking lacks only some entrants or versions, such as a late student's, only those are played.
+    """
     from arena.cli.running import run_competition
     from arena.league.running import MarkingRun
 
@@ -189,23 +193,82 @@ def league_reveal_command(folder: Path, competition: int) -> None:
 
 @league.command("list")
 @options.folder
-@click.option(
-    "--format", "style", type=click.Choice(["table", "csv", "json"]), default="table", help="csv is for Excel."
-)
+@click.option("--format", "style", type=click.Choice(["table", "csv", "xlsx", "json"]), default="table")
+@click.option("--by", type=click.Choice(["entrant", "person"]), default="entrant", help="Whom each row is for.")
 @options.competition("[default: the latest finished final, or else the ladder]")
-def league_list_command(folder: Path, style: str, competition: int | str | None) -> None:
+def league_list_command(folder: Path, style: str, by: str, competition: int | str | None) -> None:
     """List the entrants, or write the marks sheet."""
-    from arena.league.folder import require_league
-    from arena.league.marks import MARKS_FORMATS, read_marks
+    from arena.league.folder import League, load_league_settings, require_league
+    from arena.league.mark_sheets import MARKS_FORMATS
+    from arena.league.marks import by_person, read_marks
     from arena.results.store import Store
 
+    if style == "xlsx" and sys.stdout.isatty():
+        raise InputError("Send the spreadsheet to a file, by adding: > marks.xlsx")
     with Store.open(folder) as store:
         require_league(store)
-        text = MARKS_FORMATS[style](read_marks(store, competition))
-    if style == "csv":
-        sys.stdout.buffer.write(text.encode())  # The sheet is UTF-8, whatever the terminal uses.
+        marks = read_marks(League(folder, load_league_settings(folder), store), competition)
+        content = MARKS_FORMATS[style](by_person(store, marks) if by == "person" else marks)
+    if style == "table":
+        print(content.decode(), end="")
     else:
-        print(text, end="")
+        sys.stdout.buffer.write(content)  # A sheet is UTF-8, whatever the terminal uses.
+
+
+@league.command("roster", short_help="Add people, teams and aliases from a spreadsheet.")
+@options.folder
+@click.argument("file", type=options.PATH)
+@click.option("--url", metavar="ADDRESS", help="The server's, for the links.  [default: where it was last served]")
+def league_roster_command(folder: Path, file: Path, url: str | None) -> None:
+    """Add the people of a roster, and print each new one's name, id and sign-in link as CSV.
+
+    FILE is CSV or xlsx with a column called name, and perhaps id, team and alias.
+    """
+    from arena.league.folder import open_league
+    from arena.league.roster import apply_roster, invitations_csv, last_address
+    from arena.league.roster_files import MOST_BYTES, read_roster
+
+    with file.open("rb") as roster:
+        rows = read_roster(roster.read(MOST_BYTES + 1), str(file))
+    with open_league(folder) as league:
+        invitations = apply_roster(league, rows, str(file))
+        sys.stdout.buffer.write(invitations_csv(invitations, url or last_address(league)).encode())
+    click.echo(f"{len(invitations):,} of its {len(rows):,} people are new. Send each link privately.", err=True)
+
+
+@league.command("deadline", short_help="Give one entrant a deadline of its own.")
+@options.folder
+@click.argument("name")
+@click.argument("time", metavar="TIME|none")
+def league_deadline_command(folder: Path, name: str, time: str) -> None:
+    """Give one entrant a deadline of its own, as in 2030-05-31T17:00+02:00, or take that away."""
+    from arena import values
+    from arena.league.acts import set_own_deadline
+    from arena.league.folder import open_league
+
+    moment = None if time.lower() == "none" else values.read_value(time, values.moment, "The deadline")
+    with open_league(folder) as league:
+        entrant, is_closed = set_own_deadline(league, name, moment), league.state().closed
+    say(f"The deadline of {entrant.name} is {moment.isoformat(' ') if moment else 'the same as the others'}.")
+    if is_closed:
+        say("Submissions are closed, so nobody can upload until you run: arena league open DIR")
+
+
+@league.command("merge", short_help="Make two entries one.")
+@options.folder
+@click.argument("name")
+@click.argument("into")
+def league_merge_command(folder: Path, name: str, into: str) -> None:
+    """Give NAME's people and keys to INTO, for good. The later of their two versions plays."""
+    from arena.league.folder import open_league
+    from arena.league.roster import merge
+
+    with open_league(folder) as league:
+        kept = merge(league, name, into)
+    say(
+        f"{name} is now part of {kept.name}"
+        + (f", which plays version {kept.current.version}." if kept.current else ".")
+    )
 
 
 @league.command("close")
@@ -297,15 +360,17 @@ def league_restore_command(folder: Path, name: str, version: str | None) -> None
 @click.argument("name", required=False)
 @click.option("--organiser", is_flag=True, help="The organiser's key, in place of an entrant's.")
 def league_key_command(folder: Path, name: str | None, organiser: bool) -> None:
-    """Print a new key for `arena serve`, and end the old one."""
-    from arena.league.entrants import get_entrant
+    """Print a new key for `arena serve`, and end the old one. NAME is an entrant, or a person's name or id."""
     from arena.league.folder import open_league
-    from arena.league.keys import ORGANISER, issue_key
+    from arena.league.keys import ORGANISER, Identity, issue_key
+    from arena.league.roster import identity_named
 
     if organiser == (name is not None):
         raise InputError("Give either an entrant's name or --organiser.")
     with open_league(folder) as league:
-        print(issue_key(league.store.database, ORGANISER if name is None else get_entrant(league, name).id))
+        print(
+            issue_key(league.store.database, *(Identity(ORGANISER) if name is None else identity_named(league, name)))
+        )
 
 
 @league.command("backup")
@@ -351,6 +416,21 @@ def serve_command(folder: Path, host: str, port: int, url: str | None, **flags: 
         raise exit_codes.Interrupted("Stopped. Serving the folder again carries on from here.") from None
 
 
+def _init_from(old: Path, folder: Path, settings: Settings) -> int:
+    from arena.cli.running import run_on_pool
+    from arena.league.folder import CONFIG, create_league, open_league, read_league
+    from arena.league.sequel import carry_over
+
+    with read_league(old) as earlier:
+        create_league(folder, settings, sandbox=earlier.settings.sandbox)
+        with open_league(folder) as league:
+            refused = run_on_pool(lambda pool, _: carry_over(earlier, league, pool, say))
+    say(f"Wrote {folder / CONFIG}. Everyone's key works there too.")
+    if refused:
+        say(f"{listed(refused)} must submit a bot that plays this game.")
+    return exit_codes.FAILED if refused else exit_codes.DONE
+
+
 def _cancel(folder: Path) -> str:
     from arena.competitions.competition import cancel_unfinished
     from arena.league.acts import cancel
@@ -370,10 +450,8 @@ def _submit_here(source: str, folder: Path, name: str | None, author: str | None
     from arena import values
     from arena.cli.running import run_on_pool
     from arena.league.deadlines import now
-    from arena.league.entrants import identical_groups, read_entrants
     from arena.league.folder import open_league
     from arena.league.judging import submit_as_organiser
-    from arena.league.marks import identical_files
     from arena.league.submissions import Submission
 
     name = name if name is None else values.read_value(name, values.name, "--name")
@@ -386,13 +464,9 @@ def _submit_here(source: str, folder: Path, name: str | None, author: str | None
         judged = run_on_pool(
             partial(submit_as_organiser, league, submission, source), jobs=1, progress=check_progress()
         )
-        groups = identical_groups(list(read_entrants(league.store).values()))
     if judged.state == "refused":
         raise InputError(judged.summary) if judged.bad_source else ArenaError(judged.summary)
     say(judged.summary if judged.report == judged.summary else f"\n{judged.summary}")
-    for names in groups:
-        if judged.name in names:
-            say(identical_files(names))
 
 
 def _announce(context: "Context") -> None:

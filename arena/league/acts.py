@@ -4,9 +4,7 @@ The functions block, and are safe during play. deadlines.py says when an entrant
 states.py what an act does to the league's state.
 """
 
-from collections.abc import Iterable
 from datetime import datetime
-from pathlib import Path
 
 from arena.competitions.competition import cancel_unfinished
 from arena.errors import InputError
@@ -26,11 +24,13 @@ from arena.league.entrants import (
     set_withdrawn,
     start_afresh,
 )
-from arena.league.folder import CONFIG, UPLOADS, League, load_league_settings
+from arena.league.folder import UPLOADS, League, load_league_settings
+from arena.league.privacy import hide_authors
+from arena.league.setup import change_settings
 from arena.league.states import LeagueState
 from arena.league.submissions import Submission, pending_submissions, put_submission
 from arena.results.numbered import NumberedCompetition
-from arena.values import editing_toml
+from arena.values import MAX_NAME
 
 
 class AlreadyDone(InputError):
@@ -45,14 +45,37 @@ def join(league: League, name: str) -> Entrant:
 
 def rename(league: League, who: int | str, name: str) -> Entrant:
     with league.store.database.transaction():
-        entrant = get_entrant(league, who)
-        name = free_name(name, (other for other in read_entrants(league.store).values() if other.id != entrant.id))
-        if name == entrant.name:
-            return entrant
-        set_name(league.store, entrant, name)
-        league.store.add_act("rename", name, f"{entrant.name} was renamed {name}.")
-        _rename_in_config(league.folder, entrant.name, name)
+        change_name(league, entrant := get_entrant(league, who), name)
     league.refresh_results()
+    return get_entrant(league, entrant.id)
+
+
+def change_name(league: League, entrant: Entrant, name: str) -> None:
+    """Rename an entrant, so that nothing public has its earlier name. The caller must hold a transaction."""
+    name = free_name(name, (other for other in read_entrants(league.store).values() if other.id != entrant.id))
+    if name == entrant.name:
+        return
+    set_name(league.store, entrant, name)
+    league.store.add_act("rename", name, f"{entrant.name} was renamed {name}.")
+    league.change(lambda state: state.renamed(entrant.name, name))
+    hide_authors(league.store)
+    _rename_in_config(league, entrant.name, name)
+    for merged in read_entrants(league.store).values():
+        if merged.merged_into == entrant.id:
+            change_name(league, merged, earlier_entry_name(name, merged.id))
+
+
+def earlier_entry_name(into: str, merged: int) -> str:
+    return f"{into[: MAX_NAME - 24]} (earlier entry {merged})"
+
+
+def set_own_deadline(league: League, who: int | str, deadline: datetime | None) -> Entrant:
+    """Give an entrant its own deadline, or take that away. One in the past still changes what counts as late."""
+    with league.store.database.transaction() as db:
+        if (entrant := get_entrant(league, who)).deadline != deadline:
+            db.execute("UPDATE entrants SET deadline = ? WHERE id = ?", [deadline and deadline.isoformat(), entrant.id])
+            given = f"its own deadline, {deadline.isoformat(' ')}" if deadline else "the league's deadline again"
+            league.store.add_act("extension", entrant.name, f"{entrant.name} was given {given}.")
     return get_entrant(league, entrant.id)
 
 
@@ -76,6 +99,8 @@ def restore(league: League, who: int | str, version: int | None = None, by_entra
     """Undo a withdrawal, or go back to a version. An entrant's own going back is listed with its submissions."""
     with league.store.database.transaction():
         entrant, arrived = get_entrant(league, who), now()
+        if entrant.merged_into:
+            raise InputError(f"{entrant.name} has been merged into another entrant, which can't be undone.")
         bot_id = entrant.current_id if version is None else _id_of_version(entrant, version)
         is_current = bot_id == entrant.current_id and not entrant.withdrawn
         waiting = [one for one in pending_submissions(league.store) if one.entrant == entrant.id and one.may_enter]
@@ -121,7 +146,8 @@ def close_submissions(league: League) -> bool:
 
 def open_submissions(league: League) -> bool:
     """Open submissions, and return whether that changed anything. Past the deadline, `set_deadline` comes first."""
-    changed = bool(league.change(lambda state: state.open(now())).news)
+    own = max(filter(None, (entrant.deadline for entrant in read_entrants(league.store).values())), default=None)
+    changed = bool(league.change(lambda state: state.open(now(), own)).news)
     league.refresh_results()
     return changed
 
@@ -130,12 +156,10 @@ def set_deadline(league: League, deadline: datetime | None) -> League:
     """Write a new deadline into league.toml, or remove it. Return the league with its new settings."""
     if deadline and deadline <= now():
         raise InputError(f"The new deadline, {deadline.isoformat(' ')}, has already passed.")
-    with editing_toml(league.folder / CONFIG) as document:
-        key = _key_in(document, "deadline")
-        if deadline:
-            document[key] = deadline
-        elif key in document:
-            del document[key]
+    until = league.settings.late_until  # A late period that isn't after the new deadline belonged to the old one.
+    change_settings(
+        league, {"deadline": deadline, "late_until": until if until and deadline and deadline <= until else None}
+    )
     return league.reloaded()
 
 
@@ -169,17 +193,11 @@ def _id_of_version(entrant: Entrant, version: int) -> int:
     raise InputError(f"{entrant.name} has no version {version}. {latest}")
 
 
-def _rename_in_config(folder: Path, old: str, new: str) -> None:
+def _rename_in_config(league: League, old: str, new: str) -> None:
     """If league.toml has this entrant as its anchor or its coach, make it go on doing so."""
-    settings = load_league_settings(folder)
+    settings = load_league_settings(league.folder)
     changes = {"coach": new} if settings.coach == old else {}
     if settings.anchor and settings.anchor.bot == old:
         changes["anchor"] = f"{new}={settings.anchor.rating:.15g}"
-    for key, value in changes.items():
-        with editing_toml(folder / CONFIG) as document:
-            document[_key_in(document, key)] = value
-
-
-def _key_in(document: Iterable[str], key: str) -> str:
-    """Return the key as the organiser spelled it."""
-    return next((typed for typed in document if typed.strip().lower() == key), key)
+    if changes:
+        change_settings(league, changes)

@@ -7,7 +7,6 @@ import contextlib
 import gzip
 import os
 import shutil
-import sqlite3
 import tarfile
 from pathlib import Path
 from typing import IO
@@ -16,9 +15,10 @@ from arena.errors import ArenaError, InputError
 from arena.files import ScratchFolder
 from arena.league.competition_stores import follow_league
 from arena.league.folder import CONFIG, REPORTS, UPLOADS, VERSIONS, require_league
-from arena.results.database import DATABASE, explained
+from arena.results.database import DATABASE, copy_database
 from arena.results.formatting import save_leaderboard
 from arena.results.league_results import has_results, read_competitions
+from arena.results.numbered import PUBLISHED
 from arena.results.store import Store
 
 
@@ -64,7 +64,7 @@ def _copy_changing_parts(folder: Path, copy: Path) -> list[str]:
     # The uploads are copied both before and after the database, since an upload goes once it is checked, and another
     # may come before the database is copied.
     _copy_files(folder, copy, UPLOADS)
-    _copy_database(folder / DATABASE, copy / DATABASE)
+    copy_database(folder / DATABASE, copy / DATABASE)
     for name in (UPLOADS, REPORTS, "logs"):
         _copy_files(folder, copy, name)
     with Store.open(copy) as store:
@@ -74,8 +74,10 @@ def _copy_changing_parts(folder: Path, copy: Path) -> list[str]:
             if has_results(competition):
                 own = competition.listed.folder
                 (copy / own).mkdir(parents=True)
-                _copy_database(folder / own / DATABASE, copy / own / DATABASE)
+                copy_database(folder / own / DATABASE, copy / own / DATABASE)
                 _copy_files(folder, copy, f"{own}/logs")
+                if (folder / own / PUBLISHED).exists():
+                    (copy / own / PUBLISHED).touch()
                 follow_league(store, competition)
                 with Store.open(copy / own) as results:
                     save_leaderboard(results)
@@ -92,16 +94,6 @@ def _copy_files(folder: Path, copy: Path, name: str) -> None:
                 (copy / path).parent.mkdir(parents=True, exist_ok=True)
                 with contextlib.suppress(FileNotFoundError):
                     shutil.copyfile(folder / path, copy / path)
-
-
-def _copy_database(source: Path, target: Path) -> None:
-    with (
-        explained(source),
-        contextlib.closing(sqlite3.connect(source, timeout=60)) as live,
-        contextlib.closing(sqlite3.connect(target)) as copy,
-    ):
-        live.backup(copy)
-        copy.execute("PRAGMA journal_mode = DELETE")
 
 
 def _portable(member: tarfile.TarInfo) -> tarfile.TarInfo | None:

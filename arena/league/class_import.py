@@ -54,7 +54,9 @@ class Imported(ProgressEvent):
         return printable(f"{self.done:>{len(str(self.total))}}/{self.total} {self.name}: {self.state}{detail}")
 
 
-async def import_class(league: League, source: Path, dry_run: bool, pool: Pool, progress: OnProgress) -> list[Imported]:
+async def import_class(
+    league: League, source: Path, dry_run: bool, pool: Pool, progress: OnProgress, late: bool = False
+) -> list[Imported]:
     """Submit everyone's work. The platform has judged each one's time, so the league's deadline doesn't apply."""
     closed = (await trio.to_thread.run_sync(league.state)).closed
     if closed and not dry_run:

@@ -26,6 +26,7 @@ from arena.programs.copying import copy_source
 from arena.programs.sources import read_submitted_source
 from arena.programs.versions import SOURCE
 from arena.results.http import Unreachable, ask
+from arena.text import slug
 
 _POLL_SECONDS = 0.5
 _SCORE_SECONDS = 5
@@ -68,9 +69,10 @@ def _packed(source: str, scratch: Path, limits: SizeLimits, say: Callable[[str],
     version = copy_source(read_submitted_source(source), scratch, limits)
     for note in version.notes:
         say(note)
-    with tarfile.open(scratch / "bot.tar.gz", "w:gz", compresslevel=6) as archive:
+    file = scratch / f"{slug(version.manifest.name)}.tar.gz"
+    with tarfile.open(file, "w:gz", compresslevel=6) as archive:
         archive.add(scratch / SOURCE, "bot")
-    return scratch / "bot.tar.gz", version.commit
+    return file, version.commit
 
 
 def _working_key(base: str, say: Callable[[str], None]) -> str:

@@ -31,8 +31,18 @@ from arena.league.submissions import Submission, pending_submissions
 from arena.play.pool import Pool
 from arena.progress import FolderOpened, Notice, OnProgress, ProgressEvent
 from arena.results.formatting import save_leaderboard
-from arena.results.league_results import has_results, leaderboard_of
-from arena.results.numbered import LADDER, Kind, NumberedCompetition, Request, in_front
+from arena.results.league_results import has_results, leaderboard_of, open_competition
+from arena.results.marking import benchmark_scores, scores_table
+from arena.results.numbered import (
+    LADDER,
+    PUBLISHED,
+    Kind,
+    NumberedCompetition,
+    Request,
+    in_front,
+    last_finished,
+    with_earlier_parts,
+)
 from arena.results.oddities import find_oddities
 from arena.results.rounds import Round, Table, all_tables
 from arena.results.snapshot import Snapshot
@@ -51,7 +61,7 @@ class Asking:
     kind: Kind
     settings: Settings  # These are league.toml's, with the organiser's choices over them.
     admit: Sequence[str] | Literal["all"] | None
-    on_a_server: bool  # Then it closes submissions, and its result is hidden until it is revealed.
+    on_a_server: bool  # Then its result is hidden until it is revealed, and a final or a knockout closes submissions.
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,7 @@ class Preview:
     entrants: list[str]
     left_out: list[str]
     waiting_uploads: int
+    adds_to: int | None
 
 
 class CantPlay(Conflict):
@@ -84,7 +95,8 @@ def ask_for(league: League, asking: Asking, dry_run: bool = False) -> tuple[Numb
         named = hopeful if asking.admit == "all" else [find_entrant(name, entrants) for name in asking.admit or ()]
         admitted.update(entrant.id for entrant in named)
         roll = _roll(hopeful, admitted)
-        state, sides = state.close() if asking.on_a_server else state, league.settings.rules.sides
+        closes = asking.on_a_server and asking.kind != "marking" and not state.is_past_deadline(now())
+        state, sides = state.close() if closes else state, league.settings.rules.sides
         leave_out, revealed = asking.admit is not None, not asking.on_a_server
         return state.ask(asking.kind, request, roll, sides, now(), leave_out=leave_out, revealed=revealed)
 
@@ -183,7 +195,8 @@ class LeagueCompetition(Competition):
     async def plan(self) -> Plan:
         if not self.settings.dry_run:
             await self.before_entering()
-        self.stored = replace(self.stored, field=tuple(await trio.to_thread.run_sync(self._enter)))
+        entering = await trio.to_thread.run_sync(self._enter)
+        self.stored = replace(self.stored, field=tuple(entering))
         stored, ladder = self.stored, await trio.to_thread.run_sync(self.league.store.entries)
         wanted = {bot: ladder[bot] for bot in stored.field}
         ready, broken = await ready_versions(self.league, wanted, self.league.conditions(), self.pool, self.progress)
@@ -231,7 +244,9 @@ class LeagueCompetition(Competition):
                 (bot, anchor.rating) for bot in stored.field if anchor and ladder.entries[bot].name == anchor.bot
             ]
             await self._change(
-                lambda state: state.start(stored.number, stored.field, left_out, next(iter(anchored), None))
+                lambda state: state.start(
+                    stored.number, stored.field, left_out, next(iter(anchored), None), stored.adds_to
+                )
             )
             if self._left_out:
                 self.progress(Notice(_left_out_sentence([entrant.name for entrant in self._left_out])))
@@ -295,6 +310,7 @@ class LeagueCompetition(Competition):
             list(dict.fromkeys(ladder.entries[bot].name for bot in self.stored.field)),
             [entrant.name for entrant in self._left_out],
             len(awaited_uploads(self.league, self.stored)),
+            self.stored.adds_to,
         )
 
     async def _store_reason(self, error: InputError) -> None:
@@ -353,7 +369,10 @@ class LeagueKnockout(LeagueCompetition):
 
 
 class Marking(LeagueCompetition):
-    """A marking plays each entrant against each benchmark on the same deals, so that no mark depends on a classmate."""
+    """A marking plays each entrant against each benchmark on the same deals, so that no mark depends on a classmate.
+
+    If the last marking lacks only some of the entrants' versions, such as a late one, this one adds just those to it.
+    """
 
     kind = "marking"
 
@@ -372,7 +391,46 @@ class Marking(LeagueCompetition):
         copies = [
             bot for bot, entry in versions.items() if entry.benchmark for _ in range(self.settings.rules.sides - 1)
         ]
-        return [*copies, *(bot for bot, entry in versions.items() if not entry.benchmark)]
+        entrants = [bot for bot, entry in versions.items() if not entry.benchmark]
+        competitions = self.league.state().competitions
+        parts = with_earlier_parts(competitions, last_finished(competitions, "marking"))
+        marked = {bot for part in parts for bot in part.field if bot not in part.withdrawn}
+        lacking = [bot for bot in entrants if bot not in marked]
+        if lacking and lacking != entrants and (settings := self._settings_to_add_to(parts, copies)):
+            self.stored, self.settings = replace(self.stored, adds_to=parts[-1].number), settings
+            return [*copies, *lacking]
+        return [*copies, *entrants]
+
+    def _settings_to_add_to(self, parts: Sequence[NumberedCompetition], copies: Sequence[int]) -> Settings | None:
+        """Return the settings that repeat the first of these markings, or None if something else was asked for."""
+        first, settings = parts[0], self.settings
+        with open_competition(self.league.store, first) as store:
+            rounds, benchmarks = store.rounds(), sum(entry.benchmark for entry in store.entries())
+        deals = sum(round.deals for round in rounds)
+        asked = (settings.deals, settings.duration) in (
+            (deals, None),
+            (first.request.deals, first.request.duration),
+            (self.league.settings.deals, self.league.settings.duration),
+        )
+        if (
+            settings.afresh
+            or not asked
+            or list(first.field[:benchmarks]) != copies
+            or rounds[0].limits != settings.limits
+        ):
+            return None
+        # A late student could have read the tiles of a marking that has been public, so its deals aren't used again.
+        was_served = bool(self.league.store.database.query("SELECT 1 FROM server WHERE address IS NOT NULL"))
+        is_known = any(
+            part.revealed and (was_served or (self.league.folder / part.listed.folder / PUBLISHED).exists())
+            for part in parts
+        )
+        seed = None if is_known or len(rounds) > 1 or rounds[0].pairing != "round-robin" else rounds[0].seed
+        return replace(settings, seed=seed, deals=deals, deals_given=True, duration=None, matches=None)
+
+    def describe(self, plan: Plan) -> str:
+        added = f"\nIt adds these to marking {self.stored.adds_to}. To mark everyone again, pass --all."
+        return super().describe(plan) + (added if self.stored.adds_to else "")
 
     def tables(self, entries: Sequence[Entry]) -> Sequence[Table]:
         first_entrant, copies = sum(entry.benchmark for entry in entries), self.settings.rules.sides - 1
@@ -381,6 +439,9 @@ class Marking(LeagueCompetition):
 
     def setup(self, field: Field) -> RoundSetup:
         return replace(field.setup(), shared_deals=True)
+
+    def report(self) -> Report:
+        return Report(scores_table(benchmark_scores(self.store.snapshot())), self.folder)
 
 
 LEAGUE_KINDS: dict[str, type[LeagueCompetition]] = {kind.kind: kind for kind in (Final, LeagueKnockout, Marking)}

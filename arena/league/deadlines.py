@@ -1,10 +1,11 @@
 """A league takes submissions until its deadline, unless it is closed, and within each entrant's daily limits."""
 
 import math
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from arena.errors import InputError
-from arena.league.entrants import Entrant
+from arena.league.entrants import Entrant, get_entrant
 from arena.league.folder import League
 from arena.league.submissions import arrivals_since, worker_time_since
 from arena.text import long_duration
@@ -31,8 +32,18 @@ def stored_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds")  # It tells which of two acts came last.
 
 
-def why_late(league: League, arrived: datetime) -> str | None:
-    return league.state().why_late(arrived)
+def why_late(league: League, arrived: datetime, entrant: Entrant | None = None) -> str | None:
+    """Say why a submission that arrives then is late, by the entrant's own deadline if it has one."""
+    state = league.state()
+    return replace(state, deadline=(entrant and entrant.deadline) or state.deadline).why_late(arrived)
+
+
+def why_refused(league: League, arrived: datetime, entrant: Entrant | None = None) -> str | None:
+    return league.state().why_refused(arrived, entrant.deadline if entrant else None)
+
+
+def may_submit_now(league: League, entrant: int) -> bool:
+    return not why_refused(league, now(), get_entrant(league, entrant)) and submissions_left(league, entrant) > 0
 
 
 def submissions_left(league: League, entrant: int) -> int:
@@ -48,7 +59,7 @@ def require_not_withdrawn(entrant: Entrant) -> None:
 def require_may_change(league: League, entrant: Entrant, arrived: datetime) -> None:
     """Raise unless the entrant may choose its version at that time. The organiser isn't bound by this."""
     require_not_withdrawn(entrant)
-    if reason := why_late(league, arrived):
+    if reason := why_refused(league, arrived, entrant):
         raise NotAllowed(reason)
 
 

@@ -65,7 +65,8 @@ def find_base(league: League, entrant: Entrant, key: str) -> Base:
     else:
         if not (check := read_submission(league.store, number)) or check.entrant != entrant.id:
             raise NoSuchBase(f"You have no submission {number}.")
-        title, folder, commit = f"submission {number}", kept_source(league, number), check.commit
+        title = f"{'check' if check.against is None else 'trial'} {number}"
+        folder, commit = kept_source(league, number), check.commit
     if not folder.is_dir():
         raise NoSuchBase(f"The files of {title} are no longer kept.")
     return Base(key, title, folder, sorted(walk(folder, with_folders=True)), commit)

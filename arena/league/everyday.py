@@ -221,6 +221,8 @@ class EverydayPlay:
         store = league.store
         with store.database.transaction():
             bots, rounds = sorted(league.current()), store.rounds()
+            if store.info().rules != league.settings.rules:  # They were changed while it was played.
+                return
             if not (deals := _first_without(ready.intersection(bots), played, range(played.deals))):
                 return
             places = {bot: place for place, bot in enumerate(bots)}

@@ -28,6 +28,7 @@ from arena.results.formatting import save_leaderboard
 from arena.results.league_results import read_competitions
 from arena.results.store import CompetitionInfo, Entry, Store, current_entries, require_unused
 from arena.settings import LEAGUE, Settings, load_settings
+from arena.text import exact_duration
 from arena.values import read_toml
 
 CONFIG, VERSIONS, REPORTS, UPLOADS, CHECKS = "league.toml", "versions", "reports", "uploads", "checks"
@@ -94,15 +95,17 @@ class League:
     def state(self) -> LeagueState:
         last = self.store.last_act("close", "open")
         closed = last is not None and last.kind == "close"
-        return LeagueState(closed, self.settings.deadline, tuple(read_competitions(self.store)))
+        return LeagueState(
+            closed, self.settings.deadline, tuple(read_competitions(self.store)), self.settings.late_until
+        )
 
     def change(self, act: Callable[[LeagueState], LeagueState]) -> LeagueState:
         """Apply one of the acts of states.py to the stored state, and return the new state."""
         with self.store.database.transaction():
             after = act(self.state())
             put_competitions(self.store, after.competitions)
-            for kind, text in after.news:
-                self.store.add_act(kind, None, text)
+            for news in after.news:
+                self.store.add_act(*news)
         return after
 
     def refresh_results(self) -> None:
@@ -125,17 +128,20 @@ def load_league_settings(folder: Path, flags: Mapping[str, Any] | None = None) -
     path = folder if folder.suffix.lower() == ".toml" and folder.is_file() else folder / CONFIG
     if not path.is_file():
         raise InputError(f"{folder} isn't a league: it has no {CONFIG}. Make one with: arena league init DIR")
-    table = read_toml(path)
+    return league_settings_in(read_toml(path), path, flags)
+
+
+def league_settings_in(table: Mapping[str, Any], path: Path, flags: Mapping[str, Any] | None = None) -> Settings:
     if "seed" in map(str.lower, table):
         raise InputError(f"{path}: {NO_SEED}")
     return _checked(load_settings(flags or {}, path, LEAGUE, table))
 
 
-def create_league(folder: Path, settings: Settings) -> None:
+def create_league(folder: Path, settings: Settings, sandbox: bool = True) -> None:
     if (folder / CONFIG).exists():
         raise InputError(f"{folder} already holds a league. Edit its {CONFIG}, or choose another folder.")
     require_unused(folder)
-    text = _config_text(settings, _title(folder, settings))
+    text = _config_text(settings, _title(folder, settings), sandbox)
     folder.mkdir(parents=True, exist_ok=True)
     write_atomically(folder / CONFIG, text.encode())
     with open_league(folder):
@@ -179,11 +185,16 @@ def require_league(store: Store) -> None:
 
 
 def _follow_settings(league: League) -> None:
-    """Give the database league.toml's name, anchor, limits and deadline, and its rules until round 1."""
+    """Give the database league.toml's name, anchor, limits and deadline, and its rules until an entrant plays."""
     store, settings = league.store, league.settings
     with store.database.transaction():
         _require_same_rules(league)
         stored = store.info()
+        if stored.rules != settings.rules and store.rounds():
+            store.drop_all_play()
+            store.add_act(
+                "rules", None, "The rules were changed before any entrant played, so the ladder started over."
+            )
         name, anchor = league.title, settings.anchor or stored.anchor
         info = replace(stored, name=name, rules=settings.rules, anchor=anchor, limits=settings.limits)
         text = f"The deadline was set to {settings.deadline.isoformat(' ')}." if settings.deadline else _NO_DEADLINE
@@ -197,12 +208,19 @@ def _follow_settings(league: League) -> None:
         league.refresh_results()
 
 
+def are_rules_fixed(store: Store) -> bool:
+    """Say whether the game can no longer change. Rounds among benchmarks alone, once finished, don't fix it."""
+    entries, fields = store.entries(), {round.field for round in store.rounds()}
+    has_played = any(not entries[bot].benchmark for field in fields for bot in field)
+    return has_played or store.is_unfinished() or any(one.field for one in read_competitions(store))
+
+
 def _require_same_rules(league: League) -> None:
     stored, now = vars(league.store.info().rules), vars(league.settings.rules)
-    if stored != now and (league.store.rounds() or any(one.field for one in read_competitions(league.store))):
+    if stored != now and are_rules_fixed(league.store):
         changed = ", ".join(f"{key} was {old}" for key, old in stored.items() if old != now[key])
         raise InputError(
-            f"The rules in {league.folder / CONFIG} have changed since the first round ({changed}). "
+            f"The rules in {league.folder / CONFIG} have changed since play began ({changed}). "
             "Put them back, or start a new league."
         )
 
@@ -211,7 +229,7 @@ def _title(folder: Path, settings: Settings) -> str:
     return settings.name or name_from_file(folder.resolve().name)
 
 
-def _config_text(settings: Settings, name: str) -> str:
+def _config_text(settings: Settings, name: str, sandbox: bool) -> str:
     limits, defaults = _checked(settings).limits, Settings()
     options = asdict(settings.rules)
     seats = options.pop("players"), options.pop("teams")
@@ -221,14 +239,16 @@ def _config_text(settings: Settings, name: str) -> str:
 name = {json.dumps(name, ensure_ascii=False)}
 deals = {settings.deals}  # For each table.
 
-move_time = "{_time(limits.move_ms)}"
-bank = "{_time(limits.bank_ms)}"
-start_time = "{_time(limits.start_ms)}"
-build_time = "{_time(limits.build_ms)}"
+move_time = "{exact_duration(limits.move_ms)}"
+bank = "{exact_duration(limits.bank_ms)}"
+start_time = "{exact_duration(limits.start_ms)}"
+build_time = "{exact_duration(limits.build_ms)}"
 memory = "{limits.memory_mb}M"
 
 # Later submissions are refused, unless you pass --late. Give your own offset from UTC.
 # deadline = 2030-05-31T17:00:00+02:00
+# Until this time they are still taken, and are marked late.
+# late_until = 2030-06-02T17:00:00+02:00
 
 # For `arena serve`: who may join ("code", "open" or "closed"), and how often each may submit.
 # join = "{defaults.join}"
@@ -244,9 +264,9 @@ disk_per_entrant = "{defaults.disk_per_entrant // 1024}G"
 # With false, builds can't fetch packages, nor reach anything else on your network.
 build_network = true
 # With false, entrants' code runs with all your rights, and the leaderboard says so.
-sandbox = true
+sandbox = {json.dumps(sandbox)}
 
-# The game can't change once a round has been played.
+# The game can't change once an entrant has played.
 preset = "{preset}"
 
 [rules]
@@ -257,8 +277,6 @@ preset = "{preset}"
 def _checked(settings: Settings) -> Settings:
     if settings.limits.move_ms == NO_LIMIT_MS:
         raise InputError("A league needs a move time, or one entrant could stall it for ever. Try 1s.")
+    if settings.late_until and not (settings.deadline and settings.deadline <= settings.late_until):
+        raise InputError("late_until is the end of the late period, so it needs a deadline that isn't after it.")
     return settings
-
-
-def _time(ms: int) -> str:
-    return f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"

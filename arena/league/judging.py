@@ -4,6 +4,7 @@ Uploads, imports and the organiser's own submissions all come through `judge`. c
 """
 
 import hashlib
+import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -14,7 +15,7 @@ import trio
 from arena.errors import InputError
 from arena.files import ScratchFolder, disk_used, locked_in_turn, opened_in_thread, remove_folder
 from arena.league.acts import join, restore_version
-from arena.league.deadlines import NotAllowed, require_not_withdrawn, stored_time, why_late
+from arena.league.deadlines import NotAllowed, now, require_not_withdrawn, stored_time, why_late, why_refused
 from arena.league.disk import OverShare, drop_old_builds, require_room_to_keep, room_left
 from arena.league.entrants import (
     Entrant,
@@ -30,10 +31,13 @@ from arena.league.entrants import (
     why_taken,
 )
 from arena.league.folder import VERSIONS, League
+from arena.league.privacy import hide_authors
 from arena.league.submissions import (
     ReportText,
     State,
     Submission,
+    first_submission,
+    put_submission,
     put_unless_cancelled,
     read_submission,
     submissions_of,
@@ -74,10 +78,15 @@ async def submit_as_organiser(
     league: League, submission: Submission, source: str, pool: Pool, progress: OnProgress
 ) -> Submission:
     """Judge the organiser's submission, with no daily limit. Here `submission.late` only allows it to be late."""
-    reason = await trio.to_thread.run_sync(why_late, league, datetime.fromisoformat(submission.arrived))
-    if reason and not submission.late:
-        raise NotAllowed(f"{reason} To make an exception, which is recorded, pass --late.")
-    return await judge(league, replace(submission, late=bool(reason)), source, pool, progress)
+
+    def with_lateness() -> Submission:
+        arrived, entrants = datetime.fromisoformat(submission.arrived), read_entrants(league.store).values()
+        entrant = next((one for one in entrants if one.name == submission.name), None)
+        if (reason := why_refused(league, arrived, entrant)) and not submission.late:
+            raise NotAllowed(f"{reason} To make an exception, which is recorded, pass --late.")
+        return replace(submission, late=bool(why_late(league, arrived, entrant)))
+
+    return await judge(league, await trio.to_thread.run_sync(with_lateness), source, pool, progress)
 
 
 def store_decision(league: League, submission: Submission) -> Submission:
@@ -89,6 +98,24 @@ def store_decision(league: League, submission: Submission) -> Submission:
 def is_intact(league: League, entry: Entry) -> bool:
     folder = league.folder / entry.source
     return (folder / SOURCE).is_dir() and not altered(folder, entry.sha256)
+
+
+def adopt_version(league: League, entrant: Entrant, other: Entrant) -> None:
+    """Make a copy of another's current version this entrant's, as of when it came. The caller holds a transaction."""
+    store, entry = league.store, other.current
+    assert entry
+    if not is_intact(league, entry):
+        raise InputError(f"{entry.source} is no longer what was accepted. Put it back from a backup.")
+    bot_id, number = len(store.entries()), len(entrant.versions) + 1
+    place = _place_for(bot_id, entrant.name, number)
+    remove_folder(league.folder / place)
+    shutil.copytree(league.folder / entry.source, league.folder / place, symlinks=True)
+    fresh = replace(entry, withdrawn=False, restored=False, counts_from=0)
+    store.put_entry(bot_id, replace(fresh, name=entrant.name, source=place, version=number))
+    set_current(store, entrant, bot_id, restored=False)
+    set_chosen(store, entrant.id, stored_time(now()))
+    if first := first_submission(store, other.id, entry.version):  # It says whether its time is known.
+        put_submission(store, replace(first, id=0, entrant=entrant.id, version=number))
 
 
 def last_import(league: League, entrant: Entrant) -> Submission | None:
@@ -184,10 +211,12 @@ def _accept(league: League, submission: Submission, version: Version, checked: b
             return stored  # A person has cancelled it.
         name, entrant = _identify(league, submission, version)  # The answer may have changed during the check.
         entrant = entrant or join(league, name)
-        if submission.kind == "organiser":  # The organiser's own submission ends a withdrawal.
-            set_admitted(store, entrant.id)
-        else:
+        if entrant.merged_into:
+            raise NotAllowed(f"{entrant.name} has been merged into another entrant, so submit for that one.")
+        if submission.kind != "organiser":  # The organiser's own submission ends a withdrawal.
             require_not_withdrawn(entrant)
+        elif submission.admits:
+            set_admitted(store, entrant.id)
         before = entrant.current
         bot_id, state, summary = _take_version(league, entrant, submission, version, contents)
         if checked and bot_id in entrant.versions and not is_intact(league, entrant.versions[bot_id]):
@@ -233,7 +262,7 @@ def _add_version(league: League, entrant: Entrant, submission: Submission, versi
     entry = replace(
         Entry.of(Bot.of(version, entrant.name)),
         author=version.manifest.author or (before.author if before else ""),
-        source=f"{VERSIONS}/{bot_id:04}-{slug(entrant.name)}-v{number}",
+        source=_place_for(bot_id, entrant.name, number),
         version=number,
         submitted=datetime.fromisoformat(submission.arrived).astimezone(UTC).isoformat(timespec="seconds"),
         benchmark=bool(before and before.benchmark),
@@ -245,6 +274,10 @@ def _add_version(league: League, entrant: Entrant, submission: Submission, versi
     if entrant.withdrawn:
         store.add_act("restore", entrant.name, f"{entrant.name} came back with a new version, {number}.")
     return bot_id
+
+
+def _place_for(bot_id: int, name: str, version: int) -> str:
+    return f"{VERSIONS}/{bot_id:04}-{slug(name)}-v{version}"
 
 
 def _move_into_place(league: League, version: Version, place: str) -> None:
@@ -263,6 +296,7 @@ def _label(league: League, entrant: Entrant, bot_id: int, submission: Submission
     author, benchmark = submission.author or entry.author, entry.benchmark or submission.benchmark
     entry = replace(entry, author=author, late=entry.late or late, benchmark=benchmark)
     store.put_entry(bot_id, entry)
+    hide_authors(store)
     return entry
 
 

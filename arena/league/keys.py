@@ -32,6 +32,10 @@ def issue_key(database: Database, holder: int, person: int = 0) -> str:
     return key
 
 
+def has_key(database: Database, holder: int, person: int = 0) -> bool:
+    return bool(database.query("SELECT 1 FROM keys WHERE holder = ? AND person = ?", [holder, person]))
+
+
 def identity_of_key(database: Database, key: str) -> Identity | None:
     found = database.query("SELECT holder, person FROM keys WHERE sha256 = ?", [_hashed(key.strip().lower())])
     return Identity(*found[0]) if found else None

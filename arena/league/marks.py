@@ -1,39 +1,39 @@
-"""Marks are the organiser's view of every entrant, as a table, CSV or JSON.
+"""Marks are the organiser's view of every entrant, or of every person. mark_sheets.py writes them.
 
 They hold the platform's ids, so they are never published. They come only from competitions that are finished,
 revealed or not, and from the ladder while there is no final.
 """
 
-import csv
-import io
-import json
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import get_args
 
-from tabulate import tabulate
-
 from arena.league.entrants import Entrant, broken_bots, identical_groups, read_entrants
+from arena.league.folder import League
+from arena.league.people import people_by_entrant
 from arena.league.states import Conflict
-from arena.league.submissions import Submission, last_submissions
-from arena.results.formatting import spreadsheet_cell
+from arena.league.submissions import Submission, first_submission, last_submissions
 from arena.results.league_results import open_competition, read_competitions
 from arena.results.marking import BenchmarkScore, benchmark_scores
-from arena.results.numbered import LADDER, Kind, NumberedCompetition, find_competition, last_finished
+from arena.results.numbered import (
+    LADDER,
+    Kind,
+    NumberedCompetition,
+    find_competition,
+    last_finished,
+    with_earlier_parts,
+)
 from arena.results.snapshot import Snapshot
 from arena.results.store import Store
-from arena.text import listed, printable
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-# This matches what a spreadsheet would turn into a number, a date, a time, a truth value or an error.
-_NOT_READ_AS_TEXT = re.compile(rf"(?=.*\d)[\d\W]*(e|[ap]m?|{_MONTH})?[\d\W]*|true|false|#[a-z/0]+[!?]?", re.IGNORECASE)
+_NOT_COLUMNS = ("marking", "entrant")
 
 
 @dataclass(frozen=True)
 class Mark:
-    id: str | None  # This is the platform's id for the entrant.
+    id: str | None  # This is from the roster or the platform. A team has its people's, with commas between.
     name: str
     author: str
     # The state is "playing", "waiting" (for a round) or "withdrawn". With no version, it is "refused" or "joined".
@@ -61,22 +61,25 @@ class Mark:
     marking_source: str | None
     admitted: bool
     broken: bool  # This says whether its current version didn't start when it was last tried.
+    hours_late: float | None
+    people: list[str]
+    marked_version: int | None
     marking: dict[str, float | str | None]  # These columns are from the latest marking, four for each benchmark.
+    entrant: str | None = None  # In a person's row, `name` is the person's, and this is their entrant's.
 
     def columns(self) -> dict[str, object]:
-        columns = asdict(self)
-        marking = columns.pop("marking")
-        return columns | dict(marking)
+        columns = {key: value for key, value in vars(self).items() if key not in _NOT_COLUMNS}
+        return columns | ({"entrant": self.entrant} if self.entrant else {}) | dict(self.marking)
 
 
 def read_marks(
-    store: Store, chosen: int | str | None = None, snapshots: Mapping[int | str, Snapshot] | None = None
+    league: League, chosen: int | str | None = None, snapshots: Mapping[int | str, Snapshot] | None = None
 ) -> list[Mark]:
     """Return the marks in order of name. `chosen` is a competition's number, or the ladder.
 
     A caller that has `snapshots` of the ladder or of finished competitions passes them, to save reading them again.
     """
-    known = snapshots or {}
+    store, known, deadline = league.store, snapshots or {}, league.settings.deadline
 
     def snapshot_of(competition: NumberedCompetition) -> Snapshot:
         if competition.number in known:
@@ -92,23 +95,39 @@ def read_marks(
     titles = {kind: competition.title for kind, competition in sources.items()}
     in_play = {*ladder.field, *(final.field if final else ())}
     stages = snapshot_of(sources["knockout"]).stages_reached() if "knockout" in sources else {}
-    scores = benchmark_scores(snapshot_of(sources["marking"])) if "marking" in sources else {}
+    markings = {one: snapshot_of(one) for one in with_earlier_parts(read_competitions(store), sources.get("marking"))}
+    scores = {one: benchmark_scores(snapshot) for one, snapshot in markings.items()}
+    benchmarks = list(dict.fromkeys(name for by_benchmark in scores.values() for name in by_benchmark))
+    marked = {entry.name: (one, entry) for one, snapshot in markings.items() for entry in snapshot.entries}
     entrants = sorted(read_entrants(store).values(), key=lambda entrant: entrant.name.casefold())
     identical = {name: group for group in identical_groups(entrants) for name in group}
-    submissions, marks = last_submissions(store), []
-    for entrant in entrants:
-        entry, row, last = entrant.current, standings.get(entrant.name), submissions.get(entrant.id)
-        rated = versions.get(entrant.name)
+    submissions, people, marks = last_submissions(store), people_by_entrant(store), []
+    for entrant in (entrant for entrant in entrants if not entrant.merged_into):
+        # What a merged entry won in a competition is its people's, unless this entrant took part too.
+        names = [entrant.name, *(other.name for other in entrants if other.merged_into == entrant.id)]
+        in_ranking = _first_among(names, {ranking.entries[bot].name for bot in ranking.scheduled} if final else ())
+        entry, row, last = entrant.current, standings.get(in_ranking), submissions.get(entrant.id)
+        rated, members, hours = (
+            versions.get(in_ranking),
+            people.get(entrant.id, []),
+            hours_late(store, entrant, deadline),
+        )
+        marking, marked_entry = marked.get(in_marking := _first_among(names, marked), (None, None))
+        own_scores = {
+            name: by[in_marking] for name, by in (scores[marking] if marking else {}).items() if in_marking in by
+        }
         last_arrived = datetime.fromisoformat(last.arrived).isoformat(timespec="seconds") if last else None
         marks.append(
             Mark(
-                id=entrant.platform_id,
+                id=", ".join(person.id for person in members if person.id) or entrant.platform_id,
                 name=entrant.name,
                 author=entry.author if entry else "",
                 state=_state(entrant, in_play, last),
                 version=entry.version if entry else None,
                 submitted=entry.submitted if entry else last_arrived,
-                late=entry.late if entry else bool(last and last.late),
+                late=_is_late(store, entrant, hours, bool(entrant.deadline or deadline))
+                if entry
+                else bool(last and last.late),
                 rank=row.rank if row else None,
                 rating=row.rating if row else None,
                 low=row.low if row else None,
@@ -122,58 +141,62 @@ def read_marks(
                 identical_to=[name for name in identical.get(entrant.name, ()) if name != entrant.name],
                 source=final.title if final else LADDER,
                 faults=row.faults if row else 0,
-                knockout=stages.get(entrant.name),
+                knockout=stages.get(_first_among(names, stages)),
                 rated_sha256=rated.sha256 if rated and row else None,
-                left_out=_why_left_out(entrant.name, ranking) if final and not row else None,
+                left_out=_why_left_out(in_ranking, ranking) if final and not row else None,
                 knockout_source=titles.get("knockout"),
-                marking_source=titles.get("marking"),
+                marking_source=marking.title if marking else titles.get("marking"),
                 admitted=entrant.admitted,
                 broken=entrant.current_id in broken,
-                marking=_marking_columns(scores, entrant.name),
+                hours_late=hours,
+                people=[person.name for person in members],
+                marked_version=marked_entry.version if marked_entry and own_scores else None,
+                marking=_marking_columns(benchmarks, own_scores),
             )
         )
     return marks
 
 
-def entrants_table(marks: Sequence[Mark]) -> str:
-    if not marks:
-        return "There are no entrants yet.\n"
-    rows = [
-        [
-            printable(mark.name),
-            mark.version,
-            mark.state,
-            (mark.submitted or "")[:16].replace("T", " "),
-            (mark.sha256 or "")[:12],
-            (mark.commit or "")[:8],
-            printable(mark.author),
-            ", ".join(_notes(mark)),
-        ]
-        for mark in marks
-    ]
-    headers = ["Entrant", "Version", "State", "Submitted (UTC)", "SHA-256", "Commit", "Author", "Notes"]
-    groups = sorted({tuple(sorted([mark.name, *mark.identical_to])) for mark in marks if mark.identical_to})
-    return "\n".join([tabulate(rows, headers, disable_numparse=True), *map(identical_files, groups), ""])
+def by_person(store: Store, marks: Sequence[Mark]) -> list[Mark]:
+    """Return a row for each person, under their own name and id. Benchmarks, who are nobody, are left out."""
+    people = people_by_entrant(store)
+    members = {entrant.name: people.get(entrant.id, []) for entrant in read_entrants(store).values()}
+    rows = []
+    for mark in (replace(mark, entrant=mark.name) for mark in marks if not mark.benchmark):
+        own = members.get(mark.name, [])
+        only_id = mark.id if len(own) == 1 else None  # It may be from an import.
+        rows += [replace(mark, name=person.name, id=person.id or only_id) for person in own] or [mark]
+    return sorted(rows, key=lambda row: row.name.casefold())
 
 
-def identical_files(names: Sequence[str]) -> str:
-    return printable(f"Identical files: {listed(names)}.")
+def columns_of(marks: Sequence[Mark]) -> list[str]:
+    return list(marks[0].columns()) if marks else [each.name for each in fields(Mark) if each.name not in _NOT_COLUMNS]
 
 
-def marks_json(marks: Sequence[Mark]) -> str:
-    return json.dumps([mark.columns() for mark in marks], indent=1) + "\n"
+def hours_late(store: Store, entrant: Entrant, deadline: datetime | None) -> float | None:
+    """Return how late its current version came, by the deadline as it now stands, or None if its time isn't known."""
+    if not (entry := entrant.current):
+        return None
+    first = first_submission(store, entrant.id, entry.version)
+    time = first.handed_in if first and first.kind == "import" else first.arrived if first else entry.submitted
+    if not time:
+        return None
+    seconds = (datetime.fromisoformat(time) - due).total_seconds() if (due := entrant.deadline or deadline) else 0
+    return max(0, math.ceil(seconds / 36)) / 100  # It is rounded up, so that a late version never shows 0.
 
 
-def marks_csv(marks: Sequence[Mark]) -> str:
-    """Return text to be saved as UTF-8. It begins with a byte-order mark, or else Excel would garble accents."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(marks[0].columns() if marks else [field.name for field in fields(Mark) if field.name != "marking"])
-    writer.writerows([_cell(column, value) for column, value in mark.columns().items()] for mark in marks)
-    return "\ufeff" + text.getvalue()
-
-
-MARKS_FORMATS = {"table": entrants_table, "csv": marks_csv, "json": marks_json}
+def _is_late(store: Store, entrant: Entrant, hours: float | None, has_deadline: bool) -> bool:
+    """Say whether its version is past its deadline, or was taken as an exception while submissions were closed."""
+    entry = entrant.current
+    assert entry
+    if hours is None or not has_deadline:
+        return entry.late
+    acts = (
+        [act for act in store.history() if act.kind in ("close", "open") and act.time <= (entry.submitted or "")]
+        if entry.late
+        else []
+    )
+    return hours > 0 or (bool(acts) and acts[-1].kind == "close")
 
 
 def _sources(store: Store, chosen: int | str | None) -> dict[Kind, NumberedCompetition]:
@@ -194,10 +217,14 @@ def _why_left_out(name: str, final: Snapshot) -> str:
     return "didn't enter"
 
 
-def _marking_columns(scores: dict[str, dict[str, BenchmarkScore]], entrant: str) -> dict[str, float | str | None]:
+def _first_among(names: Sequence[str], present: Collection[str]) -> str:
+    return next((name for name in names if name in present), names[0])
+
+
+def _marking_columns(benchmarks: Sequence[str], scores: Mapping[str, BenchmarkScore]) -> dict[str, float | str | None]:
     return {
-        f"{key}_{benchmark}": getattr(by_entrant[entrant], key) if entrant in by_entrant else None
-        for benchmark, by_entrant in scores.items()
+        f"{key}_{benchmark}": getattr(scores[benchmark], key) if benchmark in scores else None
+        for benchmark in benchmarks
         for key in BenchmarkScore._fields
     }
 
@@ -208,23 +235,3 @@ def _state(entrant: Entrant, field: set[int], last: Submission | None) -> str:
     if entrant.current:
         return "playing" if entrant.current_id in field else "waiting"
     return "refused" if last and last.state == "refused" else "joined"
-
-
-def _notes(mark: Mark) -> list[str]:
-    notes = {"benchmark": mark.benchmark, "late": mark.late, "last one refused": mark.last_refused and mark.version}
-    notes |= {
-        "not admitted": not mark.admitted,
-        "doesn't start": mark.broken,
-        "disqualified": mark.left_out == "disqualified",
-    }
-    return [note for note, applies in notes.items() if applies]
-
-
-def _cell(column: str, value: object) -> object:
-    if isinstance(value, list):
-        value = ", ".join(value)
-    if column == "submitted" and isinstance(value, str):
-        return value[:19].replace("T", " ")  # A spreadsheet takes this form for a time. It is in UTC.
-    if column != "id" and isinstance(value, str) and _NOT_READ_AS_TEXT.fullmatch(value):
-        return f"'{value}"
-    return spreadsheet_cell(value)

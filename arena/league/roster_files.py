@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+MOST_BYTES = 1 << 20
+
 
 @dataclass(frozen=True)
 class RosterRow:

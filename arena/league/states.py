@@ -1,7 +1,8 @@
 r"""Every state of a league, and what each act does in each, is in this file. It does no I/O.
 
 A league's *submissions* are open, or closed by the organiser, or past their deadline. Entrants may upload and go back
-to a version only while they are open. The ladder may play in any of the three.
+to a version only while they are open, or until their own deadline or the end of a late period.
+The ladder may play in any of the three.
 
 Each of its *competitions* goes through these states, and at most one is under way at a time:
 
@@ -21,6 +22,7 @@ An act is a method that returns the next state, or raises Conflict. Doing one tw
 `League.change` applies an act to the stored state in one transaction, for the server and the command line alike.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -53,7 +55,10 @@ class LeagueState:
     closed: bool
     deadline: datetime | None
     competitions: tuple[NumberedCompetition, ...]
-    news: tuple[tuple[str, str], ...] = ()  # These are to go in the public history, each as its kind and its text.
+    late_until: datetime | None = None  # Uploads are taken until then, and are late.
+    news: tuple[
+        tuple[str, str | None, str], ...
+    ] = ()  # These go in the history, each as a kind, an entrant and a text.
 
     @property
     def under_way(self) -> NumberedCompetition | None:
@@ -71,14 +76,23 @@ class LeagueState:
             return f"The deadline was {self.deadline}."
         return "Submissions are closed." if self.closed else None
 
+    def why_refused(self, arrived: datetime, own_deadline: datetime | None) -> str | None:
+        """Say why an entrant's upload that arrives then isn't taken, even as late, or return None if it is."""
+        own = replace(self, deadline=own_deadline or self.deadline)
+        if own.is_past_deadline(arrived) and self.late_until and own.deadline and self.late_until > own.deadline:
+            if arrived > self.late_until:
+                return f"The deadline was {own.deadline}, and late work was taken until {self.late_until}."
+            own = replace(own, deadline=None)
+        return own.why_late(arrived)
+
     def close(self) -> "LeagueState":
         return self if self.closed else replace(self, closed=True)._telling("close", "Submissions were closed.")
 
-    def open(self, now: datetime) -> "LeagueState":
-        if self.is_past_deadline(now):
+    def open(self, now: datetime, last_own_deadline: datetime | None = None) -> "LeagueState":
+        if self.is_past_deadline(now) and all(end is None or end < now for end in (self.late_until, last_own_deadline)):
             raise Conflict(f"The deadline was {self.deadline}, so opening submissions needs a new one.")
         return (
-            replace(self, closed=False)._telling("open", "Submissions were opened.")._reopened()
+            replace(self, closed=False)._telling("open", "Submissions were opened.").deadline_moved(now)
             if self.closed
             else self
         )
@@ -104,10 +118,17 @@ class LeagueState:
         return replace(self, competitions=(*self.competitions, new))
 
     def start(
-        self, number: int, field: Sequence[int], left_out: Sequence[int], anchor: tuple[int, float] | None
+        self,
+        number: int,
+        field: Sequence[int],
+        left_out: Sequence[int],
+        anchor: tuple[int, float] | None,
+        adds_to: int | None = None,
     ) -> "LeagueState":
         waiting = self._in_state(number, "start", "waiting")
-        started = self._with(waiting, state="playing", field=tuple(field), left_out=tuple(left_out), anchor=anchor)
+        started = self._with(
+            waiting, state="playing", field=tuple(field), left_out=tuple(left_out), anchor=anchor, adds_to=adds_to
+        )
         without = f" It left out {counted(len(left_out), 'entrant')} for want of admission." if left_out else ""
         return started._telling("start", f"{waiting.title.capitalize()} was started.{without}")
 
@@ -158,10 +179,16 @@ class LeagueState:
             return self
         changed = self._with(finished, disqualified=(*finished.disqualified, bot))
         return (
-            changed._telling("disqualify", f"{name} was disqualified from {finished.title}.")
+            changed._telling("disqualify", f"{name} was disqualified from {finished.title}.", name)
             if finished.revealed
             else changed
         )
+
+    def renamed(self, old: str, new: str) -> "LeagueState":
+        """Take an entrant's earlier name out of the reasons, which are public."""
+        name = re.compile(rf"(?<!\w){re.escape(old)}(?=, | and | no longer)")
+        changed = (replace(one, reason=name.sub(lambda _: new, one.reason)) for one in self.competitions)
+        return replace(self, competitions=tuple(changed))
 
     def _in_state(self, number: int, act: str, *states: str) -> NumberedCompetition:
         if (competition := self.competition(number)).state not in states:
@@ -175,8 +202,8 @@ class LeagueState:
     def _reopened(self) -> "LeagueState":
         return replace(self, competitions=tuple(replace(one, superseded=True) for one in self.competitions))
 
-    def _telling(self, kind: str, text: str) -> "LeagueState":
-        return replace(self, news=(*self.news, (kind, text)))
+    def _telling(self, kind: str, text: str, entrant: str | None = None) -> "LeagueState":
+        return replace(self, news=(*self.news, (kind, entrant, text)))
 
 
 def require_enough(kind: Kind, entrants: int, benchmarks: int, sides: int) -> None:

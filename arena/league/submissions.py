@@ -51,9 +51,7 @@ class Submission:
     file_name: str = ""
     late: bool = False
     fingerprint: str = ""  # An import or an upload has one, which changes whenever its files do.
-    handed_in: str | None = (
-        None  # An import's work reached its platform at this time, if that is known with its offset.
-    )
+    handed_in: str | None = None  # An import's work reached its platform then, if the platform says.
     benchmark: bool = False
     commit: str | None = None  # An upload was packed from this git commit, by its sender's word.
     against: int | None = None  # A check that has an opponent, by bot id, is a trial.
@@ -67,6 +65,7 @@ class Submission:
     # The rest isn't stored.
     name: str | None = None  # With no entrant and no name, a new entrant is made under the bot's own name.
     author: str | None = None
+    admits: bool = True  # The organiser's submission admits its entrant, unless it is only being carried over.
     summary: str = ""
     bad_source: bool = False  # This is true if the source was refused before any check.
 
@@ -117,6 +116,12 @@ def read_submission(store: Store, number: int) -> Submission | None:
 def submissions_of(store: Store, entrant: int, limit: int = -1, before: int = 2**63 - 1) -> list[Submission]:
     """Return the entrant's submissions, newest first."""
     return _select(store, "entrant = ? AND id < ? ORDER BY id DESC LIMIT ?", entrant, before, limit)
+
+
+def first_submission(store: Store, entrant: int, version: int | None) -> Submission | None:
+    """Return the submission that made the version. There is none if the organiser made it on the command line."""
+    made = "entrant = ? AND version = ? AND state = 'accepted' AND kind != 'restore' ORDER BY id LIMIT 1"
+    return next(iter(_select(store, made, entrant, version)), None)
 
 
 def decided_checks(store: Store, entrant: int) -> list[int]:
@@ -173,7 +178,9 @@ class ReportText:
     def add(self, event: ProgressEvent) -> None:
         self._also(event)
         if not isinstance(event, BuildOutput):
-            self._add_line(str(event))
+            line, _, rest = str(event).partition(":\n")
+            is_repeated = rest and rest in self.text  # A failed build's error ends with its output.
+            self._add_line(f"{line}. Its output is above." if is_repeated else str(event))
         elif self._room >= 0:
             self.text += event.text[: self._room]
             self._room -= len(event.text)

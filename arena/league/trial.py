@@ -32,7 +32,7 @@ from arena.text import counted, printable
 from arena.tools.check import CheckResult
 
 TRIED = 0  # The bot that is tried has this id in the trial's store.
-LEVEL_WITHIN = 0.05  # Once the interval is this narrow, more matches would tell its author nothing of use.
+LEVEL_WITHIN = 0.06  # Once the interval is this narrow, more matches would tell its author nothing of use.
 _ROUND_SECONDS = 1.0
 _GROWTH = 8
 _STOP_SECONDS = 3.0

@@ -19,6 +19,7 @@ from arena.league.deadlines import (
     now,
     require_may_check,
     require_may_submit,
+    why_late,
 )
 from arena.league.disk import room_left
 from arena.league.entrants import get_entrant
@@ -43,7 +44,7 @@ def require_may_upload(league: League, upload: Submission) -> None:
     """Raise unless the entrant may make this upload. A mere check is outside the deadline and the daily limit."""
     if upload.kind == "check":
         require_may_check(league, get_entrant(league, upload.entrant))
-    else:
+    elif upload.kind == "upload":  # The organiser may upload for an entrant at any time.
         require_may_submit(league, get_entrant(league, upload.entrant), datetime.fromisoformat(upload.arrived))
 
 
@@ -62,13 +63,18 @@ def enqueue(league: League, upload: Submission, content: IO[bytes], may_repeat: 
             file.seek(0)
             upload = replace(upload, file_name=file_name, fingerprint=hashlib.file_digest(file, "sha256").hexdigest())
             os.fsync(file.fileno())
-        room_left(league, get_entrant(league, upload.entrant), disk_used(draft))
+        room_left(league, entrant := get_entrant(league, upload.entrant), disk_used(draft))
         with league.store.database.transaction():
             last = None if may_repeat else just_sent(league, upload.entrant)
             if last and _request_of(last) == _request_of(upload):
                 return last
             require_may_upload(league, upload)
-            submission = put_submission(league.store, upload)
+            late = (
+                upload.kind != "check"
+                and not upload.benchmark
+                and why_late(league, datetime.fromisoformat(upload.arrived), entrant)
+            )
+            submission = put_submission(league.store, replace(upload, late=bool(late)))
             remove_folder(upload_path(league, submission).parent)  # A kill before a row is saved leaves its folder.
             draft.rename(upload_path(league, submission).parent)
     finally:

@@ -155,6 +155,17 @@ def open_database(folder: Path, writing: bool) -> Database:
         return Database(path, _open_to_read(path))
 
 
+def copy_database(source: Path, target: Path) -> None:
+    """Make a whole copy in a plain file, even while the source is being written."""
+    with (
+        explained(source),
+        contextlib.closing(sqlite3.connect(source, timeout=60)) as live,
+        contextlib.closing(sqlite3.connect(target)) as copy,
+    ):
+        live.backup(copy)
+        copy.execute("PRAGMA journal_mode = DELETE")
+
+
 def version_of(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 

@@ -43,7 +43,10 @@ class CompetitionStore(Store):
         if competition.kind == "knockout" and competition.state == "playing":  # A withdrawal loses the tie under way.
             competition = replace(competition, withdrawn=(*competition.withdrawn, *of_withdrawn_entrants(versions)))
         own = zip(competition.field, competition.names(versions), super().entries(), strict=True)
-        return [replace(competition.standing_of(bot, entry), name=name) for bot, name, entry in own]
+        return [
+            replace(competition.standing_of(bot, entry), name=name, author_is_private=versions[bot].author_is_private)
+            for bot, name, entry in own
+        ]
 
     def is_in_line(self) -> bool:
         """Say whether the database itself says the same, for a reader that opens its folder alone."""

@@ -5,10 +5,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+from tabulate import tabulate
 
 from arena.results.ratings import student_quantile
 from arena.results.scale import Floats
 from arena.results.snapshot import Snapshot
+from arena.text import printable
 
 _FEWEST_FREEDOMS = 3
 
@@ -44,3 +46,19 @@ def score_of_deals(deals: Floats) -> BenchmarkScore:
     low, high = max(0.0, score - margin), min(1.0, score + margin)
     result = "beats" if low > 0.5 else "loses" if high < 0.5 else "level"
     return BenchmarkScore(round(score, 4), round(low, 4), round(high, 4), result)
+
+
+def scores_table(scores: dict[str, dict[str, BenchmarkScore]]) -> str:
+    entrants = sorted({name for by_entrant in scores.values() for name in by_entrant}, key=str.casefold)
+    rows = [
+        [
+            printable(name),
+            *(
+                f"{s.result} {s.score:.1%} ({s.low:.1%} to {s.high:.1%})"
+                for by in scores.values()
+                if (s := by.get(name))
+            ),
+        ]
+        for name in entrants
+    ]
+    return tabulate(rows, ["Entrant", *(f"Against {printable(name)}" for name in scores)], disable_numparse=True)

@@ -16,6 +16,7 @@ from arena.text import unique
 
 COMPETITIONS = "competitions"
 LADDER = "ladder"
+PUBLISHED = "published"  # Publishing leaves a file of this name in a marking's folder, since its deals are then known.
 Kind = Literal["final", "knockout", "marking"]
 State = Literal["waiting", "playing", "finished", "failed", "cancelled"]
 
@@ -30,6 +31,7 @@ class Request:
     top: int | None = None
     matches: int | None = None
     duration: int | None = None
+    afresh: bool = False  # A marking then plays everyone, even those whom the last one has marked.
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class NumberedCompetition:
     disqualified: tuple[int, ...] = ()
     anchor: tuple[int, float] | None = None  # This is the bot that its ratings are anchored on, with that rating.
     ladder_part: LadderPart | None = None
+    adds_to: int | None = None  # A marking plays only those whom this earlier one lacks, and the marks come from both.
 
     @property
     def listed(self) -> ListedCompetition:
@@ -113,6 +116,15 @@ def last_finished(competitions: Sequence[Either], kind: Kind, revealed: bool = F
     """Return the latest finished competition of that kind. With `revealed`, pass over those that aren't."""
     finished = (one for one in reversed(competitions) if one.kind == kind and one.state == "finished")
     return next((one for one in finished if one.revealed or not revealed), None)
+
+
+def with_earlier_parts(
+    competitions: Sequence[NumberedCompetition], last: NumberedCompetition | None
+) -> list[NumberedCompetition]:
+    """Return the markings that the last one adds to, oldest first, and then itself."""
+    if last is None:
+        return []
+    return [*with_earlier_parts(competitions, competitions[last.adds_to - 1] if last.adds_to else None), last]
 
 
 def in_front(competitions: Sequence[NumberedCompetition]) -> NumberedCompetition | None:

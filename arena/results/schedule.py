@@ -4,8 +4,9 @@ It has the latest rounds. A long ladder's earlier ones are in rounds.jsonl.gz, w
 """
 
 import gzip
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import accumulate
 from typing import TYPE_CHECKING, Annotated, get_args
 
@@ -32,6 +33,7 @@ EARLIER_ROUNDS = "rounds.jsonl.gz"
 LADDER_JSON = "ladder.json"  # It has the ladder's standings, even while leaderboard.json has a final's.
 SCHEDULE_FORMAT = 2  # A schedule has this format only if an arena that knows format 1 would misjudge it.
 _LEAGUE_KINDS = ("league", *get_args(Kind))
+_PRIVATE_ACTS = ("extension", "merge")  # An extension may be for an illness, and a merge names an earlier name.
 _MOST_ROUNDS, _MOST_TABLES = 1000, 50_000  # These bound schedule.json, and each piece of rounds.jsonl.gz.
 
 
@@ -169,14 +171,29 @@ def private_names(snapshot: "Snapshot") -> set[str]:
 
 
 def public_history(snapshot: "Snapshot") -> list[Act]:
-    """Return the acts, without those about an entrant that is private or has never had a version."""
+    """Return the acts under today's names, without private ones or those of an entrant that the public never saw."""
     private = private_names(snapshot)
-    shown = {name for e in snapshot.entries if e.name not in private for name in (e.name, *e.former_names)}
-    return [act for act in snapshot.history if act.entrant is None or act.entrant in shown]
+    shown = [entry for entry in snapshot.entries if entry.name not in private]
+    today: dict[str | None, str | None] = {name: entry.name for entry in shown for name in entry.former_names}
+    today |= {None: None} | {entry.name: entry.name for entry in shown}
+    acts = (act for act in snapshot.history if act.kind not in _PRIVATE_ACTS and act.entrant in today)
+    return [_under_todays_name(replace(act, entrant=today[act.entrant])) for act in acts]
+
+
+def _under_todays_name(act: Act) -> Act:
+    """Rewrite the sentence. Its name comes before its last verb, and is the one that the entrant had then."""
+    if act.entrant is None:
+        return act
+    if act.kind == "rename":
+        return replace(act, text=f"{act.entrant} was renamed.")
+    version = r"Version \d+ of " if act.kind in ("late", "build") else ""
+    found = re.fullmatch(rf"({version}).*( (?:was|came back) .*)", act.text, re.DOTALL)
+    return replace(act, text=f"{found[1]}{act.entrant}{found[2]}") if found else act
 
 
 def _listed_bot(bot: int, entry: Entry) -> ListedBot:
-    return ListedBot(**{key: getattr(entry, key) for key in ListedBot.__struct_fields__ if key != "id"}, id=bot)
+    facts = {key: getattr(entry, key) for key in ListedBot.__struct_fields__ if key not in ("id", "author")}
+    return ListedBot(**facts, id=bot, author=entry.public_author)
 
 
 def _fitting(rounds: Sequence[Round]) -> int:

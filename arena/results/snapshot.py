@@ -162,7 +162,12 @@ class Follower:
         if (seen := (more_to_come, last_row, info, rounds, entries, history)) == self._seen:
             return
         was_cut_short = rounds and self._whole.rounds and rounds[-1].next_deal < self._whole.rounds[-1].next_deal
-        if was_cut_short or info.rules != self._whole.info.rules:  # A comparison drops its spare matches when it ends.
+        started_over = [round.seed for round in self._whole.rounds[:1]] not in (
+            [],
+            [round.seed for round in rounds[:1]],
+        )
+        # A comparison drops its spare matches when it ends, and a league drops all when its rules change.
+        if was_cut_short or started_over or info.rules != self._whole.info.rules:
             self._forget(info)
 
         before, sides = self._whole, info.rules.sides

@@ -68,8 +68,13 @@ class Entry:
     counts_from: int = 0  # Its matches count from this number on. Going back to a version starts it afresh.
     disqualified: bool = False  # A disqualified bot is also `withdrawn`.
     late: bool = False
+    author_is_private: bool = False  # Its author has a name that an alias, a team or a rename hides.
     contents_sha256: str = ""  # This hash leaves out the files' names and bot.toml, so that it notices copies.
     former_names: tuple[str, ...] = ()  # An import finds a renamed entrant by these, which are never published.
+
+    @property
+    def public_author(self) -> str:
+        return "" if self.author_is_private else self.author
 
     @classmethod
     def of(cls, bot: Bot) -> "Entry":
@@ -108,7 +113,7 @@ def of_withdrawn_entrants(entries: Sequence[Entry]) -> set[int]:
 
 @dataclass(frozen=True)
 class Act:
-    """An act is something that an organiser did and a reader should know of. It is published, and `verify` lists it."""
+    """An act is something that an organiser did. Most kinds are published, and `verify` lists them."""
 
     time: str
     kind: str  # The kind is one word, such as withdraw or cancel.
@@ -183,7 +188,11 @@ class Store:
         """Return all the rounds, reading only the new ones, since a league may have a hundred thousand."""
         ((revision,),) = self.database.query("SELECT coalesce(max(revision), 0) FROM event")
         read_at, known = self._known_rounds
-        known = known if read_at == revision else known[:-1]  # A round never changes once there is a later one.
+        if read_at != revision:  # A round never changes once there is a later one, unless all have been dropped.
+            is_kept = known and self.database.query(
+                "SELECT 1 FROM rounds WHERE number = 1 AND seed = ?", [known[0].seed]
+            )
+            known = known[:-1] if is_kept else []
         after = f"WHERE number > ? ORDER BY number LIMIT {_ROUNDS_AT_ONCE}"
         while new := self.database.read(Round, "rounds", after, [known[-1].number if known else -1]):
             sides, bots = self.info().rules.sides, self.matches.bot_count()
@@ -211,6 +220,13 @@ class Store:
     def change_round(self, round: Round) -> None:
         with self.database.transaction() as db:
             self.database.put("rounds", round)
+            db.execute("UPDATE event SET revision = revision + 1")
+
+    def drop_all_play(self) -> None:
+        with self.database.transaction() as db:
+            for table in ("rounds", "matches", "logs", "dropped_logs", "log_files"):
+                db.execute(f"DELETE FROM {table}")
+            db.execute("UPDATE bots SET counts_from = 0")
             db.execute("UPDATE event SET revision = revision + 1")
 
     def next_deal(self) -> int:

@@ -6,12 +6,14 @@ through the bots that have played both.
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from arena.results.ratings import Ratings, fit_ratings, margins_of
 from arena.results.snapshot import Snapshot
+from arena.results.totals import TableTotals, totals_of
 
 _MOST_OWN = 150  # Only so many of an entrant's versions are rated, the latest first.
 _MOST_FITTED, _FEWEST_LINKS = 200, 60  # A league may have thousands of versions, and a fit's time grows as their cube.
@@ -36,7 +38,7 @@ class VersionRatings:
     """These are the ratings of one snapshot. In most leagues one fit serves every entrant."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._totals = totals = snapshot.totals
+        self._totals = totals = _with_earlier_starts(snapshot)
         size = len(snapshot.entries)
         self._tallies = [
             totals.by_bot(size, column) for column in (totals.matches[:, None], totals.wins, totals.faults)
@@ -74,6 +76,15 @@ class VersionRatings:
         ratings, margins = fit.rating + np.mean(list(self._today.values())), margins_of(fit.covariance, deals)
         figures = np.round([ratings, ratings - margins, ratings + margins], 1).T.tolist()
         return {bot: tuple(figures[at]) for at, bot in enumerate(bots) if deals[at]}
+
+
+def _with_earlier_starts(snapshot: Snapshot) -> TableTotals:
+    """Return the totals, with the matches that versions had before they started afresh. No rank depends on these."""
+    counting, outcomes = snapshot.counting, snapshot.outcomes
+    if not counting.counts_from:
+        return snapshot.totals
+    earlier = replace(counting, counts_from={}).counts(outcomes) & ~counting.counts(outcomes)
+    return snapshot.totals.plus(totals_of(outcomes.where(earlier)))
 
 
 def _measured_from(fit: Ratings, field: Sequence[int]) -> Ratings:

@@ -120,7 +120,7 @@ class CheckResult(ProgressEvent):
         parts = [
             f"{error} ({error.kind})",
             f"Its log:\n{indent(text, '    ')}" if text else "",
-            _ADVICE.get(error.kind),
+            _advice(error, text),
         ]
         return cls("fail", title, "\n".join(filter(None, parts)))
 
@@ -364,6 +364,14 @@ def _with_unknown_keys(line: bytes) -> bytes:
         part["added_later"] = [1.5, "text"]
     unknown = b"" if message["type"] == "hello" else encode_line({"type": "weather", **_UNKNOWN_KEYS})
     return unknown + encode_line({**_UNKNOWN_KEYS, **message})
+
+
+def _advice(error: FaultError, log: str) -> str:
+    if "EOFError" in log and "input(" in log:
+        return "Nobody is there to type, and standard input belongs to the arena, so take out input()."
+    if error.cause.startswith("It played nil"):
+        return "Its strategy returned nothing, or None. Every way through it must return one of the turn's moves."
+    return _ADVICE.get(error.kind, "")
 
 
 def _shortened(rules: Rules) -> Rules:

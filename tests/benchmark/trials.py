@@ -28,7 +28,7 @@ def press_try(student, note):
 
 
 def on_a_busy_server(scratch):
-    make_league(folder := scratch / "contest", 'join = "open"', rules=[], move_time="1s")
+    key = make_league(folder := scratch / "contest", 'join = "open"', rules=[], move_time="1s")
     arena("submit", "heavy", "--league", folder, "--benchmark")
     for number in range(10):  # They dawdle, so the ladder is never settled.
         arena("submit", write(scratch / f"bot{number}.py", bot_source(number, pause=0.003)), "--league", folder)
@@ -37,11 +37,13 @@ def on_a_busy_server(scratch):
         time.sleep(10)
         waits, verdicts = [], []
         for student in students[:10]:
-            assert "Playing the ladder" in student.get("me").text
+            assert "Playing the ladder" in server.visitor(key).get("organiser").text
             began, (wait, address) = time.perf_counter(), press_try(student, "alone")
-            student.outcome(address.rpartition("/")[2])
             waits.append(wait)
-            verdicts.append(time.perf_counter() - began)
+            if len(verdicts) < 2:
+                wait_until(lambda one=student, at=address: one.json(at)["state"] == "passed" or time.sleep(0.5), 900)
+                verdicts.append(time.perf_counter() - began)
+            student.delete(address)
         print(f"The first replay: median {statistics.median(waits):.1f} s, worst {max(waits):.1f} s")
         print(f"The end of a trial between equals: median {statistics.median(verdicts):.0f} s")
         with ThreadPoolExecutor(30) as threads:

@@ -54,7 +54,7 @@ def play_round(league):
 
 
 def marks(league):
-    return {mark.name: mark for mark in read_marks(league.store)}
+    return {mark.name: mark for mark in read_marks(league)}
 
 
 def acts(league):

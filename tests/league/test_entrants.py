@@ -17,7 +17,7 @@ from arena.league.deadlines import DailyLimitReached, NotAllowed, now, submissio
 from arena.league.entrants import NameTaken, get_entrant
 from arena.league.folder import load_league_settings, open_league
 from arena.league.judging import judge
-from arena.league.marks import marks_csv
+from arena.league.mark_sheets import marks_csv
 from arena.league.submissions import pending_submissions, read_submission
 from arena.league.uploads import clear_uploads, enqueue, process_upload, upload_path
 from tests.league.classroom import (
@@ -292,7 +292,7 @@ def test_the_marks_sheet_keeps_names_as_text():
     with new_league() as league:
         for name in kept + guarded:
             join(league, name)
-        sheet = marks_csv(list(marks(league).values())).encode()
+        sheet = marks_csv(list(marks(league).values()))
     assert sheet.startswith(b"\xef\xbb\xbfid,name,")
     names = {row["name"] for row in csv.DictReader(io.StringIO(sheet.decode("utf-8-sig")))}
     assert names == {*kept, *(f"'{name}" for name in guarded)}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -54,3 +56,9 @@ def test_a_league_of_very_many_versions_is_fitted_in_part(monkeypatch):
     assert found[0].rating != old.rating
     assert found[snapshot.field[0]].rating == pytest.approx(new.rating, abs=10)
     assert found[999] == VersionRating(0, 0, 0)
+
+
+def test_a_version_that_starts_afresh_on_the_ladder_keeps_its_own_record():
+    old, _, snapshot = changing_field(np.random.default_rng(6), 0)
+    entries = [replace(snapshot.entries[0], counts_from=len(snapshot.outcomes.match)), *snapshot.entries[1:]]
+    assert VersionRatings(replace(snapshot, entries=entries)).of([0])[0] == pytest.approx(old)

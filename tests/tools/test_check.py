@@ -113,3 +113,9 @@ def test_a_bot_that_thinks_by_the_clock_isnt_told_to_seed_its_dice():
     (warning,) = marked(arena("check", "mine.py", "--preset", "duel"), "! makes the same moves")
     assert "thinks until the clock" in warning
     assert "seed its dice" not in warning
+
+
+@pytest.mark.parametrize(("move", "advice"), [("input('move?')", "take out input()"), ("None", "returned nothing")])
+def test_a_first_programs_mistakes_get_their_own_advice(move, advice):
+    write("mine.py", f"from arena.sdk import run\nrun(lambda turn: {move})\n")
+    assert advice in arena("check", "mine.py", *ONE_GAME, status=1).stdout

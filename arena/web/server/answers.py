@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractContextManager
+from datetime import datetime
 from typing import IO, Any, cast
 from urllib.parse import parse_qsl
 
@@ -17,7 +18,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from arena import values
 from arena.errors import ungrouped_errors
+from arena.web.server.connections import is_loopback
 from arena.web.server.context import context_of
 from arena.web.server.openapi import LARGEST_NUMBER
 from arena.web.server.refusals import Refusal
@@ -35,6 +38,13 @@ def site_url(request: Request) -> str:
     return (context_of(request).address.public or str(request.base_url)).rstrip("/")
 
 
+def url_to_share(request: Request) -> str:
+    """Return the address to give to others. The organiser may have come by one that only its own machine knows."""
+    address = context_of(request).address
+    is_own = is_loopback(request.url.hostname or "") or request.url.hostname == "0.0.0.0"
+    return address.url.rstrip("/") if is_own else site_url(request)
+
+
 async def form_pairs(request: Request, keep_blank: bool = False) -> list[tuple[str, str]]:
     return parse_qsl((await request.body()).decode(errors="replace"), keep_blank)
 
@@ -43,13 +53,27 @@ async def form_of(request: Request) -> dict[str, str]:
     return dict(await form_pairs(request))
 
 
-def number_in(values: Mapping[str, str], name: str, least: int = 0, most: int = LARGEST_NUMBER) -> int | None:
+def number_in(fields: Mapping[str, str], name: str, least: int = 0, most: int = LARGEST_NUMBER) -> int | None:
     """Return the named whole number, or None if it is absent. Refuse one that is malformed or out of range."""
-    if name not in values:
+    if name not in fields:
         return None
-    if not re.fullmatch("[0-9]{1,16}", values[name]) or not least <= int(values[name]) <= most:
+    if not re.fullmatch("[0-9]{1,16}", fields[name]) or not least <= int(fields[name]) <= most:
         raise Refusal(400, f"{name} must be a whole number from {least:,} to {most:,}.")
-    return int(values[name])
+    return int(fields[name])
+
+
+def moment_in(form: Mapping[str, str], name: str, label: str) -> datetime | None:
+    """Read a time that a form gives in the browser's own zone, with that time's offset from UTC beside it."""
+    if not (typed := form.get(name, "").strip()):
+        return None
+    moment: datetime = values.read_value(typed + form.get(f"{name}_offset", "+00:00"), values.moment, label)
+    return moment
+
+
+def moment_fields(name: str, moment: datetime | None) -> dict[str, str]:
+    """Return the two fields that `moment_in` reads."""
+    written = moment.isoformat(timespec="minutes") if moment else ""
+    return {name: written[:16], f"{name}_offset": written[16:] or "+00:00"}
 
 
 def number_in_path(request: Request, name: str) -> int:

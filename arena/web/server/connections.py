@@ -14,10 +14,11 @@ import resource
 import socket
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, cast
 from urllib.parse import urlsplit
 
+import psutil
 import trio
 from hypercorn.config import Config
 from hypercorn.trio.tcp_server import TCPServer
@@ -32,6 +33,7 @@ MOST_CONNECTIONS = 1000
 HEADER_SECONDS = 10  # A client has this long from the last response to the end of its next request's headers.
 STALL_SECONDS = 30  # A client may go this long without taking any of a response.
 _URL = re.compile(r"(https?)://([\w.-]+|\[[0-9a-f:]+\])(?::(\d{1,5}))?((?:/[\w.~%-]+)*)/*", re.ASCII | re.IGNORECASE)
+_VIRTUAL_NETWORKS = ("docker", "br-", "veth", "virbr", "vbox", "vmnet", "tun", "utun", "wg", "tailscale")
 _USUAL_PORTS = {"http": 80, "https": 443}
 _log = logging.getLogger("arena.server")
 
@@ -42,9 +44,9 @@ class Address:
     port: int
     public: str | None  # This comes from --url, and ends in a slash.
 
-    @property
+    @cached_property
     def url(self) -> str:
-        host = socket.gethostname() if ipaddress.ip_address(self.host).is_unspecified else self.host
+        host = _address_on_the_network() if ipaddress.ip_address(self.host).is_unspecified else self.host
         if ":" in host:
             host = f"[{host}]"
         return self.public or f"http://{host}:{self.port}/"
@@ -64,6 +66,18 @@ class Address:
     @property
     def this_machine_only(self) -> bool:
         return is_loopback(self.host) and not self.public
+
+
+def _address_on_the_network() -> str:
+    """Return this machine's likeliest address on its local network, where its name may well be unknown."""
+    working = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    found = [
+        (name.startswith(_VIRTUAL_NETWORKS), address.address)
+        for name, addresses in psutil.net_if_addrs().items()
+        for address in addresses
+        if name in working and address.family == socket.AF_INET and not address.address.startswith(("127.", "169.254."))
+    ]
+    return min(found, key=lambda pair: pair[0])[1] if found else socket.gethostname()
 
 
 def read_public_url(typed: str) -> str:

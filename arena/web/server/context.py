@@ -6,7 +6,7 @@ For a league it includes a `Contest`, whose `LeagueSettings` follow league.toml 
 import logging
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, ParamSpec, TypeVar
@@ -19,6 +19,7 @@ from arena.errors import ArenaError, InputError, describe
 from arena.league.folder import CONFIG, League, load_league_settings
 from arena.league.keys import Identity, new_secret
 from arena.league.private_paths import PrivatePaths
+from arena.league.roster import Invitation
 from arena.play.pool import Pool
 from arena.results.store import Store
 from arena.settings import Settings
@@ -102,6 +103,7 @@ class SignInLink:
 class Granted(NamedTuple):
     who: Identity
     key: str = ""
+    invitations: Sequence[Invitation] = ()
 
 
 class Answered:
@@ -132,6 +134,15 @@ class Answered:
         self._granted = {form: kept for form, kept in self._granted.items() if kept[1].who != who}
 
 
+@dataclass
+class ClassImport:
+    """This is the latest import that the organiser started from the page. Each refusal is stored with its entrant."""
+
+    file_name: str = ""
+    lines: list[str] = field(default_factory=list)
+    is_running: bool = False
+
+
 @dataclass(frozen=True)
 class Contest:
     """A contest holds the parts that a served league has and a served tournament hasn't."""
@@ -142,6 +153,8 @@ class Contest:
     games: GameList = field(default_factory=GameList)
     link: SignInLink = field(default_factory=SignInLink)
     answered: Answered = field(default_factory=Answered)
+    setting_up: trio.Lock = field(default_factory=trio.Lock)
+    importing: ClassImport = field(default_factory=ClassImport)
     coach_turn: trio.StrictFIFOLock = field(default_factory=trio.StrictFIFOLock)
 
     @property

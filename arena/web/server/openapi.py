@@ -102,7 +102,10 @@ class MatchList(Struct):
 
 
 class NewCompetition(Struct, forbid_unknown_fields=True):
-    """`duration` is a time budget, in seconds or as in "90m". `top` is how many enter a knockout."""
+    """`duration` is a time budget, in seconds or as in "90m". `top` is how many enter a knockout.
+
+    With `afresh`, a marking plays everyone, even if the last one lacks only some.
+    """
 
     kind: Kind
     deals: int | None = None
@@ -110,6 +113,7 @@ class NewCompetition(Struct, forbid_unknown_fields=True):
     duration: str | float | None = None
     admit: list[str] | Literal["all"] | None = None
     dry_run: bool = False
+    afresh: bool = False
 
 
 class CompetitionPlan(Struct):
@@ -196,6 +200,7 @@ def _competition_paths() -> dict[str, Any]:
     start = _operation("Start one. For the organiser.", ListedCompetition, 400, 413, *refusals, status=201)
     start["responses"]["200"] = {"description": "The plan of a dry run.", "content": _json(CompetitionPlan)}
     marks = _operation("The marks, as `arena league list` gives them. For the organiser.", list, 400, *refusals)
+    by = _parameter("by", _TEXT | {"enum": ["entrant", "person"]}, "Whom each row is for.")
     return {
         "/api/competitions": {
             "get": _operation("Every final, knockout and marking.", CompetitionList, 404),
@@ -208,7 +213,7 @@ def _competition_paths() -> dict[str, Any]:
         | {"post": _operation("Make a finished one public. For the organiser.", ListedCompetition, *refusals)},
         "/api/competitions/{number}/cancel": numbered
         | {"post": _operation("Stop one that is under way. For the organiser.", ListedCompetition, *refusals)},
-        "/api/marks": {"get": marks | {"parameters": [_parameter("competition", _TEXT, "An id, or ladder.")]}},
+        "/api/marks": {"get": marks | {"parameters": [_parameter("competition", _TEXT, "An id, or ladder."), by]}},
     }
 
 

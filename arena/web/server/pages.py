@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from importlib.resources import files
 
@@ -157,8 +157,9 @@ def static_files() -> dict[str, ReadyFile]:
 
 
 def moment(time: str | datetime) -> Markup:
-    at = (datetime.fromisoformat(time) if isinstance(time, str) else time).astimezone(UTC)
-    return Markup('<time datetime="{}">{}</time>').format(at.isoformat(), f"{at.day} {at:%b %Y, %H:%M} UTC")
+    """Write a time with its own offset. times.js then puts it in the reader's zone."""
+    at = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return Markup('<time datetime="{}">{}</time>').format(at.isoformat(), f"{at.day} {at:%b %Y, %H:%M %Z}")
 
 
 def lines(text: str) -> Markup:

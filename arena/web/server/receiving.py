@@ -25,9 +25,11 @@ def require_disk_space(folder: Path, needed: int = SPARE_DISK) -> None:
         raise Refusal(507, "The server's disk is nearly full, so try again when the organiser has made room.")
 
 
-async def receive_file(request: Request, file: IO[bytes], league: League) -> tuple[str, dict[str, str]]:
+async def receive_file(
+    request: Request, file: IO[bytes], league: League, most_mib: int | None = None
+) -> tuple[str, dict[str, str]]:
     """Write the part called `file`. Return the sender's name for it, and the form's other fields."""
-    max_size = league.settings.max_size
+    max_size = most_mib or league.settings.max_size
     too_large = Refusal(413, f"The upload is over this league's limit of {max_size:,} MiB.")
     request.scope["body_limit"] = limit = max_size * MIB + SMALL_BODY
     if int(request.headers.get("content-length", 0)) > limit:

@@ -21,7 +21,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arena.errors import ArenaError, InputError, describe, ungrouped_errors
 from arena.files import opened_in_thread
-from arena.league.folder import CONFIG, load_league_settings, open_league
+from arena.league.folder import CONFIG, create_league, load_league_settings, open_league
 from arena.league.private_paths import PrivatePaths
 from arena.league.uploads import clear_uploads
 from arena.play.pool import Pool, open_local_pool, open_pool
@@ -29,6 +29,7 @@ from arena.play.sandbox import SandboxUnavailable, require_sandbox
 from arena.play.toolchains import installed_toolchains
 from arena.progress import OnProgress
 from arena.results.store import Store, lock_for_play
+from arena.settings import Settings
 from arena.web.server import answers, visitors
 from arena.web.server.auto_play import AutoPlay
 from arena.web.server.check_queue import CheckQueue
@@ -44,14 +45,16 @@ from arena.web.server.routes import (
     entrant,
     matches,
     organiser,
+    people,
     play,
     replays,
+    setup,
     site,
     submissions,
 )
 
 # The site is last, since it answers for any address.
-ROUTE_MODULES = [accounts, submissions, competitions, entrant, matches, organiser, play, replays, site]
+ROUTE_MODULES = [accounts, submissions, competitions, entrant, matches, setup, people, organiser, play, replays, site]
 _log = logging.getLogger("arena.server")
 
 
@@ -65,12 +68,14 @@ class ServeOptions:
 
 
 async def serve(folder: Path, options: ServeOptions, progress: OnProgress, on_ready: Callable[[Context], None]) -> None:
-    """Serve a league, or else a tournament, whose folder is only read."""
+    """Serve a league, or else a tournament, whose folder is only read. An empty folder becomes a new league."""
     public = read_public_url(options.url) if options.url is not None else None
     async with contextlib.AsyncExitStack() as stack:
         listening = stack.enter_context(listen(options.host, options.port))
         host, port, *_ = listening.getsockname()
         address = Address(host, port, public)
+        if folder.is_dir() and not any(folder.iterdir()):
+            await trio.to_thread.run_sync(create_league, folder, Settings())
         if (folder / CONFIG).exists():
             contest, pool = await _open_contest(folder, options, address, progress, stack)
         else:
@@ -132,6 +137,7 @@ async def _open_contest(
         except SandboxUnavailable as error:
             raise SandboxUnavailable(f"{error}\n{sandbox.if_unavailable}") from None
     await trio.to_thread.run_sync(clear_uploads, league)
+    await trio.to_thread.run_sync(partial(league.store.database.put, "server", {"address": address.url}, id=1))
     jobs, cluster = options.jobs or config.jobs, options.cluster or config.cluster
     players = await stack.enter_async_context(open_pool(jobs, cluster, progress))
     local = players if players.here else await stack.enter_async_context(open_local_pool(None, progress))

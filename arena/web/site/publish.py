@@ -15,11 +15,13 @@ from pathlib import Path
 import trio
 
 from arena.errors import InputError
-from arena.files import locked, require_room_for_folder, write_atomically
+from arena.files import ScratchFolder, locked, require_room_for_folder, write_atomically
 from arena.play.pool import Pool
+from arena.results.numbered import PUBLISHED
 from arena.results.reviews import reviewed_matches
 from arena.results.schedule import EARLIER_ROUNDS, RECORDS
 from arena.results.store import Store
+from arena.web.site.anonymous import copy_anonymously
 from arena.web.site.downloads import compressed_records
 from arena.web.site.knockout import load_bracket
 from arena.web.site.public_results import PublicResults
@@ -31,13 +33,18 @@ FILE_LIST = ".arena-files"  # This file lists what the arena wrote, one path a l
 _DRAFT = ".arena-draft"
 
 
-async def publish(folder: Path, to: Path, most_replays: int, pool: Pool, chosen: Collection[int] = ()) -> int:
+async def publish(
+    folder: Path, to: Path, most_replays: int, pool: Pool, chosen: Collection[int] = (), anonymous: bool = False
+) -> int:
     """Write the site, and return how many pairs of bots that met have no replay. `chosen` matches get one too."""
 
     turns = trio.CapacityLimiter(pool.size + 1)  # One piece is read while the others are compressed.
 
     def write() -> int:
-        with Store.open(folder) as store, contextlib.ExitStack() as stack:
+        with contextlib.ExitStack() as stack:
+            if anonymous:
+                copy_anonymously(folder, copy := stack.enter_context(ScratchFolder()))
+            store = stack.enter_context(Store.open(copy if anonymous else folder))
             if folder.resolve().is_relative_to(to.resolve()):
                 raise InputError(
                     f"A site in {to} would give away the seed and the bots' logs in {folder}. "
@@ -59,6 +66,9 @@ async def publish(folder: Path, to: Path, most_replays: int, pool: Pool, chosen:
                 )
                 if site.schedule.earlier_rounds:
                     files[site.prefix + EARLIER_ROUNDS] = site.schedule.earlier_pieces()
+            for marking in (one for one in results.competitions if one.kind == "marking" and one.revealed):
+                with contextlib.suppress(OSError):  # A folder that can't be written has no more markings to play.
+                    (folder / marking.listed.folder / PUBLISHED).touch()
             replace_site(to, files)
             return sum(_pairs_without(site.results, site.replays or set()) for site in whole.public_sites())
 

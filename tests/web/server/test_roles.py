@@ -91,7 +91,17 @@ def requests_to_try(contest):
             ]
         },
         "/organiser": [("GET organiser", ORGANISER_ONLY)],
-        "/organiser/marks.csv": [("GET organiser/marks.csv", ORGANISER_ONLY)],
+        "/organiser/marks.{style}": [
+            (f"GET organiser/marks.{rest}", ORGANISER_ONLY) for rest in ("csv", "xlsx?by=person")
+        ],
+        "/organiser/setup": [("GET organiser/setup", ORGANISER_ONLY), ("POST organiser/setup", (401, 403, 403, 400))],
+        "/organiser/slide": [("GET organiser/slide", ORGANISER_ONLY)],
+        "/organiser/roster": [("POST organiser/roster", (401, 403, 403, 400))],
+        "/organiser/import": [
+            ("GET organiser/import", ORGANISER_ONLY),
+            ("POST organiser/import", (401, 403, 403, 400)),
+        ],
+        "/organiser/entrants/{entrant}/upload": [("POST organiser/entrants/1/upload", (401, 403, 403, 400))],
         "/organiser/backup.tar.gz": [("GET organiser/backup.tar.gz", ORGANISER_ONLY)],
         "/organiser/{action}": [("POST organiser/pause", (401, 403, 403, 303))],
         "/organiser/entrants/{entrant}": [("GET organiser/entrants/1", ORGANISER_ONLY)],

@@ -71,7 +71,7 @@ def test_a_trial_ends_in_a_verdict_and_changes_nothing_public(club):
     assert trial["matches"] == len(sides)
     assert trial["score"] == pytest.approx((sides["rank"][sides["bot"] == 0] == 1).mean(), abs=1e-4)
     assert trial["verdict"] == ("better" if trial["low"] >= 0.5 else "worse" if trial["high"] <= 0.5 else "unclear")
-    assert trial["verdict"] != "unclear" or trial["high"] - trial["low"] <= 0.05
+    assert trial["verdict"] != "unclear" or trial["high"] - trial["low"] <= 0.06
     assert all(round.sandbox for round in rounds)
     assert len({round.seed for round in rounds}) == len(rounds) > 1
 

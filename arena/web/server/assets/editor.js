@@ -60,7 +60,7 @@
     const report = isOfThisText ? (latest.querySelector("#report pre")?.textContent ?? "") : "";
     const blamed = report.includes("✗") ? blamedLine(report) : 0;
     const line = blamed <= area.value.split("\n").length ? blamed : 0;
-    const error = [...report.matchAll(/^ +([\w.]*(?:Error|Exception)\b.*)$/gm)].pop()?.[1];
+    const error = ([...report.matchAll(/^ +([\w.]*(?:Error|Exception)\b.*)$/gm)].pop() ?? report.match(/\berror\b.*?: (.*)/))?.[1];
     const text = line ? `It failed at line ${line}${error ? `, with ${error}` : "."}` : "";
     latest.classList.toggle("of-this-text", isOfThisText);
     if (byId("failing").textContent === text) return;
@@ -71,17 +71,29 @@
 
   function keepDraft() {
     const isChanged = area.value !== area.defaultValue;
-    store({ drafts: { ...stored().drafts, [base]: isChanged ? area.value : undefined }, last: isChanged ? base : null });
+    const titles = { ...stored().titles, [base]: form.dataset.title };
+    store({ drafts: { ...stored().drafts, [base]: isChanged ? area.value : undefined }, titles });
     byId("kept").textContent = isChanged ? "Your draft is kept in this browser." : "";
     byId("start-again").hidden = !isChanged;
   }
 
-  function openEditor() {
-    const { drafts, last } = stored();
-    // A submission makes a new version, on which this page then opens. Any later edits are in the earlier draft.
-    if (last && last !== base && !form.dataset.asked && drafts[last] !== area.defaultValue && drafts[last] !== stored().sent?.text) {
-      return location.replace(`me?edit=${encodeURIComponent(last)}${location.hash}`);
+  function listOtherDrafts() {
+    const { drafts, titles } = stored();
+    for (const [other, text] of Object.entries(drafts).reverse().slice(0, 4)) {
+      if (other === base || text === area.defaultValue || text === area.value) continue;
+      const link = Object.assign(document.createElement("a"), { className: "action small", href: `me?edit=${other}#write` });
+      link.textContent = `My draft from ${titles[other]}`;
+      form.querySelector(".tools").append(link);
     }
+  }
+
+  function openEditor() {
+    // The page goes back to what was last being edited, unless another version has become the current one since.
+    const { drafts, last } = stored();
+    if (!form.dataset.asked && last?.current === form.dataset.current && last.base !== base && drafts[last.base]) {
+      return location.replace(`me?edit=${last.base}${location.hash}`);
+    }
+    store({ last: { base, current: form.dataset.current } });
     const isLost = form.dataset.asked && form.dataset.asked !== base; // Its files have gone, but its text needn't.
     area.value = (isLost ? drafts[form.dataset.asked] : null) ?? drafts[base] ?? area.defaultValue;
     const code = new CodeArea(area, byId("gutter"));
@@ -101,7 +113,14 @@
     };
     form.querySelector(".tools").hidden = false;
     new MutationObserver(() => markFailure(code)).observe(latest, { childList: true, subtree: true });
+    addEventListener("storage", () => {
+      const text = stored().drafts[base] ?? area.defaultValue; // Another tab has the same draft open.
+      if (text === area.value) return;
+      area.value = text;
+      code.number();
+    });
     changed();
+    listOtherDrafts();
   }
 
   // The next person at a shared computer mustn't find the drafts.
@@ -112,6 +131,7 @@
     else localStorage.removeItem(shelf);
   });
   document.addEventListener("submit", send);
+  new MutationObserver(() => (byId("unsent").textContent = "")).observe(latest, { childList: true, subtree: true });
   if (form.opponent) {
     form.opponent.value = [...form.opponent.options].find(({ value }) => value === stored().opponent)?.value ?? form.opponent.value;
     form.opponent.onchange = () => store({ opponent: form.opponent.value });

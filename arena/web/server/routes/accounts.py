@@ -14,6 +14,7 @@ from arena.errors import InputError
 from arena.league.acts import join
 from arena.league.entrants import get_entrant
 from arena.league.keys import ORGANISER, Identity, identity_of_key, issue_key
+from arena.league.setup import needs_setting_up
 from arena.web.server import answers, visitors
 from arena.web.server.context import Granted, contest_of, context_of
 from arena.web.server.openapi import Joined, Joining, Me, VersionStanding
@@ -44,7 +45,7 @@ async def join_page(request: Request) -> Response:
     league = contest.league
     values = {"settings": league.settings, "closed": _CLOSED if league.settings.join == "closed" else ""}
     if request.method != "POST":
-        return await answers.page(request, "join.html", typed={}, problem="", **values)
+        return await answers.page(request, "join.html", typed=request.query_params, problem="", **values)
     form = await answers.form_of(request)
     joining = Joining(form.get("name", ""), form.get("code"))
     try:
@@ -84,7 +85,12 @@ async def sign_in_page(request: Request) -> Response:
     context, contest, then = context_of(request), contest_of(request), request.query_params.get("next", "")
     if request.method != "POST":
         link = request.query_params.get("link", "")
-        return await answers.page(request, "signin.html", problem="", link=link, then=then)
+        found = await context.in_thread(identity_of_key, contest.store.database, link) if link else None
+        name = await _name_of(request, found.holder) if found and found.holder != ORGANISER else ""
+        is_organisers = secrets.compare_digest(link.encode(), contest.link.token.encode())
+        return await answers.page(
+            request, "signin.html", problem="", link=link, then=then, name=name, is_organisers=is_organisers
+        )
 
     async def use_link() -> Granted:
         found = await context.in_thread(identity_of_key, contest.store.database, form["link"])
@@ -100,7 +106,10 @@ async def sign_in_page(request: Request) -> Response:
     else:
         who = await visitors.identity_with_key(request, form.get("key", ""))
     context.limits.sign_ins.spend(who)
-    address = then if _OWN_ADDRESS.fullmatch(then) else "organiser" if who.holder == ORGANISER else "me"
+    home = "me"
+    if who.holder == ORGANISER:
+        home = "organiser/setup" if await context.in_thread(needs_setting_up, contest.league) else "organiser"
+    address = then if _OWN_ADDRESS.fullmatch(then) else home
     return await visitors.sign_in(request, answers.redirect(request, address), who)
 
 

@@ -74,12 +74,12 @@ async def plan_page(request: Request) -> Response:
         return answers.redirect(request, f"organiser/competitions/{planned}")  # The form was sent twice.
     hopeful = [one for one in await context.in_thread(hopeful_entrants, league) if not one.admitted]
     admitted = [str(one.id) for one in hopeful if "everyone" in form or str(one.id) in admitted]
-    choices = [form.get(key, "") for key in ("deals", "top", "duration")]
+    choices = [form.get(key, "") for key in ("deals", "top", "duration", "afresh")]
     shown = repr([choices, sorted(admitted), [one.id for one in hopeful]])
     try:
         chosen = NewCompetition(kind, admit=[one.name for one in hopeful if str(one.id) in admitted])
         chosen.deals, chosen.top = answers.number_in(form, "deals", 1, 10**9), answers.number_in(form, "top", 2, 10**6)
-        chosen.duration = form.get("duration")
+        chosen.duration, chosen.afresh = form.get("duration"), "afresh" in form
         if "start" in form and form.get("shown") == shown:
             return answers.redirect(request, f"organiser/competitions/{(await _start(request, chosen)).number}")
         preview = await _preview(request, chosen)
@@ -164,7 +164,7 @@ def _asking(league: League, chosen: NewCompetition) -> Asking:
         raise InputError(f"top says how many enter a knockout, and a {chosen.kind} takes everyone.")
     given = {key: value for key in ("deals", "top", "duration") if (value := getattr(chosen, key)) is not None}
     read = {key: values.read_value(value, KEYS[key].read, key) for key, value in given.items()}
-    settings = replace(settings, **read, deals_given=own.deals_given or "deals" in read)
+    settings = replace(settings, **read, afresh=chosen.afresh, deals_given=own.deals_given or "deals" in read)
     return Asking(chosen.kind, settings, chosen.admit, on_a_server=True)
 
 

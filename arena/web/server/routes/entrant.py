@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from arena.league.acts import AlreadyDone, restore
 from arena.league.checks import opponents_for
-from arena.league.deadlines import now, submissions_left, trial_seconds_left, why_late
+from arena.league.deadlines import now, submissions_left, trial_seconds_left, why_late, why_refused
 from arena.league.drafts import STARTER, NoSuchBase, find_base, pack
 from arena.league.entrants import Entrant, broken_bots, get_entrant
 from arena.league.folder import League
@@ -42,7 +42,8 @@ async def own_page(request: Request) -> Response:
 
     def read() -> dict[str, object]:
         return {
-            "closed": why_late(league, now()),
+            "closed": why_refused(league, now(), me),
+            "is_late": bool(why_late(league, now(), me)),
             "left": submissions_left(league, me.id),
             "trial_seconds": trial_seconds_left(league, me.id),
             "opponents": opponents_for(league, me),

@@ -1,9 +1,8 @@
-"""These routes are the organiser's pages, and what can be done from them. `_route` refuses anyone else."""
+"""These routes are the organiser's pages, and what can be done from them. `organiser_route` refuses anyone else."""
 
-import contextlib
 import shutil
 from collections.abc import Awaitable, Callable
-from datetime import datetime
+from dataclasses import replace
 from functools import partial, wraps
 
 from starlette.requests import Request
@@ -13,20 +12,16 @@ from starlette.routing import Route
 from arena import values
 from arena.competitions.competition import cancel_unfinished
 from arena.league.acts import (
-    AlreadyDone,
-    admit,
     close_submissions,
     open_submissions,
-    rename,
-    restore,
     set_deadline,
-    withdraw,
 )
 from arena.league.backup import write_backup
 from arena.league.deadlines import now
-from arena.league.entrants import broken_bots, get_entrant, read_entrants
-from arena.league.keys import ORGANISER, Identity
-from arena.league.marks import Mark, marks_csv, marks_json, read_marks
+from arena.league.entrants import broken_bots, read_entrants
+from arena.league.keys import ORGANISER
+from arena.league.mark_sheets import MARKS_FORMATS, marks_json
+from arena.league.marks import Mark, by_person, read_marks
 from arena.results.league_results import read_competitions
 from arena.results.numbered import LADDER
 from arena.results.snapshot import Snapshot
@@ -36,11 +31,10 @@ from arena.web.server.answers import WrittenDownload, attachment
 from arena.web.server.auto_play import is_paused, set_paused
 from arena.web.server.context import Context, contest_of, context_of
 from arena.web.server.refusals import Refusal
-from arena.web.server.routes.accounts import grant_key, key_page
-from arena.web.server.routes.entrant import history_of
 
 Handler = Callable[[Request], Awaitable[Response]]
 _ACTS_SHOWN = 200
+_SHEET_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 
 
 async def overview(request: Request) -> Response:
@@ -60,6 +54,8 @@ async def overview(request: Request) -> Response:
             "history": league.store.history()[::-1][:_ACTS_SHOWN],
             "late": state.why_late(now()),
             "is_past_deadline": state.is_past_deadline(now()),
+            "extended": {entrant.name for entrant in everyone if entrant.deadline},
+            "may_open": any(not replace(state, closed=False).why_refused(now(), one.deadline) for one in everyone),
             "unfinished": league.store.is_unfinished(),
             "free_disk": shutil.disk_usage(league.folder).free,
         }
@@ -74,6 +70,7 @@ async def overview(request: Request) -> Response:
         settings=league.settings,
         pools=list(dict.fromkeys([contest.play.pool, context.pool])),
         queue=queue,
+        is_alone=context.address.this_machine_only,
         troubles=[context.private_paths.hide(trouble) for trouble in troubles if trouble],
     )
 
@@ -88,7 +85,8 @@ async def control(request: Request) -> Response:
             await context.in_thread(close_submissions, contest.league)
         case "open":
             if "deadline" in form or "none" in form:
-                await context.in_thread(set_deadline, contest.league, None if "none" in form else _deadline_in(form))
+                deadline = None if "none" in form else answers.moment_in(form, "deadline", "The deadline")
+                await context.in_thread(set_deadline, contest.league, deadline)
                 await contest.settings.read_again()
             await context.in_thread(open_submissions, contest.league)
         case "drop":
@@ -96,43 +94,16 @@ async def control(request: Request) -> Response:
                 await context.in_thread(cancel_unfinished, contest.store)
         case _:
             raise Refusal(404, answers.NOT_FOUND)
-    return await _after_change(request, "organiser")
+    return await after_change(request, "organiser")
 
 
-async def entrant_page(request: Request) -> Response:
-    number, league = answers.number_in_path(request, "entrant"), contest_of(request).league
-    entrant = await context_of(request).in_thread(get_entrant, league, number)
-    return await answers.page(request, "entrant.html", entrant=entrant, **await history_of(request, entrant))
-
-
-async def change_entrant(request: Request) -> Response:
-    context, league, form = context_of(request), contest_of(request).league, await answers.form_of(request)
-    entrant = await context.in_thread(get_entrant, league, answers.number_in_path(request, "entrant"))
-    match request.path_params["action"]:
-        case "rename":
-            await context.in_thread(rename, league, entrant.id, form.get("name", ""))
-        case "withdraw":
-            with contextlib.suppress(AlreadyDone):
-                await context.in_thread(withdraw, league, entrant.id)
-            await contest_of(request).checks.read_again()
-        case "admit":
-            await context.in_thread(admit, league, entrant.id)
-        case "restore":
-            with contextlib.suppress(AlreadyDone):
-                await context.in_thread(restore, league, entrant.id, answers.number_in(form, "version", 1))
-        case "key":
-            issue = partial(grant_key, request, Identity(entrant.id))
-            granted = await contest_of(request).answered.once(form.get("once", ""), entrant.id, issue)
-            return await key_page(request, granted, is_own=False)
-        case _:
-            raise Refusal(404, answers.NOT_FOUND)
-    return await _after_change(request, f"organiser/entrants/{entrant.id}")
-
-
-async def marks(request: Request) -> Response:
-    found = await _chosen_marks(request)
-    name = slug(f"{context_of(request).pages.site.results.board.name} marks {found[0].source if found else ''}")
-    return Response(marks_csv(found), headers=attachment(f"{name}.csv"), media_type="text/csv")
+async def marks_sheet(request: Request) -> Response:
+    if (style := request.path_params["style"]) not in _SHEET_TYPES:
+        raise Refusal(404, answers.NOT_FOUND)
+    context, found = context_of(request), await _chosen_marks(request)
+    name = slug(f"{context.pages.site.results.board.name} marks {found[0].source if found else ''}")
+    content = await context.in_thread(MARKS_FORMATS[style], found)
+    return Response(content, headers=attachment(f"{name}.{style}"), media_type=_SHEET_TYPES[style])
 
 
 async def marks_by_api(request: Request) -> Response:
@@ -149,9 +120,14 @@ async def backup(request: Request) -> Response:
 async def _chosen_marks(request: Request) -> list[Mark]:
     context, typed = context_of(request), request.query_params.get("competition")
     chosen = None if typed is None else values.read_value(typed, values.competition, "competition")
-    return await context.in_thread(
-        lambda: _read_marks(context, chosen, contest_of(request).store.snapshot(whole_deals=True))
-    )
+    by = values.read_value(request.query_params.get("by", "entrant"), values.choice(("entrant", "person")), "by")
+
+    def read() -> list[Mark]:
+        store = contest_of(request).store
+        marks = _read_marks(context, chosen, store.snapshot(whole_deals=True))
+        return by_person(store, marks) if by == "person" else marks
+
+    return await context.in_thread(read)
 
 
 def _read_marks(context: Context, chosen: int | str | None, ladder: Snapshot) -> list[Mark]:
@@ -161,36 +137,29 @@ def _read_marks(context: Context, chosen: int | str | None, ladder: Snapshot) ->
     for shown, stored in zip(results.competitions, read_competitions(store), strict=False):
         if shown == stored and shown.state == "finished":
             snapshots[shown.number] = results.parts[shown.number].store.snapshot()
-    return read_marks(store, chosen, snapshots)
+    assert context.contest
+    return read_marks(context.contest.league, chosen, snapshots)
 
 
-def _deadline_in(form: dict[str, str]) -> datetime:
-    """Read a deadline that the form gives in the browser's own time, with that time's offset from UTC."""
-    moment: datetime = values.read_value(form["deadline"] + form.get("offset", "+00:00"), values.moment, "The deadline")
-    return moment
-
-
-async def _after_change(request: Request, address: str) -> Response:
+async def after_change(request: Request, address: str) -> Response:
     contest_of(request).play.wake()
     await context_of(request).pages.refresh()
     return answers.redirect(request, address)
 
 
-def _route(path: str, handler: Handler, method: str = "GET") -> Route:
+def organiser_route(path: str, handler: Handler, *methods: str) -> Route:
     @wraps(handler)
     async def guarded(request: Request) -> Response:
         await visitors.require_organiser(request)
         return await handler(request)
 
-    return Route(f"/organiser{path}", guarded, methods=[method])
+    return Route(f"/organiser{path}", guarded, methods=list(methods or ["GET"]))
 
 
 ROUTES = [
-    _route("", overview),
-    _route("/marks.csv", marks),
+    organiser_route("", overview),
+    organiser_route("/marks.{style}", marks_sheet),
     Route("/api/marks", marks_by_api),
-    _route("/backup.tar.gz", backup),
-    _route("/{action}", control, "POST"),
-    _route("/entrants/{entrant}", entrant_page),
-    _route("/entrants/{entrant}/{action}", change_entrant, "POST"),
+    organiser_route("/backup.tar.gz", backup),
+    organiser_route("/{action}", control, "POST"),
 ]

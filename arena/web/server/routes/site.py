@@ -21,7 +21,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from arena.files import ScratchFolder
-from arena.league.deadlines import now, why_late
+from arena.league.deadlines import now, why_refused
 from arena.play.toolchains import installed_toolchains
 from arena.programs.house import BOTS_FOLDER, copy_starter, languages
 from arena.results.export import Exporter
@@ -60,7 +60,7 @@ async def start_page(request: Request) -> Response:
         request,
         "start.html",
         settings=league.settings,
-        closed=await context.in_thread(why_late, league, now()),
+        closed=await context.in_thread(why_refused, league, now()),
         toolchains=await context.in_thread(installed_toolchains),
         languages=await context.in_thread(languages),
         url=answers.site_url(request),

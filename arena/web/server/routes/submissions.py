@@ -16,7 +16,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from arena.league.checks import find_opponent, kept_results, kept_source
-from arena.league.deadlines import now, stored_time, why_late
+from arena.league.deadlines import may_submit_now, now, stored_time
 from arena.league.disk import room_for_uploads
 from arena.league.drafts import MOST_TEXT, find_base, pack
 from arena.league.entrants import Entrant
@@ -98,7 +98,7 @@ async def outcome_of(request: Request, submission: Submission, is_own: bool = Tr
             "opponent": _opponent_of(league, submission),
             "has_replays": score is not None and kept_results(league, submission.id).is_dir(),
             "may_edit": has_files,
-            "may_submit": has_files and has_passed and not why_late(league, now()),
+            "may_submit": has_files and has_passed and may_submit_now(league, submission.entrant),
         }
 
     report = context.private_paths.hide(submission.report)
