@@ -67,29 +67,26 @@ def submit_command(source: str, where: str, name: str | None, author: str | None
 @options.folder
 @click.argument("source", type=options.PATH)
 @click.option("--dry-run", is_flag=True, help="Say who is new or changed, and build and enter nothing.")
+@click.option("--late", is_flag=True, help="Take it even if submissions are closed, and mark the new versions late.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Checks at once.  [default: one a core]")
-def league_import_command(folder: Path, source: Path, dry_run: bool, jobs: int | None) -> int:
+def league_import_command(folder: Path, source: Path, dry_run: bool, late: bool, jobs: int | None) -> int:
     """Submit a whole class. Exits 1 if any entry isn't taken.
 
-    SOURCE is Moodle's or Canvas's "download all" zip, or a folder with one file or folder for each entrant.
+    SOURCE is the "download all" zip of Moodle, Canvas, Blackboard, Gradescope or Brightspace, or a folder with one
+    file or folder for each entrant, or a text file of git URLs, each after a name and a comma.
     """
     from arena.cli.running import run_on_pool
     from arena.league.class_import import import_class
-    from arena.league.entrants import identical_groups, read_entrants
     from arena.league.folder import open_league
-    from arena.league.marks import identical_files
 
     with open_league(folder) as league:
         results = run_on_pool(
-            lambda pool, _: import_class(league, source, dry_run, pool, say), jobs or league.settings.jobs
+            lambda pool, _: import_class(league, source, dry_run, pool, say, late), jobs or league.settings.jobs
         )
-        groups = identical_groups(list(read_entrants(league.store).values()))
     states = Counter(result.state for result in results)
     counts = ", ".join(f"{number:,} {state}" for state, number in sorted(states.items()))
     note = " This was a dry run, so nothing was built or entered." if dry_run else ""
     say(f"\n{counts}.{note}")
-    for names in groups:
-        say(identical_files(names))
     return exit_codes.FAILED if states.keys() & {"refused", "questioned", "unchecked"} else exit_codes.DONE
 
 

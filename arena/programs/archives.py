@@ -15,6 +15,7 @@ import re
 import stat
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -212,7 +213,15 @@ def take_zip_members(
 
 
 def zip_name(info: zipfile.ZipInfo) -> str:
-    """Return a member's name. Many tools write UTF-8 without saying so."""
+    """Return a member's name. Many tools write UTF-8 without saying so, and some add it beside a code page's name."""
+    extra = b"" if info.flag_bits & _UTF8_NAMES else info.extra
+    while extra:  # Python reads this field itself only from 3.12.
+        end = 4 + int.from_bytes(extra[2:4], "little")
+        if extra[:2] == b"up" and end > 9:
+            checksum = zlib.crc32(info.orig_filename.encode("cp437", "replace")).to_bytes(4, "little")
+            if extra[4:9] == b"\1" + checksum:
+                return extra[9:end].decode(errors="replace")
+        extra = extra[end:]
     try:
         return info.filename if info.flag_bits & _UTF8_NAMES else info.filename.encode("cp437").decode()
     except UnicodeError:

@@ -1,16 +1,20 @@
 import csv
 import io
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from arena.errors import InputError
 from arena.league.acts import close_submissions, join, rename, restore, withdraw
-from arena.league.class_files import Work, open_class
-from arena.league.class_import import import_class, place_class
+from arena.league.class_files import open_class
+from arena.league.class_import import import_class
+from arena.league.class_placing import place_class
+from arena.league.class_work import Work
 from arena.league.deadlines import NotAllowed
 from arena.league.entrants import read_entrants
+from arena.league.submissions import last_submissions
 from arena.programs.platforms import is_class_download
 from arena.settings import Settings
 from tests.league.classroom import CRASHES, acts, bot, enter, marks, new_league, on_pool, play_round, zip_bytes, zipped
@@ -149,7 +153,6 @@ def test_a_class_from_its_download_to_its_marks():
 
         said = arena("league", "import", "league", download, status=1).stdout
         assert "2 accepted, 3 refused." in said
-        assert "Identical files: copier and zoë." in said
         assert "no strategy yet" in next(Path("league/reports").glob("*crasher.txt")).read_text()
         assert len(os.listdir("league/reports")) == 3
         assert sorted(acts(league)) == ["deadline", "import", "late"]
@@ -193,3 +196,42 @@ def test_a_folder_is_imported_again_after_a_rename():
         assert imported(league, Path("class")) == {"Team A": "unchanged"}
         write("class/ada.py", bot("ADA"))
         assert imported(league, Path("class")) == {"Team A": "accepted"}
+
+
+def test_late_work_is_taken_while_closed_and_keeps_the_time_that_the_platform_gives():
+    listed = "submission_1:\n  :submitters:\n  - :name: Ann\n  :created_at: 2030-03-01 12:00:00.500000000 -08:00\n"
+    with new_league() as league:
+        close_submissions(league)
+        download = zipped("a.zip", {"submission_1/bot.py": bot("a"), "submission_metadata.yml": listed})
+        assert "marked late" in arena("league", "import", "league", download, "--late").stdout
+        download = zipped("b.zip", {"1-2 - Bo - Mar 1, 2030 900 AM/bot.py": bot("b")})
+        on_pool(lambda pool, report: import_class(league, download, False, pool, report, late=True))
+        assert [mark.late for mark in marks(league).values()] == [True, True]
+        times = [submission.handed_in for submission in last_submissions(league.store).values()]
+        assert times == ["2030-03-01T20:00:00.500000+00:00", None]
+
+
+def test_a_list_of_repositories_is_fetched_afresh_each_time():
+    def commit(text):
+        write("class/ann/bot.py", text)
+        for words in (["init"], ["add", "."], ["-c", "user.name=A", "-c", "user.email=a@example.org", "commit", "-mx"]):
+            subprocess.run(["git", "-C", "class/ann", *words], check=True, capture_output=True)
+
+    commit(bot("one"))
+    write("class/ann/bot.py", CRASHES)  # This isn't committed.
+    listed = write("class/list.txt", f'Name,URL\n\nDam, Ann, ann\n"Bo",{Path("nowhere").absolute().as_uri()}\n')
+    with new_league() as league:
+        assert imported(league, listed) == {"Dam, Ann": "accepted", "Bo": "refused"}
+        assert imported(league, listed, dry_run=True)["Dam, Ann"] == "unchanged"
+        commit(bot("two"))
+        assert imported(league, listed, dry_run=True)["Dam, Ann"] == "changed"
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [("file:///b", "needs a name"), ("Bo, bot.py", "isn't a git URL"), ("Ann, file:///b", "same name as line 1")],
+)
+def test_a_bad_line_in_a_list_of_repositories_is_named(line, reason):
+    listed = write("list.txt", f"Ann, file:///a\n# A comment.\n{line}\n")
+    with pytest.raises(InputError, match=f"line 3.*{reason}"), open_class(listed):
+        pass
