@@ -45,6 +45,7 @@ _NO_TEAM = {"no groups", "no group", "not in a group", "default group"}
 # Brightspace puts # before an id, Moodle puts a word, and people use the rest to stop Excel from making it a number.
 _ID_WRAPPING = re.compile(r"""^(#|'|Participant |=")|("|(?<=\d)\.0)$""")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d+", re.IGNORECASE)
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 _FORMULA_ERROR = re.compile(r"#(N/A|(REF|VALUE|NUM|NULL|DIV/0|SPILL)!|NAME\?)")
 
 _Row = tuple[int, Sequence[object]]  # This is a line's number and its cells. Only a date or a time isn't text.
@@ -110,7 +111,8 @@ def _workbook_rows(content: bytes, where: str) -> list[_Row]:
 
     sheets = {}
     try:
-        if sum(info.file_size for info in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_UNPACKED_BYTES:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(info.file_size for info in archive.infolist()) > _MAX_UNPACKED_BYTES:
             raise InputError(f"{where} is over {_MAX_UNPACKED_BYTES >> 20} MiB unpacked. Save the roster as CSV UTF-8.")
         with warnings.catch_warnings(action="ignore"):  # They are about styles and such, which don't matter here.
             book: Any = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
@@ -119,7 +121,7 @@ def _workbook_rows(content: bytes, where: str) -> list[_Row]:
                 cells = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
                 rows = list(islice(_filled(enumerate(cells, 1)), MAX_PEOPLE + _HEADER_WITHIN + 1))
                 if sheet.sheet_state == "visible" and _find_header(rows)[0]:
-                    sheets[sheet.title] = rows
+                    sheets[sheet.title] = _filled_down(rows, archive.read(sheet._worksheet_path))
     except InputError:
         raise
     except Exception:  # A damaged workbook can raise almost anything.
@@ -127,6 +129,20 @@ def _workbook_rows(content: bytes, where: str) -> list[_Row]:
     if len(sheets) > 1:
         raise InputError(f"{where} has names on the sheets {listed(list(map(repr, sheets)))}. Keep or show only one.")
     return next(iter(sheets.values()), [])
+
+
+def _filled_down(rows: Sequence[_Row], sheet_xml: bytes) -> list[_Row]:
+    """Give a merged cell's value, such as a team's name, to each of its rows. A read-only sheet doesn't list merges."""
+    from openpyxl.utils import column_index_from_string
+
+    cells = {line: list(row) for line, row in rows}
+    for letters, first, last in _MERGED.findall(sheet_xml):
+        at, top = column_index_from_string(letters.decode()) - 1, cells.get(int(first), [])
+        for line, row in cells.items():
+            if at < len(top) and int(first) < line <= int(last):
+                row += [""] * (at + 1 - len(row))
+                row[at] = top[at]
+    return list(cells.items())
 
 
 def _shown(cell: Any) -> object:
@@ -141,7 +157,8 @@ def _shown(cell: Any) -> object:
 
 
 def _filled(rows: Iterable[_Row]) -> Iterator[_Row]:
-    return (row for row in rows if any(map(_text, row[1])))
+    """Leave out the rows that are blank, or only a rule across the page."""
+    return (row for row in rows if any(_text(cell).strip("-=_`") for cell in row[1]))
 
 
 def _text(cell: object) -> str:

@@ -17,7 +17,7 @@ def people(content):
     return [(row.name, row.id, row.team, row.alias) for row in rows]
 
 
-def workbook(*sheets, formats=None):
+def workbook(*sheets, formats=None, merged=None):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for rows in sheets:
         sheet = book.create_sheet()
@@ -25,6 +25,8 @@ def workbook(*sheets, formats=None):
             sheet.append(row)
         for cell, form in (formats or {}).items():
             sheet[cell].number_format = form
+        if merged:
+            sheet.merge_cells(merged)
     book.save(content)
     return content.getvalue()
 
@@ -35,6 +37,7 @@ def workbook(*sheets, formats=None):
         PLAIN,
         PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
         PLAIN.replace(",", "\t").encode("utf-16"),
+        f"```\n{PLAIN}---,---\n```",
         "sep=;\n" + PLAIN.replace(",", ";"),
         "Games, autumn\n\n" + PLAIN.replace("name,id", " Full Name , ID").replace("\nSam", "\n,,,\n Sam "),
         PLAIN.replace("007", '="007"').replace("\n", ",\r"),
@@ -77,6 +80,11 @@ def test_a_workbook_gives_its_numbers_as_they_are_shown():
 )
 def test_a_platforms_export_is_a_roster(content, id, team):
     assert people(content) == [("Ann van Dam", id, team, "")]
+
+
+def test_a_team_in_a_merged_cell_is_each_of_its_rows():
+    content = workbook([["name", "team"], ["Ann", "Red"], ["Bo"], ["Cy"]], merged="B2:B3")
+    assert [team for _, _, team, _ in people(content)] == ["Red", "Red", ""]
 
 
 def test_namesakes_with_ids_are_two_people_and_a_typed_name_keeps_its_order():
