@@ -30,11 +30,11 @@ _NAMING = {
         r"(?:file(?:_?/|_)(?P<file>.+)|[a-z0-9]+(?:_?/|_).+)"
     ),
     "Blackboard": re.compile(
-        rf"{_TOP}(?P<id>[^/]+?_[^/]+?)_attempt_(?P<attempt>\d{{4}}(?:-\d\d){{5}})(?:\.txt|_(?P<file>.+))"
+        rf"{_TOP}(?P<id>[^/_]*+_[^/]+?)_attempt_(?P<attempt>\d{{4}}(?:-\d\d){{5}})(?:\.txt|_(?P<file>.+))"
     ),
     "Brightspace": re.compile(
         rf"{_TOP}(?P<id>\d+)-\d+ - (?P<name>[^/]+?) ?- "
-        rf"(?P<attempt>{_NO_DASH}*?\b20\d\d\b{_NO_DASH}*?\d\d{_NO_DASH}*)(?:/| - )(?P<file>.+)"
+        rf"(?P<attempt>(?>{_NO_DASH}*?\b20\d\d\b)(?>{_NO_DASH}*?\d\d){_NO_DASH}*+)(?:/| - )(?P<file>.+)"
     ),
     "Gradescope": re.compile(rf"{_TOP}(?P<id>submission_\d+)/(?P<file>.+)"),
     "Canvas": re.compile(rf"{_TOP}(?:(?P<name>{_CANVAS_NAME})_)??{_CANVAS_REST}"),
