@@ -19,7 +19,7 @@ from arena.league.entrants import Entrant, get_entrant, read_entrants
 from arena.league.keys import ORGANISER, Identity, has_key
 from arena.league.people import people_by_entrant
 from arena.league.roster import Invitation, apply_roster, invitations_csv, merge
-from arena.league.roster_files import MOST_BYTES, read_roster
+from arena.league.roster_files import MAX_BYTES, read_roster
 from arena.league.submissions import Submission
 from arena.league.uploads import enqueue
 from arena.play.pool import Loan
@@ -38,7 +38,7 @@ _log = logging.getLogger("arena.server")
 async def roster(request: Request) -> Response:
     context, contest = context_of(request), contest_of(request)
     with tempfile.TemporaryFile(dir=contest.league.folder) as file:
-        name, fields = await receive_file(request, file, contest.league, MOST_BYTES // MIB)
+        name, fields = await receive_file(request, file, contest.league, MAX_BYTES // MIB)
         rows = await context.in_thread(lambda: read_roster(file.read(), name))
 
     async def apply() -> Granted:
