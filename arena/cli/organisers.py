@@ -74,8 +74,9 @@ def league_import_command(folder: Path, source: Path, dry_run: bool, jobs: int |
     SOURCE is Moodle's or Canvas's "download all" zip, or a folder with one file or folder for each entrant.
     """
     from arena.cli.running import run_on_pool
+    from arena.league.choices import identical_groups
     from arena.league.class_import import import_class
-    from arena.league.entrants import identical_groups, read_entrants
+    from arena.league.entrants import read_entrants
     from arena.league.folder import open_league
     from arena.league.marks import identical_files
 
@@ -319,6 +320,26 @@ def league_backup_command(folder: Path, file: Path) -> None:
     say(f"Wrote {file}. It holds entrants' code and unpublished seeds, so keep it private.")
 
 
+@league.command("similar", short_help="List the bots that choose alike.")
+@options.folder
+@click.option("--format", "style", type=click.Choice(["table", "json"]), default="table")
+def league_similar_command(folder: Path, style: str) -> None:
+    """Put the same positions to the entrants, house bots and starters, and list those that choose alike.
+
+    Agreement is a lead, and not proof. Choices are kept, so running it again asks only new versions.
+    """
+    from arena.cli.running import run_on_pool
+    from arena.league.folder import open_league
+    from arena.league.similar import FINDINGS_FORMATS, ask_everyone, read_findings
+
+    with open_league(folder) as league:
+        run_on_pool(partial(ask_everyone, league), league.settings.jobs)
+        findings = read_findings(league)
+    for name, reason in findings.not_compared:
+        click.echo(printable_lines(f"Not compared: {name}. {reason}"), err=True)
+    print(FINDINGS_FORMATS[style](findings))
+
+
 @click.command("serve", short_help="Run a league on the web, or show a tournament there.")
 @options.folder
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="0.0.0.0 for every network.")
@@ -370,10 +391,8 @@ def _submit_here(source: str, folder: Path, name: str | None, author: str | None
     from arena import values
     from arena.cli.running import run_on_pool
     from arena.league.deadlines import now
-    from arena.league.entrants import identical_groups, read_entrants
     from arena.league.folder import open_league
     from arena.league.judging import submit_as_organiser
-    from arena.league.marks import identical_files
     from arena.league.submissions import Submission
 
     name = name if name is None else values.read_value(name, values.name, "--name")
@@ -386,13 +405,9 @@ def _submit_here(source: str, folder: Path, name: str | None, author: str | None
         judged = run_on_pool(
             partial(submit_as_organiser, league, submission, source), jobs=1, progress=check_progress()
         )
-        groups = identical_groups(list(read_entrants(league.store).values()))
     if judged.state == "refused":
         raise InputError(judged.summary) if judged.bad_source else ArenaError(judged.summary)
     say(judged.summary if judged.report == judged.summary else f"\n{judged.summary}")
-    for names in groups:
-        if judged.name in names:
-            say(identical_files(names))
 
 
 def _announce(context: "Context") -> None:

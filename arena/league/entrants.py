@@ -6,7 +6,7 @@ Names must be easy to tell apart, so a new one is refused if it looks like anoth
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -142,16 +142,6 @@ def set_current(store: Store, entrant: Entrant, bot_id: int | None, restored: bo
         db.execute("UPDATE bots SET restored = 0 WHERE name = ?", [entrant.name])
         if restored:
             db.execute("UPDATE bots SET withdrawn = 0, restored = (id IS ?) WHERE name = ?", [bot_id, entrant.name])
-
-
-def identical_groups(entrants: Sequence[Entrant]) -> list[list[str]]:
-    """Return the names of each group of entrants whose current versions hold the same files."""
-    entries = [entrant.current for entrant in entrants if entrant.current]
-    contents = {entry.sha256: entry.contents_sha256 for entry in entries if entry.contents_sha256}
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[contents.get(entry.sha256, entry.sha256)].append(entry.name)
-    return [names for names in groups.values() if len(names) > 1]
 
 
 def bare(name: str) -> str:

@@ -15,7 +15,8 @@ from typing import get_args
 
 from tabulate import tabulate
 
-from arena.league.entrants import Entrant, broken_bots, identical_groups, read_entrants
+from arena.league.choices import identical_choices
+from arena.league.entrants import Entrant, broken_bots, read_entrants
 from arena.league.states import Conflict
 from arena.league.submissions import Submission, last_submissions
 from arena.results.formatting import spreadsheet_cell
@@ -94,7 +95,7 @@ def read_marks(
     stages = snapshot_of(sources["knockout"]).stages_reached() if "knockout" in sources else {}
     scores = benchmark_scores(snapshot_of(sources["marking"])) if "marking" in sources else {}
     entrants = sorted(read_entrants(store).values(), key=lambda entrant: entrant.name.casefold())
-    identical = {name: group for group in identical_groups(entrants) for name in group}
+    identical = {name: group for group in identical_choices(store) for name in group}
     submissions, marks = last_submissions(store), []
     for entrant in entrants:
         entry, row, last = entrant.current, standings.get(entrant.name), submissions.get(entrant.id)
@@ -152,8 +153,7 @@ def entrants_table(marks: Sequence[Mark]) -> str:
         for mark in marks
     ]
     headers = ["Entrant", "Version", "State", "Submitted (UTC)", "SHA-256", "Commit", "Author", "Notes"]
-    groups = sorted({tuple(sorted([mark.name, *mark.identical_to])) for mark in marks if mark.identical_to})
-    return "\n".join([tabulate(rows, headers, disable_numparse=True), *map(identical_files, groups), ""])
+    return tabulate(rows, headers, disable_numparse=True) + "\n"
 
 
 def identical_files(names: Sequence[str]) -> str:

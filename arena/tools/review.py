@@ -6,7 +6,7 @@ it was played, whatever the coach answers. review_summary.py adds up the opinion
 
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice, repeat
@@ -19,7 +19,7 @@ from arena.dominoes import Deal, Move
 from arena.dominoes.answers import Message
 from arena.dominoes.exported import ExportedMatch
 from arena.dominoes.faults import FaultError
-from arena.dominoes.replay import replay
+from arena.dominoes.replay import Position, replay
 from arena.dominoes.transcript import Decision, decisions
 from arena.errors import InputError, describe, ungrouped_errors
 from arena.play.connection import Connection
@@ -66,19 +66,24 @@ class AskCoach(BotJob[list[list[Opinion]]]):
         opinions, place = [], f"match {record.match}"
         try:
             await coach.begin_match(seat, Deal.from_seed(f"review {self.asking}", record.match).bot_seed(seat))
-            for position in replay(record):
-                hand, scores = position.hand, position.match.scores
-                if not hand.moves:
-                    coach.end_hand(hand, scores)
-                elif position.asked and hand.seat == seat:
-                    place = f"match {record.match}, hand {position.hand_number + 1}, move {position.event_number + 1}"
-                    move = await coach.choose(hand, scores)
-                    opinions.append(Opinion(move, read_values(coach.answer, hand.moves)))
-            coach.check_limits()
+            for position in follow_match(coach, record, seat):
+                place = f"match {record.match}, hand {position.hand_number + 1}, move {position.event_number + 1}"
+                move = await coach.choose(position.hand, position.match.scores)
+                opinions.append(Opinion(move, read_values(coach.answer, position.hand.moves)))
         except FaultError as fault:
             raise InputError(f"The coach, {coach.bot.name}, faulted in {place} ({fault.kind}). {fault}") from None
-        coach.end_match(record.scores, record.ranks)
         return opinions
+
+
+def follow_match(player: Player, record: ExportedMatch, seat: int) -> Iterator[Position]:
+    """Tell the player a match that it has begun, as it went, and yield each position where its seat was asked."""
+    for position in replay(record):
+        if not position.hand.moves:
+            player.end_hand(position.hand, position.match.scores)
+        elif position.asked and position.hand.seat == seat:
+            yield position
+    player.check_limits()
+    player.end_match(record.scores, record.ranks)
 
 
 def read_values(answer: Message, moves: tuple[Move, ...]) -> dict[Move, float] | None:

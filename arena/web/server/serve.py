@@ -46,12 +46,13 @@ from arena.web.server.routes import (
     organiser,
     play,
     replays,
+    similar,
     site,
     submissions,
 )
 
 # The site is last, since it answers for any address.
-ROUTE_MODULES = [accounts, submissions, competitions, entrant, matches, organiser, play, replays, site]
+ROUTE_MODULES = [accounts, submissions, competitions, entrant, matches, similar, organiser, play, replays, site]
 _log = logging.getLogger("arena.server")
 
 

@@ -93,6 +93,13 @@ def requests_to_try(contest):
         "/organiser": [("GET organiser", ORGANISER_ONLY)],
         "/organiser/marks.csv": [("GET organiser/marks.csv", ORGANISER_ONLY)],
         "/organiser/backup.tar.gz": [("GET organiser/backup.tar.gz", ORGANISER_ONLY)],
+        # Posting it would build and run bots beside the others' tests, so test_similar.py does that.
+        "/organiser/similar": [("GET organiser/similar", ORGANISER_ONLY)],
+        "/organiser/similar/{one}/{other}": [
+            ("GET organiser/similar/0/1", ORGANISER_ONLY),
+            ("GET organiser/similar/0/starter:c", ORGANISER_ONLY),
+            ("GET organiser/similar/0/house:nobody", (401, 403, 403, 404)),
+        ],
         "/organiser/{action}": [("POST organiser/pause", (401, 403, 403, 303))],
         "/organiser/entrants/{entrant}": [("GET organiser/entrants/1", ORGANISER_ONLY)],
         "/organiser/entrants/{entrant}/{action}": [("POST organiser/entrants/1/rename", (401, 403, 403, 400))],
