@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from arena.dominoes.limits import Limits
 from arena.league.entrants import Entrant, read_entrants
 from arena.results.store import Entry, Store
+from arena.text import printable_lines
 from arena.tools.agreement import LEAST_POSITIONS, Choices
 from arena.tools.positions import Positions, positions_for
 
@@ -25,8 +26,9 @@ def read_choices(store: Store) -> dict[str, Choices]:
 
 
 def put_choices(store: Store, sha256: str, positions: Positions, choices: Choices) -> None:
+    row = [sha256, positions.sha256, choices.moves, printable_lines(choices.problem)]  # A file's name needn't be UTF-8.
     with store.database.transaction() as db:
-        db.execute("INSERT OR REPLACE INTO choices VALUES (?, ?, ?, ?)", [sha256, positions.sha256, *choices])
+        db.execute("INSERT OR REPLACE INTO choices VALUES (?, ?, ?, ?)", row)
 
 
 def read_shipped_versions(store: Store) -> dict[str, str]:

@@ -48,8 +48,8 @@ def side_by_side(league: League, one: str, other: str) -> tuple[Listing, Listing
 
 
 def _listing(league: League, key: str) -> Listing:
-    if folder := shipped_folders().get(key):
-        return _read(Base(key, key, folder, list_files(folder, git_ignores(folder))))
+    if shipped := shipped_folders().get(key):
+        return _read(Base(key, key, shipped, list_files(shipped, git_ignores(shipped))))
     entry = {str(bot): entry for bot, entry in enumerate(league.store.entries())}.get(key)
     if not entry or not (folder := league.folder / entry.source / SOURCE).is_dir():
         raise NoSuchBase("There are no such files.")

@@ -26,7 +26,7 @@ from arena.league.choices import (
     read_shipped_versions,
 )
 from arena.league.folder import League
-from arena.league.readiness import ready_versions
+from arena.league.readiness import record_builds
 from arena.play.pool import Loan, Pool
 from arena.play.preparing import copy_version, find_broken_bots
 from arena.programs.contents import git_ignores, list_files, walk
@@ -89,10 +89,10 @@ async def ask_everyone(league: League, pool: Pool, progress: OnProgress) -> None
 
     positions, stored, current, shipped = await trio.to_thread.run_sync(read)
     asker = _Asker(league, positions, {sha256 for sha256, one in stored.items() if one.answered}, progress)
-    new = {entry.sha256: (bot, entry) for bot, entry in current.items() if entry.sha256 not in asker.answered}
+    new = {entry.sha256: entry for entry in current.values() if entry.sha256 not in asker.answered}
     # The shipped bots come first, so that their builds run beside the entrants' turns.
     work: list[Callable[[Pool], Awaitable[None]]] = [partial(asker.ask_shipped, name) for name in shipped]
-    work += [partial(asker.ask_entrant, bot, entry) for bot, entry in new.values()]
+    work += [partial(asker.ask_entrant, entry) for entry in new.values()]
     waiting, loan, done = iter(work), Loan(pool), 0
 
     async def take_bots() -> None:
@@ -168,23 +168,25 @@ class _Asker:
     answered: set[str]  # These versions' choices are stored already.
     progress: OnProgress
 
-    async def ask_entrant(self, bot_id: int, entry: Entry, pool: Pool) -> None:
-        field, broken = await ready_versions(
-            self.league, {bot_id: entry}, self.league.conditions(), pool, self.progress
-        )
-        await self._keep(entry.sha256, Choices(b"", broken[bot_id]) if broken else await self._ask(field.bots, pool))
+    async def ask_entrant(self, entry: Entry, pool: Pool) -> None:
+        try:
+            bot = await trio.to_thread.run_sync(self.league.bot, entry)
+        except InputError as error:
+            await self._keep(entry.sha256, Choices(b"", str(error)))
+        else:
+            await self._keep(entry.sha256, await self._ask(bot, pool))
+            await trio.to_thread.run_sync(record_builds, self.league.store, pool)
 
     async def ask_shipped(self, name: str, pool: Pool) -> None:
         with contextlib.ExitStack() as held:
             try:
-                bots = {0: await self._copy_shipped(name, held)}
+                bot = await self._copy_shipped(name, held)
             except InputError as error:
                 sha256 = name  # With no copy it has no hash, and the reason must still be kept.
                 await self._keep(sha256, Choices(b"", str(error)))
             else:
-                if (sha256 := bots[0].version.sha256) not in self.answered:
-                    broken = await find_broken_bots(pool, self.league.conditions(), bots, self.progress, launch=False)
-                    await self._keep(sha256, Choices(b"", broken[0]) if broken else await self._ask(bots, pool))
+                if (sha256 := bot.version.sha256) not in self.answered:
+                    await self._keep(sha256, await self._ask(bot, pool))
         await trio.to_thread.run_sync(put_shipped_version, self.league.store, name, sha256)
 
     async def _copy_shipped(self, name: str, held: contextlib.ExitStack) -> Bot:
@@ -198,8 +200,12 @@ class _Asker:
         # It is always copied as for the sandbox, so that nothing is written back among the arena's own files.
         return Bot.of(await copy_version(Source(str(folder)), True, held, self.progress), name)
 
-    async def _ask(self, bots: dict[int, Bot], pool: Pool) -> Choices:
-        return await pool.run(AskChoices(self.league.conditions(), bots, self.positions, SECONDS_FOR_A_BOT))
+    async def _ask(self, bot: Bot, pool: Pool) -> Choices:
+        conditions = self.league.conditions()
+        # Starting is much of a quick bot's time, so it is only built here, and not also tried.
+        if broken := await find_broken_bots(pool, conditions, {0: bot}, self.progress, launch=False):
+            return Choices(b"", broken[0])
+        return await pool.run(AskChoices(conditions, {0: bot}, self.positions, SECONDS_FOR_A_BOT))
 
     async def _keep(self, sha256: str, choices: Choices) -> None:
         await trio.to_thread.run_sync(put_choices, self.league.store, sha256, self.positions, choices)

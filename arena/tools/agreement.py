@@ -15,7 +15,9 @@ NO_ANSWER = 255
 LEAST_POSITIONS = 50
 CAUTION = "Agreement is a lead, and not proof. Two people can have the same idea, so read the code and ask them."
 _ALIKE = 0.85  # Changing one of a bot's weights by a half can cost 14% of its choices.
-_CLEARLY_MORE = 12  # Two entrants must agree on this many more positions than either does with a shipped bot.
+# Two entrants must agree on this much more of their positions than either does with a shipped bot. With few
+# positions that share could be chance, so there is a least number too.
+_MORE_SHARE, _MORE_POSITIONS = 0.05, 10
 _CROWD = 5  # If this many depart from a shipped bot in the same way, that is only a usual way to write it.
 
 
@@ -53,7 +55,8 @@ def pairs_worth_a_look(entrants: Sequence[ComparedBot], shipped: Sequence[Compar
 
     def is_a_lead(pair: Pair) -> bool:
         explained = max((near.agreement for bot in (pair.one, pair.other) if (near := nearest[bot])), default=0)
-        if pair.agreement >= _ALIKE and round((pair.agreement - explained) * pair.positions) >= _CLEARLY_MORE:
+        more = round((pair.agreement - explained) * pair.positions)
+        if pair.agreement >= _ALIKE and more >= max(_MORE_POSITIONS, _MORE_SHARE * pair.positions):
             return True
         return pair.same_files and pair.one not in grouped  # A bot that goes by the clock differs even from itself.
 

@@ -26,7 +26,7 @@ class AskChoices(BotJob[Choices]):
         player, ends = Player(bot, self.conditions, worker.supervisor), monotonic() + self.most_seconds
         moves = bytearray([NO_ANSWER] * self.positions.total)
         first, faults, problem = 0, 0, ""
-        for match, seat, seed, count in self.positions.seats:
+        for match, seat, seed, turns in self.positions.seats:
             try:
                 await player.begin_match(seat, seed)
                 for place, position in enumerate(follow_match(player, match, seat), first):
@@ -41,6 +41,6 @@ class AskChoices(BotJob[Choices]):
             if monotonic() > ends:
                 problem = problem or f"It was stopped after {long_duration(self.most_seconds)}."
                 break
-            first += count
+            first += turns
         await player.stop()
         return Choices(bytes(moves), problem)

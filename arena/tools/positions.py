@@ -22,7 +22,7 @@ class AskedSeat(NamedTuple):
     match: ExportedMatch  # Only the moves that the bot is asked about have a time.
     seat: int
     seed: int
-    count: int  # The bot is asked this many times.
+    turns: int  # The bot is asked this many times.
 
 
 class Positions(NamedTuple):
@@ -36,7 +36,7 @@ def positions_for(rules: Rules, limits: Limits) -> Positions:
     """Return positions of three moves or more, or of two or more where the rules give too few of those."""
     for least_moves in (3, 2):
         seats = _seats(rules, limits, least_moves)
-        if (total := sum(seat.count for seat in seats)) == POSITIONS:
+        if (total := sum(seat.turns for seat in seats)) == POSITIONS:
             break
     digest = hashlib.sha256(b"".join(json_line(seat.match) for seat in seats))
     return Positions(seats, total, digest.hexdigest())
@@ -47,8 +47,8 @@ def _seats(rules: Rules, limits: Limits, least_moves: int) -> list[AskedSeat]:
     wanted, hands, number = POSITIONS, 0, 0
     while wanted and hands < _MOST_HANDS:
         seat = _play(rules, limits, number, least_moves, wanted)
-        wanted, hands, number = wanted - seat.count, hands + len(seat.match.hands), number + 1
-        if seat.count:
+        wanted, hands, number = wanted - seat.turns, hands + len(seat.match.hands), number + 1
+        if seat.turns:
             seats.append(seat)
     return seats
 

@@ -139,9 +139,9 @@ def test_what_cant_be_built_or_read_is_named_and_is_no_error(league, monkeypatch
 def test_only_what_is_new_is_asked(league, monkeypatch):
     ran, ask = [], similar._Asker._ask
 
-    async def noting(self, bots, pool):
-        ran.extend(bot.name for bot in bots.values())
-        return await ask(self, bots, pool)
+    async def noting(self, bot, pool):
+        ran.append(bot.name)
+        return await ask(self, bot, pool)
 
     monkeypatch.setattr(similar._Asker, "_ask", noting)
     enter(league, "ann", ORIGINAL)

@@ -67,6 +67,11 @@ def test_thirty_with_the_same_first_idea_are_thirty_lines(departures):
     assert [pair[:2] for pair in pairs_of(**students)] == [(name, "house:heavy") for name in students]
 
 
+def test_two_that_break_ties_in_the_same_way_are_no_pair():
+    usual = changed(HEAVY, 0, 16)
+    assert [pair[1] for pair in pairs_of(ann=usual, bob=usual)] == ["house:heavy"] * 2
+
+
 def test_two_that_depart_from_a_house_bot_in_the_same_way_are_a_pair():
     own = changed(HEAVY, 0, 40)
     assert pairs_of(ann=own, bob=own, cy=changed(HEAVY, 100, 108)) == [

@@ -26,7 +26,7 @@ def test_the_organiser_compares_the_bots_and_reads_two_sources(open_page):
         assert entrant.post("organiser/similar").status_code == 403
 
         page = open_page(server.link, viewport={"width": 360, "height": 740})
-        page.locator("main form button").first.click()
+        click(page, "Sign in as the organiser")
         page.wait_for_url("**/organiser")
         page.goto(f"{server.url}organiser/similar")
         sees(page, "#asking", "Not asked yet: <b>bob, ann, cy, house:heavy")
