@@ -386,6 +386,26 @@ def league_backup_command(folder: Path, file: Path) -> None:
     say(f"Wrote {file}. It holds entrants' code and unpublished seeds, so keep it private.")
 
 
+@league.command("similar", short_help="List the bots that choose alike.")
+@options.folder
+@click.option("--format", "style", type=click.Choice(["table", "json"]), default="table")
+def league_similar_command(folder: Path, style: str) -> None:
+    """Put the same positions to the entrants, house bots and starters, and list those that choose alike.
+
+    Agreement is a lead, and not proof. Choices are kept, so running it again asks only new versions.
+    """
+    from arena.cli.running import run_on_pool
+    from arena.league.folder import open_league
+    from arena.league.similar import FINDINGS_FORMATS, ask_everyone, read_findings
+
+    with open_league(folder) as league:
+        run_on_pool(partial(ask_everyone, league), league.settings.jobs)
+        findings = read_findings(league)
+    for name, reason in findings.not_compared:
+        click.echo(printable_lines(f"Not compared: {name}. {reason}"), err=True)
+    print(FINDINGS_FORMATS[style](findings))
+
+
 @click.command("serve", short_help="Run a league on the web, or show a tournament there.")
 @options.folder
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="0.0.0.0 for every network.")

@@ -159,7 +159,7 @@ def _without_logins(works: list[Work]) -> list[Work]:
 
 def _named_by_list(works: Sequence[Work], content: bytes) -> list[Work]:
     """Gradescope numbers each submission afresh, so only its list of submitters tells whose it is."""
-    import yaml  # type: ignore[import-untyped, unused-ignore]
+    import yaml
 
     try:
         # This loader leaves every value as text, so an id keeps its zeros and Ruby's own tags do no harm.

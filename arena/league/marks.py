@@ -10,7 +10,8 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import get_args
 
-from arena.league.entrants import Entrant, broken_bots, identical_groups, read_entrants
+from arena.league.choices import identical_choices
+from arena.league.entrants import Entrant, broken_bots, read_entrants
 from arena.league.folder import League
 from arena.league.people import people_by_entrant
 from arena.league.states import Conflict
@@ -100,7 +101,7 @@ def read_marks(
     benchmarks = list(dict.fromkeys(name for by_benchmark in scores.values() for name in by_benchmark))
     marked = {entry.name: (one, entry) for one, snapshot in markings.items() for entry in snapshot.entries}
     entrants = sorted(read_entrants(store).values(), key=lambda entrant: entrant.name.casefold())
-    identical = {name: group for group in identical_groups(entrants) for name in group}
+    identical = {name: group for group in identical_choices(store) for name in group}
     submissions, people, marks = last_submissions(store), people_by_entrant(store), []
     for entrant in (entrant for entrant in entrants if not entrant.merged_into):
         # What a merged entry won in a competition is its people's, unless this entrant took part too.

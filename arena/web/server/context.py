@@ -20,6 +20,7 @@ from arena.league.folder import CONFIG, League, load_league_settings
 from arena.league.keys import Identity, new_secret
 from arena.league.private_paths import PrivatePaths
 from arena.league.roster import Invitation
+from arena.league.similar import BotsAsked
 from arena.play.pool import Pool
 from arena.results.store import Store
 from arena.settings import Settings
@@ -143,6 +144,14 @@ class ClassImport:
     is_running: bool = False
 
 
+@dataclass
+class Asking:
+    """A server puts positions to the bots for one search for copies at a time, and this is how far it has got."""
+
+    progress: BotsAsked | None = None  # This is None unless the bots are being asked.
+    trouble: str = ""
+
+
 @dataclass(frozen=True)
 class Contest:
     """A contest holds the parts that a served league has and a served tournament hasn't."""
@@ -155,6 +164,7 @@ class Contest:
     answered: Answered = field(default_factory=Answered)
     setting_up: trio.Lock = field(default_factory=trio.Lock)
     importing: ClassImport = field(default_factory=ClassImport)
+    asking: Asking = field(default_factory=Asking)
     coach_turn: trio.StrictFIFOLock = field(default_factory=trio.StrictFIFOLock)
 
     @property

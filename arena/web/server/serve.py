@@ -49,12 +49,26 @@ from arena.web.server.routes import (
     play,
     replays,
     setup,
+    similar,
     site,
     submissions,
 )
 
 # The site is last, since it answers for any address.
-ROUTE_MODULES = [accounts, submissions, competitions, entrant, matches, setup, people, organiser, play, replays, site]
+ROUTE_MODULES = [
+    accounts,
+    submissions,
+    competitions,
+    entrant,
+    matches,
+    setup,
+    people,
+    similar,
+    organiser,
+    play,
+    replays,
+    site,
+]
 _log = logging.getLogger("arena.server")
 
 
