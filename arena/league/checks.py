@@ -135,13 +135,15 @@ async def _check(
         return check.with_bad_source(error)
     bot = Bot.of(version, entrant.name if entrant else None)
     twin = None if check.against is None else await trio.to_thread.run_sync(intact_twin, league, entrant, version)
-    if twin is not None and (accepted := await _ready(league, twin, loan)):
-        bot = accepted  # It passed its check when it was accepted, and needn't be built again.
-    elif refusal := await check_version(league, entrant, bot, check.id, loan, progress):
-        return check.decided("refused", refusal)
-    if check.against is None:
-        return check.decided("passed", f"{bot.name} passed every check. It hasn't been entered.")
-    if not (opponent := await _ready(opponents, check.against, loan)):
+    with loan.keeping():  # Someone is waiting for the answer, so the check waits for a worker only once.
+        if twin is not None and (accepted := await _ready(league, twin, loan)):
+            bot = accepted  # It passed its check when it was accepted, and needn't be built again.
+        elif refusal := await check_version(league, entrant, bot, check.id, loan, progress):
+            return check.decided("refused", refusal)
+        if check.against is None:
+            return check.decided("passed", f"{bot.name} passed every check. It hasn't been entered.")
+        opponent = await _ready(opponents, check.against, loan)
+    if not opponent:
         return check.decided(
             "passed", f"{bot.name} passed every check, but its opponent doesn't start. Choose another."
         )

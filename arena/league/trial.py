@@ -72,7 +72,8 @@ class Trial(Competition):
         try:
             while plan.first_round:
                 before = self._loan.seconds
-                await super().play(plan)
+                with self._loan.keeping():
+                    await super().play(plan)
                 pace = (self._loan.seconds - before) / plan.first_round.deals
                 await self._take_score()
                 deals = self._next_deals(pace)

@@ -9,7 +9,7 @@ import os
 import resource
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol, TypeVar
 
@@ -104,14 +104,29 @@ class Loan(Pool):
         self.seconds = 0.0
         self._lender = lender
         self._since = 0.0
+        self._is_keeping = False
+        self._kept: Worker | None = None
         self._vacancies.release()
 
     @property
     def size(self) -> int:
         return 1
 
+    @contextlib.contextmanager
+    def keeping(self) -> Iterator[None]:
+        """Keep the worker between jobs, so that a run of short ones waits behind the lender's other work only once."""
+        self._is_keeping = True
+        try:
+            yield
+        finally:
+            self._is_keeping = False
+            self._give_back()
+
     async def acquire(self) -> Worker:
         await self._vacancies.acquire()
+        if kept := self._kept:
+            self._kept = None
+            return kept
         try:
             worker = await self._lender.acquire()
         except BaseException:
@@ -121,9 +136,16 @@ class Loan(Pool):
         return worker
 
     def release(self, worker: Worker) -> None:
-        self.seconds += trio.current_time() - self._since
-        self._lender.release(worker)
+        self._kept = worker
+        if not (self._is_keeping and worker.alive):
+            self._give_back()
         self._vacancies.release()
+
+    def _give_back(self) -> None:
+        if self._kept:
+            self.seconds += trio.current_time() - self._since
+            self._lender.release(self._kept)
+            self._kept = None
 
 
 class Retries:

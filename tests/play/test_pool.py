@@ -7,7 +7,7 @@ import psutil
 import trio
 
 from arena.competitions.tournament import Tournament
-from arena.play.pool import open_local_pool
+from arena.play.pool import Loan, open_local_pool
 from arena.progress import FolderOpened, MatchesPlayed, PlayEnded, RoundStarted
 from arena.settings import Settings
 from tests.support import exported, play, without_times
@@ -37,3 +37,19 @@ async def test_two_events_share_a_pool_that_then_takes_new_bots_with_the_same_wo
     alone = play("random", "tracker", "--deals", 30, "--seed", "s", "--rule", "game=draw")
     assert without_times(exported("second")) == without_times(alone)
     assert len(exported("third")) == 2
+
+
+async def test_a_loan_that_is_keeping_its_worker_gives_it_back_only_at_the_end():
+    async with open_local_pool(1) as pool:
+        loan = Loan(pool)
+        with loan.keeping():
+            loan.release(worker := await loan.acquire())
+            with trio.move_on_after(0.05) as waiting:
+                await pool.acquire()
+            assert waiting.cancelled_caught
+            assert await loan.acquire() is worker
+            loan.release(worker)
+            assert loan.seconds == 0
+        assert loan.seconds >= 0.05
+        assert await pool.acquire() is worker
+        pool.release(worker)
