@@ -9,6 +9,7 @@ from arena.dominoes import Rules
 from arena.dominoes.limits import NO_LIMIT_MS, Limits
 from arena.errors import InputError
 from arena.programs.manifest import read_manifest
+from arena.programs.recipes import read_project
 from arena.settings import RULE_READERS, RUN, load_settings
 from arena.values import parse_toml
 from tests.support import write
@@ -113,4 +114,4 @@ def test_any_text_is_read_or_refused_with_a_message(content):
     with contextlib.suppress(InputError):
         assert load_settings({}, Path("bot.toml")).deals >= 1
     with contextlib.suppress(InputError):
-        assert read_manifest(Path()).run[0]
+        assert read_project(Path()).run[0]

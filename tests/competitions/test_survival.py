@@ -149,7 +149,7 @@ def test_few_file_descriptors_mean_fewer_jobs_or_a_refusal():
 
 
 def test_a_disk_that_takes_no_more_stops_the_run_with_its_results_whole(unbroken):
-    done = arena("run", *LONG, "--out", "out", preexec_fn=limited(resource.RLIMIT_FSIZE, 500_000), status=1)
+    done = arena("run", *LONG, "--out", "out", preexec_fn=limited(resource.RLIMIT_FSIZE, 700_000), status=1)
     assert "results.db" in done.stderr
     assert "arena resume out" in done.stderr
     arena("resume", "out")

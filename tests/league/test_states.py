@@ -100,5 +100,5 @@ def test_a_final_is_in_front_from_its_revealing_until_the_league_is_opened():
 
 def test_the_history_says_nothing_of_a_result_before_it_is_revealed():
     hidden = after("start", "finish", "disqualify")
-    assert [kind for kind, _ in hidden.news] == ["start"]
-    assert "disqualification of 1 entrant" in after("reveal", state=hidden).news[-1][1]
+    assert [news[0] for news in hidden.news] == ["start"]
+    assert "disqualification of 1 entrant" in after("reveal", state=hidden).news[-1][2]

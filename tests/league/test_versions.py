@@ -113,7 +113,11 @@ async def test_a_failed_rebuild_keeps_the_earlier_build_and_is_not_tried_at_ever
 
 @pytest.mark.parametrize(
     ("files", "status"),
-    [({"bot.py": FIRST_MOVE_BOT + "import time\ntime.sleep(3)"}, 0), ({"bot.py": "exit(3)"}, 1), ({"bot.toml": ""}, 2)],
+    [
+        ({"bot.py": FIRST_MOVE_BOT + "import time\ntime.sleep(3)"}, 0),
+        ({"bot.py": "exit(3)"}, 1),
+        ({"bot.toml": "run = 1"}, 2),
+    ],
 )
 def test_check_with_a_league_answers_as_submit_does(files, status):
     write("league/league.toml", SETTINGS)

@@ -7,6 +7,7 @@ import trio
 
 from arena.errors import ArenaError
 from arena.league.private_paths import PrivatePaths
+from arena.web.server.context import Asking
 from arena.web.server.routes import similar
 from tests.league.similar_bots import ORIGINAL, RENAMED, TRACKER
 from tests.support import needs
@@ -52,7 +53,8 @@ def test_an_error_in_asking_is_shown_and_never_stops_the_server(monkeypatch, tmp
         raise error
 
     monkeypatch.setattr(similar, "ask_everyone", fail)
-    asking = similar._Asking(similar.BotsAsked(0, 0))
-    trio.run(asking.run, SimpleNamespace(pool=None, private_paths=PrivatePaths(tmp_path)), SimpleNamespace(league=None))
+    asking = Asking(similar.BotsAsked(0, 0))
+    context = SimpleNamespace(pool=None, private_paths=PrivatePaths(tmp_path))
+    trio.run(similar._ask, context, SimpleNamespace(league=None, asking=asking))
     assert asking.progress is None
     assert asking.trouble
