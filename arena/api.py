@@ -27,7 +27,7 @@ from arena.competitions.comparison import compared_names, read_result, result_as
 from arena.competitions.competition import Competition
 from arena.competitions.tournament import Tournament
 from arena.dominoes import Move
-from arena.dominoes.exported import FORMAT, json_line
+from arena.dominoes.exported import format_for, json_line
 from arena.dominoes.transcript import decisions
 from arena.errors import ArenaError, InputError, describe
 from arena.files import remove_folder
@@ -59,7 +59,7 @@ class Results:
         with open_results(path) as source:
             self._board = board = source.leaderboard()
             self.match_count = source.match_count()
-        self.format = FORMAT
+        self.format = format_for(board.rules)
         self.name = board.name
         self.rules = board.rules
         self.complete = board.complete
@@ -161,8 +161,9 @@ async def _play(kind: type[Competition], results: type[R], bots: Bots, settings:
     report = TerminalProgress() if progress else ignore
     with as_arena_errors(), _results_folder(settings.out) as folder:
         named = await trio.to_thread.run_sync(_name_bots, bots, folder / "functions")
+        paired = await trio.to_thread.run_sync(_name_partners, settings.partners, folder / "functions")
         async with open_pool(settings.jobs, settings.cluster, report) as pool:
-            await kind(dataclasses.replace(settings, bots=named, out=folder), pool, report).start()
+            await kind(dataclasses.replace(settings, bots=named, partners=paired, out=folder), pool, report).start()
         return await trio.to_thread.run_sync(results, folder, settings.out is None)
 
 
@@ -203,11 +204,19 @@ def _name_bots(bots: Bots, functions: Path) -> tuple[str | NamedBot, ...]:
     return tuple(named)
 
 
+def _name_partners(partners: Mapping[str, Any], functions: Path) -> dict[str, str | NamedBot]:
+    return {bot: _name_bots([other], functions)[0] for bot, other in partners.items()}
+
+
 def _read(keywords: Mapping[str, Any], takes: CommandKeys, function: str) -> Settings:
     if rule := next((key for key in keywords if key in RULE_READERS), None):
         raise InputError(f"{rule} is a rule, so give it as rules={{{rule!r}: ...}}.")
     table = {key: _as_in_toml(value) for key, value in keywords.items() if value is not None}
-    return load_settings({}, Path(f"{function}()"), takes, table)
+    partners = keywords.get("partners")
+    if isinstance(partners, Mapping):  # A partner may be a function, which no config file could hold.
+        table["partners"] = dict.fromkeys(map(str, partners), "a bot")
+    settings = load_settings({}, Path(f"{function}()"), takes, table)
+    return dataclasses.replace(settings, partners=dict(zip(settings.partners, (partners or {}).values(), strict=True)))
 
 
 def _as_in_toml(value: Any) -> object:

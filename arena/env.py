@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from arena.dominoes.observation import ACTIONS, observe
+from arena.dominoes.observation import ACTIONS, actions, observe
 
 if TYPE_CHECKING:
     from arena.dominoes.environment import MatchEnv
 
-__all__ = ["ACTIONS", "env", "observe"]
+__all__ = ["ACTIONS", "actions", "env", "observe"]
 
 
 def env(*, preset: str | None = None, render_mode: str | None = None, **rules: Any) -> "MatchEnv":

@@ -34,6 +34,10 @@ class Rules(NamedTuple):
     next_lead: str
     subtract_own: bool
     tie: str
+    tiles: str = "double-six"
+    score: str = "others"
+    block: str = "side"
+    capicua: int = 0
 
 
 class Event(NamedTuple):
@@ -82,7 +86,7 @@ def run(
         if kind != "turn" and on_message:
             on_message(message)
         if kind == "hello":
-            rules = Rules(*(message["rules"][key] for key in Rules._fields))
+            rules = Rules(**{key: value for key, value in message["rules"].items() if key in Rules._fields})
             _send(wire, {"type": "ready", "protocol": 1})
         elif kind == "turn":
             _send(wire, _play(message["id"], choose(_turn(message, rules))))

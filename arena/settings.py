@@ -17,6 +17,7 @@ from arena import values
 from arena.dominoes import Rules
 from arena.dominoes.limits import Limits
 from arena.dominoes.rules import CHOICES, PRESETS
+from arena.dominoes.tiles import TILE
 from arena.errors import InputError
 
 PAIRINGS = ("round-robin", "adaptive", "knockout")
@@ -29,7 +30,8 @@ _LIMITS = Limits()
 RULE_READERS: dict[str, values.Reader] = {
     "players": values.whole(2, 4),
     "teams": values.truth,
-    "hand_size": values.whole(1, 14),
+    "hand_size": values.whole(1, len(TILE) // 2),
+    "capicua": values.whole(0, 1000),
     "target": values.whole(1, 10_000),
     "subtract_own": values.truth,
     **{key: values.choice(choices) for key, choices in CHOICES.items()},
@@ -112,6 +114,21 @@ def _variables_from_flags(pairs: Sequence[str]) -> dict[str, dict[str, str]]:
     return variables
 
 
+def _partners(value: object) -> dict[str, str]:
+    return {values.name(bot): values.text(other) for bot, other in values.table(value).items()}
+
+
+def _partners_from_flags(pairs: Sequence[str]) -> dict[str, str]:
+    partners: dict[str, str] = {}
+    for pair in pairs:
+        bot, _, other = pair.partition("=")
+        if not (bot.strip() and other.strip()):
+            raise InputError(f"--partner needs BOT=OTHER, as in --partner mine=tracker, not {pair!r}.")
+        if partners.setdefault(values.plain_name(bot), other) != other:
+            raise InputError(f"--partner gives {bot} two partners, and a team has only two seats.")
+    return partners
+
+
 def _gauntlet_from_flags(names: Sequence[str]) -> str:
     if len(names) > 1:
         raise InputError(f"--gauntlet takes one bot, and is given {len(names)} times. Play a gauntlet for each.")
@@ -127,7 +144,9 @@ class Settings:
     """Times are in milliseconds, and sizes in MiB."""
 
     # These say which game is played. A preset is only a quick way to give the rules.
-    preset: str = _key("duel", values.choice(PRESETS), "NAME", "duel (the default), three, four or teams.")
+    preset: str = _key(
+        "duel", values.choice(PRESETS), "NAME", "duel (the default), three, four, teams, latin, cuban or jamaican."
+    )
     rules: Rules = _key(
         Rules(), values.table, "KEY=VALUE", "Change a rule, as in game=draw. Repeatable.", "--rule", _rules_from_flags
     )
@@ -144,6 +163,14 @@ class Settings:
     bots: tuple[str | NamedBot, ...] = _key((), lambda value: tuple(values.texts(value)), read_repeated=tuple)
     set: dict[str, dict[str, str]] = _key(
         {}, _variables_by_bot, "BOT.KEY=VALUE", "Set a bot's variable. Repeatable.", read_repeated=_variables_from_flags
+    )
+    partners: dict[str, str | NamedBot] = _key(
+        {},
+        _partners,
+        "BOT=OTHER",
+        "With teams, give BOT's second seat to another bot. Repeatable.",
+        "--partner",
+        _partners_from_flags,
     )
     skip_broken: bool = _key(False, values.truth, help="Play without the bots that don't start.")
     seed: str | None = _key(None, values.text, "TEXT", "Repeat the same deals.  [default: 128 random bits]")
@@ -236,6 +263,7 @@ class Settings:
     # Nobody types these. They follow from how the others were given.
     deals_given: bool = False  # With a budget, the deals are a cap only if they were given.
     bots_folder: Path = Path()  # The paths in `bots` are relative to it.
+    partners_folder: Path = Path()
 
     @property
     def limits(self) -> Limits:
@@ -260,8 +288,10 @@ class CommandKeys:
     defaults: Mapping[str, object] = field(default_factory=dict)
 
 
-RUN = CommandKeys(("bots", "deals", *PAIRING_KEYS, "gauntlet", "max_tables", "skip_broken", *_ANY_RUN))
-COMPARE = CommandKeys(("elo0", "elo1", "max_deals", "anchor", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
+RUN = CommandKeys(("bots", "partners", "deals", *PAIRING_KEYS, "gauntlet", "max_tables", "skip_broken", *_ANY_RUN))
+COMPARE = CommandKeys(
+    ("elo0", "elo1", "max_deals", "partners", "anchor", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys
+)
 TUNE = CommandKeys(("search_deals", "proof_deals", "write", *_ANY_RUN), ("text", "json"), passed_over=RUN.keys)
 LEAGUE = CommandKeys(
     (
@@ -331,6 +361,8 @@ def _locate(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Make the layer's paths relative to the folder in which they were written."""
     if "bots" in layer:
         layer["bots_folder"] = folder
+    if "partners" in layer:
+        layer["partners_folder"] = folder
     if "out" in layer:
         layer["out"] = folder / os.path.expanduser(layer["out"])
     return layer
@@ -346,10 +378,10 @@ def _merge(layers: Iterable[Mapping[str, Any]]) -> Settings:
         for bot, new in layer.get("set", {}).items():
             variables[bot] = variables.get(bot, {}) | new
         if "preset" in layer:
-            rules["players"], rules["teams"] = PRESETS[layer["preset"]]
+            rules = {key: value for key, value in rules.items() if key not in PRESETS[layer["preset"]]}
         rules |= layer.get("rules", {})
     try:
-        game = Rules(**rules)
+        game = Rules(**PRESETS[merged.get("preset", "duel")] | rules)
     except ValueError as error:
         raise InputError(f"Those rules can't be played: {error}.") from None
     merged.update(rules=game, set=variables, deals_given="deals" in merged)

@@ -47,7 +47,7 @@ class Field:
 def variant(bot: Bot, others: Iterable[Bot], suffix: str = "", variables: Mapping[str, object] | None = None) -> Bot:
     """Return another player of the same version, with a name that none of the others has."""
     name = unique([*(other.name for other in others), bot.name[: MAX_NAME - len(suffix)] + suffix])[-1]
-    return Bot(name, bot.version, bot.env | {key: str(value) for key, value in (variables or {}).items()})
+    return replace(bot, name=name, env=bot.env | {key: str(value) for key, value in (variables or {}).items()})
 
 
 async def new_field(
@@ -70,12 +70,14 @@ async def stored_field(
     entries: Mapping[int, Entry], began: str, settings: Settings, pool: Pool, progress: OnProgress
 ) -> Field:
     """Make the field of some stored bots again, from their sources. Refuse if those have changed since `began`."""
-    bots = {}
-    for number, entry in entries.items():
+
+    async def bot_of(entry: Entry) -> Bot:
         # A branch may have moved on, but the commit that played is still there.
         place = f"{entry.source.partition('#')[0]}#{entry.commit}" if entry.commit else entry.source
         version = await copy_version(Source(place, entry.command), settings.sandbox, pool.cleanup, progress)
-        bots[number] = Bot(entry.name, version, entry.env)
+        return Bot(entry.name, version, entry.env, await bot_of(entry.partner) if entry.partner else None)
+
+    bots = {number: await bot_of(entry) for number, entry in entries.items()}
     if not settings.allow_changed:
         await trio.to_thread.run_sync(_require_unchanged, entries, bots, began)
     conditions = conditions_for(settings, bots.values())
@@ -83,7 +85,8 @@ async def stored_field(
 
 
 def _require_unchanged(entries: Mapping[int, Entry], bots: Mapping[int, Bot], began: str) -> None:
-    changed = [bot for number, bot in bots.items() if not _is_same(entries[number], bot.version)]
+    pairs = (zip(bot.pair, (entries[number], entries[number].partner), strict=False) for number, bot in bots.items())
+    changed = [bot for pair in pairs for bot, entry in pair if entry and not _is_same(entry, bot.version)]
     if changed:
         newer = [name for bot in changed for name in _written_since(bot.version, datetime.fromisoformat(began))]
         hint = f" (see {', '.join(newer[:5])})" if newer else ""

@@ -18,6 +18,8 @@ from arena.dominoes.guess import guess_hand
 from arena.dominoes.hand import Hand, IllegalMove
 from arena.dominoes.match import Deal, Match
 from arena.dominoes.rules import Result, Rules
-from arena.dominoes.tiles import TILES, Event, Move, Tile
+from arena.dominoes.tiles import Event, Move, Tile
+
+TILES = Rules().tile_set.tiles
 
 __all__ = ["TILES", "Deal", "Event", "Hand", "IllegalMove", "Match", "Move", "Result", "Rules", "Tile", "guess_hand"]

@@ -11,7 +11,7 @@ from arena.dominoes import Deal, IllegalMove, Match, Rules
 from arena.dominoes.drawing import draw_line
 from arena.dominoes.limits import DEFAULT_BANK_MS, DEFAULT_MOVE_MS
 from arena.dominoes.match import new_seed, view_turn
-from arena.dominoes.observation import ACTIONS, SIZE, observe
+from arena.dominoes.observation import actions, layout_of, observe
 from arena.dominoes.rules import PRESETS
 from arena.dominoes.views import view_hand
 
@@ -25,13 +25,13 @@ class MatchEnv(AECEnv):  # type: ignore[misc]
             raise ValueError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
         if render_mode not in (None, "ansi"):
             raise ValueError(f"render_mode must be None or 'ansi', not {render_mode!r}")
-        players, teams = PRESETS[preset or "duel"]
-        self.rules = Rules(**{"players": players, "teams": teams, **rules})
+        self.rules = Rules(**PRESETS[preset or "duel"] | rules)
+        self._moves = actions(self.rules.tiles)
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._actions = {agent: spaces.Discrete(len(ACTIONS)) for agent in self._seats}
-        self._observations = {agent: _observation_space() for agent in self._seats}
+        self._actions = {agent: spaces.Discrete(len(self._moves)) for agent in self._seats}
+        self._observations = {agent: _observation_space(self.rules.tiles) for agent in self._seats}
         self._seed, self._deal = new_seed(), -1
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -61,9 +61,9 @@ class MatchEnv(AECEnv):  # type: ignore[misc]
         if self._match.over:
             self._was_dead_step(action)
             return
-        if action is None or not 0 <= action < len(ACTIONS):
-            raise IllegalMove(f"an action is a number from 0 to {len(ACTIONS) - 1}, not {action!r}")
-        self._hand.play(ACTIONS[action])
+        if action is None or not 0 <= action < len(self._moves):
+            raise IllegalMove(f"an action is a number from 0 to {len(self._moves) - 1}, not {action!r}")
+        self._hand.play(self._moves[action])
         self._play_to_a_choice()
 
     def render(self) -> str | None:
@@ -96,6 +96,6 @@ class MatchEnv(AECEnv):  # type: ignore[misc]
             self._accumulate_rewards()
 
 
-def _observation_space() -> spaces.Dict:
-    mask = spaces.Box(0, 1, (len(ACTIONS),), np.int8)
-    return spaces.Dict({"observation": spaces.Box(0, 1, (SIZE,), np.float32), "action_mask": mask})
+def _observation_space(tiles: str) -> spaces.Dict:
+    mask = spaces.Box(0, 1, (len(actions(tiles)),), np.int8)
+    return spaces.Dict({"observation": spaces.Box(0, 1, (layout_of(tiles).size,), np.float32), "action_mask": mask})

@@ -14,10 +14,11 @@ from msgspec import Meta, Struct
 from arena.dominoes import Rules, Tile
 from arena.dominoes.limits import Limits
 from arena.dominoes.records import ENDS, StoredHand, pack_side
-from arena.dominoes.tiles import TILES, split_event
+from arena.dominoes.tiles import TILE, tile_set
 from arena.errors import ArenaError, InputError
 
 FORMAT = 1  # This is the version of all public JSON. The database has a version of its own.
+LATER_FORMAT = 2  # JSON has this version only if an arena that knows the first would misjudge it.
 Count = Annotated[int, Meta(ge=0, lt=2**53)]
 Shape = TypeVar("Shape")
 _UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
@@ -57,7 +58,7 @@ class ExportedFault(Struct):
 class MatchSummary(Struct, omit_defaults=True, kw_only=True):
     """A summary is a match without its hands."""
 
-    format: Annotated[int, Meta(ge=1, le=FORMAT)]
+    format: Annotated[int, Meta(ge=1, le=LATER_FORMAT)]
     match: Count
     deal: int
     round: int | None = None
@@ -79,6 +80,10 @@ class ExportedMatch(MatchSummary, kw_only=True):
 
     def summary(self) -> MatchSummary:
         return MatchSummary(**{name: getattr(self, name) for name in MatchSummary.__struct_fields__})
+
+
+def format_for(rules: Rules, has_partners: bool = False) -> int:
+    return LATER_FORMAT if rules.later_options or has_partners else FORMAT
 
 
 def json_line(match: MatchSummary) -> bytes:
@@ -115,7 +120,7 @@ def is_possible(limits: Limits) -> bool:
     return all(0 <= value < 2**63 for value in vars(limits).values())
 
 
-def read_as(shape: type[Shape], text: bytes, source: str, newest: int = FORMAT) -> Shape:
+def read_as(shape: type[Shape], text: bytes, source: str, newest: int = LATER_FORMAT) -> Shape:
     """Read a JSON object, which must be in a format that this arena knows."""
     _read_heading(text, source, newest)
     try:
@@ -139,11 +144,11 @@ def export_hand(rules: Rules, hand: StoredHand) -> ExportedHand:
     whole_numbers = (hand.leader, hand.points, hand.winner or 0)
     if set(map(type, whole_numbers)) != {int} or set(map(type, hand.notes.values())) - {str}:
         raise TypeError
-    size, players, tiles = rules.hand_size, rules.players, list(map(TILES.__getitem__, hand.deck))
+    size, players, tiles = rules.hand_size, rules.players, list(map(TILE.__getitem__, hand.deck))
     boneyard = tiles[size * players :]
     undrawn, seat, events = iter(boneyard), hand.leader, []
     for code in hand.events:
-        event = _event(seat, code)
+        event = _event(rules.tiles, seat, code)
         if event.act == "draw":
             events.append(ExportedEvent(seat, "draw", event.ends, next(undrawn)))
         else:
@@ -163,7 +168,7 @@ class _Heading(Struct):
     match: msgspec.Raw = msgspec.Raw()
 
 
-def _read_heading(text: bytes | str, source: str, newest: int = FORMAT) -> _Heading:
+def _read_heading(text: bytes | str, source: str, newest: int = LATER_FORMAT) -> _Heading:
     try:
         heading = msgspec.json.decode(text, type=_Heading)
     except _UNREADABLE as error:
@@ -178,6 +183,6 @@ def _whole_number(value: msgspec.Raw) -> int | None:
 
 
 @cache
-def _event(seat: int, code: int) -> ExportedEvent:
-    act, a, b = split_event(code)
+def _event(tiles: str, seat: int, code: int) -> ExportedEvent:
+    act, a, b = tile_set(tiles).stored_events[code]
     return ExportedEvent(seat, act, tile=(a, b)) if act == "play" else ExportedEvent(seat, act, ends=(a, b))

@@ -1,33 +1,10 @@
 """A hand runs from the lead until a seat goes out or play is blocked."""
 
-import copy
 from collections.abc import Iterable, Sequence
 from operator import index
 
 from arena.dominoes.rules import Result, Rules, score_block, score_domino
-from arena.dominoes.tiles import (
-    BITS,
-    HALF,
-    LOWER_HALF,
-    LOWER_PIPS,
-    NO_ENDS,
-    NUMBER,
-    TILES,
-    UPPER_PIPS,
-    Event,
-    Move,
-    Tile,
-    ends_of,
-    event_code,
-    event_of,
-    mask_of,
-    tiles_in,
-)
-
-_PLAYS = [{move: (event_code(seat, "play", move), BITS[NUMBER[move]]) for move in NUMBER} for seat in range(4)]
-_PASSES: list[dict[tuple[int, ...], int]] = [
-    {ends: event_code(seat, "pass", ends) for ends in TILES} for seat in range(4)
-]
+from arena.dominoes.tiles import BITS, HALF, LOWER_HALF, NUMBER, TILE, Event, Move, Tile, event_of, mask_of, tiles_in
 
 
 class IllegalMove(ValueError):
@@ -39,6 +16,7 @@ class Hand:
 
     __slots__ = (
         "_line",
+        "_set",
         "codes",
         "counts",
         "deck",
@@ -62,7 +40,8 @@ class Hand:
         self.stock = deck[dealt:]
         self.leader = self.seat = leader
         self.ends: tuple[int, ...] = ()
-        self._line = NO_ENDS
+        self._set = rules.tile_set
+        self._line = self._set.no_ends
         self.codes: list[int] = []
         self.counts = [size] * rules.players
         self.moves: tuple[Move, ...] = tiles_in(self.masks[leader])
@@ -80,13 +59,13 @@ class Hand:
         leader: int | None = None,
     ) -> "Hand":
         """Return a hand under way with `seat` next to act, such as a search's guess at the hidden tiles."""
-        numbers = [NUMBER.get((a, b)) for tiles in (*hands, boneyard) for a, b in tiles]
-        if None in numbers or len(set(numbers)) < len(numbers):
-            raise ValueError("each tile must be from the double-six set, and appear only once")
+        whole, given = rules.tile_set, [(max(a, b), min(a, b)) for tiles in (*hands, boneyard) for a, b in tiles]
+        if len(set(given).intersection(whole.tiles)) < len(given):
+            raise ValueError(f"each tile must be from the {whole.name} set, and appear only once")
         if len(hands) != rules.players or not all(map(len, hands)) or seat not in range(rules.players):
             raise ValueError(f"give each of the {rules.players} seats a tile or more, and one the turn")
-        if len(ends) and tuple(ends) not in NUMBER:
-            raise ValueError("ends must be two numbers from 0 to 6, or empty before the lead")
+        if len(ends) and tuple(sorted(ends, reverse=True)) not in whole.tiles:
+            raise ValueError(f"ends must be two numbers from 0 to {max(whole.numbers)}, or empty before the lead")
         seat = index(seat)
         hand = cls(rules, b"", seat if leader is None else index(leader))
         hand.masks = [mask_of((a, b) for a, b in tiles) for tiles in hands]
@@ -95,7 +74,7 @@ class Hand:
         hand.seat = seat
         hand.moves = hand.tiles(seat)
         if len(ends):
-            hand._line = ends_of(*ends)
+            hand._line = whole.ends(*ends)
             hand.ends = hand._line.numbers
             hand.seat = (seat - 1) % rules.players
             hand._find_mover(seat)
@@ -106,17 +85,18 @@ class Hand:
 
     @property
     def boneyard(self) -> tuple[Tile, ...]:
-        return tuple(TILES[number] for number in self.stock)
+        return tuple(TILE[number] for number in self.stock)
 
     @property
     def events(self) -> list[Event]:
         return list(map(event_of, self.codes))
 
     def copy(self) -> "Hand":
-        twin = copy.copy(self)
-        twin.masks = self.masks.copy()
-        twin.codes = self.codes.copy()
-        twin.counts = self.counts.copy()
+        twin = object.__new__(type(self))  # A search copies many hands, and copy.copy is ten times as slow.
+        twin.masks, twin.codes, twin.counts = self.masks.copy(), self.codes.copy(), self.counts.copy()
+        twin.rules, twin._set, twin.deck, twin.stock = self.rules, self._set, self.deck, self.stock
+        twin.leader, twin.seat, twin.moves, twin.result = self.leader, self.seat, self.moves, self.result
+        twin._line, twin.ends = self._line, self.ends
         return twin
 
     def play(self, move: Move | Iterable[int]) -> None:
@@ -125,15 +105,17 @@ class Hand:
         if move not in self.moves:
             raise IllegalMove(f"{move!r} isn't one of the legal moves {self.moves}")
         seat, masks = self.seat, self.masks
-        code, bit = _PLAYS[seat][move]
+        code, bit = self._set.plays[seat][move]
         self.codes.append(code)
         self.counts[seat] -= 1
         line = self._line = self._line.after[move]
         self.ends = line.numbers
         masks[seat] ^= bit
         if not masks[seat]:
+            # Only a tile that fits both of two different ends leaves those two alike, unless it is a double.
+            is_capicua = line.numbers[0] == line.numbers[1] and move[0] != move[1]
             self.moves = ()
-            self.result = score_domino(self.rules, self.pips(), seat)
+            self.result = score_domino(self.rules, self.pips(), seat, is_capicua)
             return
         seat = (seat + 1) % len(masks)
         if fitting := masks[seat] & line.fitting:
@@ -144,7 +126,8 @@ class Hand:
 
     def pips(self) -> list[int]:
         """Return the pips still held, by seat."""
-        return [LOWER_PIPS[mask & LOWER_HALF] + UPPER_PIPS[mask >> HALF] for mask in self.masks]
+        lower, upper = self._set.lower_pips, self._set.upper_pips
+        return [lower[mask & LOWER_HALF] + upper[mask >> HALF] for mask in self.masks]
 
     def _find_mover(self, seat: int) -> None:
         """Draw and pass from `seat` on, until a seat has a move. `self.seat` laid the last tile."""
@@ -154,9 +137,9 @@ class Hand:
                 number, self.stock = self.stock[0], self.stock[1:]
                 masks[seat] |= BITS[number]
                 self.counts[seat] += 1
-                self.codes.append(event_code(seat, "draw", self.ends, number))
+                self.codes.append(self._set.event_code(seat, "draw", self.ends, number))
             elif sum(masks) & line.fitting:
-                self.codes.append(_PASSES[seat][self.ends])
+                self.codes.append(self._set.passes[seat][self.ends])
                 seat = (seat + 1) % len(masks)
             else:
                 self.moves = ()

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from arena.dominoes import Deal, Hand, Move, Rules
 from arena.dominoes.records import Record, unpack_hands
-from arena.dominoes.tiles import BIT, BITS, SUIT
+from arena.dominoes.tiles import BIT, BITS
 
 _erfc = np.vectorize(math.erfc, otypes=[float])  # Every worker would take half a second to import scipy's.
 _SPARES = 8
@@ -36,23 +36,23 @@ def _heaviest(hand: Hand) -> Move:
 
 
 def _keeping_suits(hand: Hand) -> Move:
-    held = hand.masks[hand.seat]
+    held, suits = hand.masks[hand.seat], hand.rules.tile_set.suits
 
     def merit(move: Move) -> int:
         against, opened = move
         double = 6 if against == opened else 0
-        return against + opened + double + 2 * (held & ~BIT[against][opened] & SUIT[opened]).bit_count()
+        return against + opened + double + 2 * (held & ~BIT[against][opened] & suits[opened]).bit_count()
 
     return max(hand.moves, key=merit)
 
 
 def _blocking(hand: Hand) -> Move:
-    held = hand.masks[hand.seat]
+    held, suits = hand.masks[hand.seat], hand.rules.tile_set.suits
     unseen = sum(hand.masks) - held + sum(map(BITS.__getitem__, hand.stock))
 
     def merit(move: Move) -> int:
         against, opened = move
-        fitting = SUIT[opened] | SUIT[sum(hand.ends) - against if hand.ends else against]
+        fitting = suits[opened] | suits[sum(hand.ends) - against if hand.ends else against]
         mine, theirs = (held & ~BIT[against][opened] & fitting).bit_count(), (unseen & fitting).bit_count()
         double = 6 if against == opened else 0
         return against + opened + double + 3 * mine - 2 * theirs
@@ -71,7 +71,7 @@ def luck(rules: Rules, deal: Deal, as_side_0: Sequence[Start], as_side_1: Sequen
         return np.zeros(len(POLICIES))
     play_out = cache(partial(_play_out, rules))
     dealt = np.array([play_out(start.deck, start.leader) for start in starts])
-    spares = np.array([play_out(deal.deck(-1 - spare), 0) for spare in range(_SPARES)])
+    spares = np.array([play_out(deal.deck(-1 - spare, rules.tile_set), 0) for spare in range(_SPARES)])
     needs = rules.target - np.array([start.scores for start in starts])
     side_0_leads = np.array([[1 - 2 * rules.side_of(start.leader)] for start in starts])
     usual = _chance(rules, needs, spares[:, None, :] * side_0_leads).mean(axis=0)
@@ -127,6 +127,6 @@ def _play_out(rules: Rules, deck: bytes, leader: int) -> list[int]:
 def _chance(rules: Rules, needs: NDArray[np.int64], points: NDArray[np.int64]) -> NDArray[np.float64]:
     """Estimate side 0's chance of the match after a hand. A poor estimate would save less, but add no bias."""
     mine, theirs = needs[:, :1] - np.maximum(points, 0), needs[:, 1:] - np.maximum(-points, 0)
-    stake = rules.players * rules.hand_size  # About what a hand is worth.
+    stake = 0.5 if rules.score == "hands" else rules.players * rules.hand_size  # It is about what a hand is worth.
     racing = _erfc((mine - theirs) / np.sqrt(2 * stake * (np.maximum(mine + theirs, 0) + stake / 2))) / 2
     return np.where(mine <= 0, 1, np.where(theirs <= 0, 0, racing))

@@ -10,18 +10,17 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from hashlib import shake_256
 from operator import index
-from struct import Struct
+from struct import unpack
 from typing import NamedTuple, Protocol
 
 from arena import sdk
 from arena.dominoes.hand import Hand
 from arena.dominoes.limits import DEFAULT_BANK_MS, DEFAULT_MOVE_MS
 from arena.dominoes.rules import Result, Rules, rank_sides, seats_from
-from arena.dominoes.tiles import TILES, Tile, event_of, lead_priority
+from arena.dominoes.tiles import TILE, Tile, TileSet, event_of, lead_priority
 from arena.sdk import Turn
 
-_SORT_KEYS = Struct(f">{len(TILES)}Q")
-_NUMBERS = range(len(TILES))
+_USUAL_SET = Rules().tile_set
 
 
 class Deal:
@@ -34,15 +33,15 @@ class Deal:
     def from_seed(cls, seed: str | int, label: str | int = 0) -> "Deal":
         return cls(hmac.digest(str(seed).encode(), str(label).encode(), "sha256"))
 
-    def deck(self, hand_number: int) -> bytes:
+    def deck(self, hand_number: int, tiles: TileSet = _USUAL_SET) -> bytes:
         """Return the tile numbers in dealing order: seat 0's tiles, seat 1's, and so on, and then the boneyard."""
-        return self._shuffle(b"hand %d" % hand_number)
+        return self._shuffle(b"hand %d" % hand_number, len(tiles.tiles))
 
-    def drawn_leader(self, players: int) -> int:
+    def drawn_leader(self, players: int, tiles: TileSet = _USUAL_SET) -> int:
         seats = list(range(players))
         attempt = 0
         while len(seats) > 1:
-            pips = [sum(TILES[number]) for number in self._shuffle(b"lead %d" % attempt)[: len(seats)]]
+            pips = [sum(TILE[number]) for number in self._shuffle(b"lead %d" % attempt, len(tiles.tiles))[: len(seats)]]
             seats = [seat for seat, drawn in zip(seats, pips, strict=True) if drawn == max(pips)]
             attempt += 1
         return seats[0]
@@ -50,16 +49,16 @@ class Deal:
     def bot_seed(self, seat: int) -> int:
         return int.from_bytes(shake_256(self.key + b"seat %d" % seat).digest(4))
 
-    def _shuffle(self, purpose: bytes) -> bytes:
-        keys = _SORT_KEYS.unpack(shake_256(self.key + purpose).digest(_SORT_KEYS.size))
-        return bytes(sorted(_NUMBERS, key=list(keys).__getitem__))
+    def _shuffle(self, purpose: bytes, count: int) -> bytes:
+        keys = unpack(f">{count}Q", shake_256(self.key + purpose).digest(8 * count))
+        return bytes(sorted(range(count), key=list(keys).__getitem__))
 
 
 class Dealer(Protocol):
     """A dealer is a Deal, or a stand-in that deals what a record says was dealt."""
 
-    def deck(self, hand_number: int) -> bytes: ...
-    def drawn_leader(self, players: int) -> int: ...
+    def deck(self, hand_number: int, tiles: TileSet) -> bytes: ...
+    def drawn_leader(self, players: int, tiles: TileSet) -> int: ...
     def bot_seed(self, seat: int) -> int: ...
 
 
@@ -77,7 +76,7 @@ class Match:
     def next_hand(self) -> Hand:
         if self.over or (self.hands and self._leader is None):
             raise ValueError("the match is over" if self.over else "score the last hand first")
-        deck = self.deal.deck(len(self.hands))
+        deck = self.deal.deck(len(self.hands), self.rules.tile_set)
         hand = self._first_hand(deck) if self._leader is None else Hand(self.rules, deck, self._leader)
         self._leader = None
         self.hands.append(hand)
@@ -106,8 +105,8 @@ class Match:
     def _first_hand(self, deck: bytes) -> Hand:
         rules = self.rules
         if rules.first_lead == "drawn":
-            return Hand(rules, deck, self.deal.drawn_leader(rules.players))
-        dealt = [TILES[number] for number in deck[: rules.players * rules.hand_size]]
+            return Hand(rules, deck, self.deal.drawn_leader(rules.players, rules.tile_set))
+        dealt = [TILE[number] for number in deck[: rules.players * rules.hand_size]]
         lead = max(dealt, key=lead_priority)
         hand = Hand(rules, deck, dealt.index(lead) // rules.hand_size)
         hand.moves = (lead,)

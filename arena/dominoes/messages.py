@@ -8,15 +8,15 @@ import json
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgpack
 
-from arena.dominoes import TILES, Hand, Rules, Tile
+from arena.dominoes import Hand, Rules
 from arena.dominoes.limits import Limits
 from arena.dominoes.match import view_event
-from arena.dominoes.tiles import HALF, LOWER_HALF
+from arena.dominoes.tiles import HALF, LOWER_HALF, tile_set
 
 VERSION = 1
 
@@ -50,7 +50,7 @@ def match_end_line(scores: Sequence[int], ranks: Sequence[int]) -> bytes:
 
 def turn_line(turn_id: int, hand: Hand, scores: Sequence[int], move_ms: int, bank_ms: int) -> bytes:
     seat, events = hand.seat, hand.codes
-    mask = hand.masks[seat]
+    mask, (lower, upper) = hand.masks[seat], _packed_tiles(hand.rules.tiles)
     # A number below 128 is its own byte in msgpack, and %c writes that.
     return b2a_base64(
         _TURN
@@ -58,8 +58,8 @@ def turn_line(turn_id: int, hand: Hand, scores: Sequence[int], move_ms: int, ban
             _pack(turn_id),
             seat,
             _ARRAY_OF[mask.bit_count()],
-            _UPPER_TILES[mask >> HALF],
-            _LOWER_TILES[mask & LOWER_HALF],
+            upper[mask >> HALF],
+            lower[mask & LOWER_HALF],
             _pack(hand.ends),
             _pack(hand.moves),
             _ARRAY_OF[len(events)],
@@ -85,11 +85,8 @@ def line_as_json(line: bytes) -> str:
 @lru_cache(maxsize=1)  # In the block game, every seat gets the same line.
 def _hand_end_line(hand: Hand, scores: tuple[int, ...], seat: int) -> bytes:
     assert hand.result is not None
-    end, winner, points = hand.result
-    left = [
-        _ARRAY_OF[mask.bit_count()] + _UPPER_TILES[mask >> HALF] + _LOWER_TILES[mask & LOWER_HALF]
-        for mask in hand.masks
-    ]
+    (end, winner, points), (lower, upper) = hand.result, _packed_tiles(hand.rules.tiles)
+    left = [_ARRAY_OF[mask.bit_count()] + upper[mask >> HALF] + lower[mask & LOWER_HALF] for mask in hand.masks]
     return b2a_base64(
         _HAND_END
         % (
@@ -128,14 +125,9 @@ _TURN = _template(
 _HAND_END = _template("hand_end", end=b"%b", winner=b"%b", points=b"%b", left=b"%b%b", events=b"%b%b", scores=b"%b")
 
 
-def _tile_table(tiles: tuple[Tile, ...]) -> list[bytes]:
-    table = [b""]
-    for packed in map(_pack, tiles):
-        table += [packed + lower for lower in table]
-    return table
-
-
-_LOWER_TILES, _UPPER_TILES = _tile_table(TILES[:HALF]), _tile_table(TILES[HALF:])
+@cache
+def _packed_tiles(name: str) -> tuple[Any, Any]:
+    return tile_set(name).sums_by_mask(_pack, b"")
 
 
 class _EventsSeenBy(dict[int, bytes]):

@@ -37,7 +37,7 @@ class Side(NamedTuple):
 class StoredHand(NamedTuple):
     deck: bytes
     leader: int
-    events: bytes  # Each is the low byte of its `event_code` in tiles.py. Seats follow from the order of play.
+    events: bytes  # Each is the low byte of its code in tiles.py. Seats follow from the order of play.
     micros: dict[int, int]  # These time the moves that a bot was asked for, by their places in `events`.
     notes: dict[int, str]
     end: int  # This is a place in ENDS.

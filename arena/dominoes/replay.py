@@ -6,16 +6,14 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from arena.dominoes import TILES, Deal, Event, Hand, Match, Move
-from arena.dominoes.exported import ExportedEvent, ExportedFault, ExportedHand, ExportedMatch, Mismatch
+from arena.dominoes import Deal, Event, Hand, Match, Move
+from arena.dominoes.exported import FORMAT, ExportedEvent, ExportedFault, ExportedHand, ExportedMatch, Mismatch
 from arena.dominoes.faults import FAULT_KINDS
 from arena.dominoes.limits import Limits
-from arena.dominoes.tiles import NUMBER, event_of
+from arena.dominoes.tiles import NUMBER, TileSet, event_of
 from arena.sdk import Turn
-
-_EVERY_TILE = list(TILES)
 
 
 class Position(NamedTuple):
@@ -62,11 +60,11 @@ class RecordedDeal:
         self._hands = record.hands
         self._seeds = record.seeds
 
-    def deck(self, hand_number: int) -> bytes:
+    def deck(self, hand_number: int, tiles: TileSet) -> bytes:
         hand = self._hands[hand_number]
-        return bytes(NUMBER[tile] for tiles in (*hand.dealt, hand.boneyard) for tile in tiles)
+        return bytes(NUMBER[tile] for held in (*hand.dealt, hand.boneyard) for tile in held)
 
-    def drawn_leader(self, players: int) -> int:
+    def drawn_leader(self, players: int, tiles: TileSet) -> int:
         return self._hands[0].leader % players
 
     def bot_seed(self, seat: int) -> int:
@@ -135,9 +133,8 @@ class _Replay:
         record, match, rules = self._record, self._match, self._rules
         if record.deal != record.match // rules.sides:
             self._fail(f"it belongs to deal {record.match // rules.sides}, not {record.deal}")
-        if record.bots != record.bots[: rules.sides] * (rules.players // rules.sides) or (
-            len(set(record.bots)) != rules.sides
-        ):
+        is_paired = record.bots != record.bots[: rules.sides] * (rules.players // rules.sides)
+        if len(set(record.bots[: rules.sides])) != rules.sides or (is_paired and record.format == FORMAT):
             self._fail(f"its bots don't fill {rules.players} seats with one bot for each side")
         self._take_opening_faults()
         for number, hand in enumerate(record.hands):
@@ -196,8 +193,8 @@ class _Replay:
         rules = self._rules
         if [len(tiles) for tiles in record.dealt] != [rules.hand_size] * rules.players:
             self._fail(f"it doesn't deal {rules.hand_size} tiles to each of {rules.players} seats", number)
-        if sorted(tile for tiles in (*record.dealt, record.boneyard) for tile in tiles) != _EVERY_TILE:
-            self._fail("its tiles aren't one double-six set", number)
+        if sorted(tile for tiles in (*record.dealt, record.boneyard) for tile in tiles) != list(rules.tile_set.tiles):
+            self._fail(f"its tiles aren't one {rules.tiles} set", number)
         hand = self._match.next_hand()
         if any(set(tiles) != set(hand.tiles(seat)) for seat, tiles in enumerate(record.dealt)) or (
             tuple(record.boneyard) != hand.boneyard
@@ -272,7 +269,13 @@ def _ending(end: object, winner: object, points: object) -> str:
 
 def _check_same_deal(record: ExportedMatch, earlier: ExportedMatch) -> None:
     moved, versions = record.match - earlier.match, earlier.versions or []
-    if (record.bots, record.versions or []) != tuple(row[-moved:] + row[:-moved] for row in (earlier.bots, versions)):
+    sides = record.rules.sides
+
+    def turned(row: list[Any]) -> list[Any]:
+        """Move each side round. A pair keeps the order of its two seats."""
+        return [row[seat - seat % sides + (seat - moved) % sides] for seat in range(len(row))]
+
+    if (record.bots, record.versions or []) != (turned(earlier.bots), turned(versions)):
         raise Mismatch(f"Match {record.match}: its seating doesn't follow from match {earlier.match}, of its deal.")
     for number, (hand, twin) in enumerate(zip(record.hands, earlier.hands, strict=False), 1):
         same_tiles = list(map(set, hand.dealt)) == list(map(set, twin.dealt)) and hand.boneyard == twin.boneyard

@@ -147,8 +147,8 @@ class MatchView:
 def view_match(record: ExportedMatch, names: list[str] | None = None) -> MatchView:
     """Replay the record into a view. `names` are what to call the bots, by seat."""
     names = list(map(printable, names or record.bots))
-    sides = names[: record.rules.sides]
-    seats = [f"{name} (seat {seat})" for seat, name in enumerate(names)] if record.rules.teams else names
+    sides = [" and ".join(dict.fromkeys(names[side :: record.rules.sides])) for side in range(record.rules.sides)]
+    seats = [f"{name} (seat {seat})" if names.count(name) > 1 else name for seat, name in enumerate(names)]
     hands = [
         _view_recorded_hand(record.hands[number], positions, sides, seats)
         for number, positions in groupby(replay(record), key=lambda position: position.hand_number)

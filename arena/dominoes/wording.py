@@ -12,10 +12,22 @@ BENCHING = (
 _SEATS = {2: "two players", 3: "three players", 4: "four players"}
 
 
+def points(rules: Rules, count: int) -> str:
+    return counted(count, "hand" if rules.score == "hands" and not rules.capicua else "point")
+
+
 def describe_rules(rules: Rules) -> str:
     who = "two teams of two" if rules.teams else _SEATS[rules.players]
     parts = [f"{rules.game.capitalize()} dominoes for {who}", f"{counted(rules.hand_size, 'tile')} each"]
-    parts.append(f"to {counted(rules.target, 'point')}")
+    if rules.tiles != "double-six":
+        parts[-1] += f" from a {rules.tiles} set"
+    parts.append(f"to {points(rules, rules.target)}")
+    if rules.score == "all":
+        parts.append("every pip left is scored")
+    if rules.block == "seat" and rules.teams:
+        parts.append("the lightest seat wins a block")
+    if rules.capicua:
+        parts.append(f"a capicúa adds {rules.capicua:,}")
     if rules.first_lead == "double-six":
         parts.append("the highest double leads first")
     if rules.next_lead == "winner":
@@ -30,7 +42,7 @@ def describe_rules(rules: Rules) -> str:
 def explain_rules(rules: Rules) -> list[str]:
     """Explain every option, for a reader who hasn't played."""
     who = (
-        "Two teams of two play, and a bot holds both seats of its team"
+        "Two teams of two play, with partners across the table"
         if rules.teams
         else f"{_SEATS[rules.players].capitalize()} sit at a table"
     )
@@ -43,12 +55,19 @@ def explain_rules(rules: Rules) -> list[str]:
         "leader": "A tie goes to the first tied side in order of play from the leader.",
         "blocker": "A tie goes to the first tied side in order of play from whoever laid the last tile.",
     }[rules.tie]
+    lightest = "the side of the seat" if rules.block == "seat" and rules.teams else "the side"
+    scored = {
+        "others": f"the pips that its opponents still hold{less}",
+        "all": "every pip that is left, its own side's too",
+        "hands": "1, whatever the pips",
+    }[rules.score]
+    capicua = f" Going out with a tile that fits both of two different ends, a capicúa, adds {rules.capicua:,}."
     return [
-        f"{who}. Each seat is dealt {counted(rules.hand_size, 'tile')} from a double-six set.",
+        f"{who}. Each seat is dealt {counted(rules.hand_size, 'tile')} from a {rules.tiles} set.",
         f"{first}, and then {later}. A seat that can't play {stuck}.",
-        f"Laying your last tile wins the hand. If play is blocked, the side with the fewest pips wins. {tie}",
-        f"The winner scores the pips that its opponents still hold{less}. "
-        f"The first side with {counted(rules.target, 'point')} wins the match.",
+        f"Laying your last tile wins the hand. If play is blocked, {lightest} with the fewest pips wins. {tie}",
+        f"The winner scores {scored}.{capicua if rules.capicua else ''} "
+        f"The first side with {points(rules, rules.target)} wins the match.",
     ]
 
 

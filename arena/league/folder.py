@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.dominoes.limits import NO_LIMIT_MS
-from arena.dominoes.rules import PRESETS
+from arena.dominoes.rules import options_beyond
 from arena.errors import InputError
 from arena.files import write_atomically
 from arena.league.competition_stores import follow_league, put_competitions
@@ -231,10 +231,10 @@ def _title(folder: Path, settings: Settings) -> str:
 
 def _config_text(settings: Settings, name: str, sandbox: bool) -> str:
     limits, defaults = _checked(settings).limits, Settings()
-    options = asdict(settings.rules)
-    seats = options.pop("players"), options.pop("teams")
-    preset = next(name for name in PRESETS if PRESETS[name] == seats)
-    rules = "\n".join(f"{key} = {json.dumps(value)}" for key, value in options.items())
+    preset = settings.preset
+    own = options_beyond(settings.rules, preset)
+    options = {key: value for key, value in asdict(settings.rules).items() if key not in ("players", "teams")} | own
+    rules = "\n".join(f"{'' if key in own else '# '}{key} = {json.dumps(value)}" for key, value in options.items())
     return f"""\
 name = {json.dumps(name, ensure_ascii=False)}
 deals = {settings.deals}  # For each table.
@@ -269,6 +269,7 @@ sandbox = {json.dumps(sandbox)}
 # The game can't change once an entrant has played.
 preset = "{preset}"
 
+# To depart from the preset, take the # off a line and change it.
 [rules]
 {rules}
 """

@@ -7,21 +7,20 @@ from typing import Any
 
 from arena import values
 from arena.dominoes import Rules
+from arena.dominoes.rules import options_beyond
 from arena.errors import InputError
 from arena.league.entrants import read_entrants
 from arena.league.folder import CONFIG, League, are_rules_fixed, league_settings_in
 
 
 def change_settings(league: League, changes: Mapping[str, object], rules: Rules | None = None) -> None:
-    """Set these keys, and remove those that are None. `rules` are written out in full."""
+    """Set these keys, and remove those that are None. `rules` are written as departures from the preset."""
     path = league.folder / CONFIG
     with values.editing_toml(path) as document:
         _set_keys(document, changes)
         if rules:
-            options = {key: value for key, value in asdict(rules).items() if key not in ("players", "teams")}
-            _set_keys(
-                document.setdefault(values.key_in(document, "rules"), {}), options | {"players": None, "teams": None}
-            )
+            own = options_beyond(rules, str(changes.get("preset", league.settings.preset)))
+            _set_keys(document.setdefault(values.key_in(document, "rules"), {}), dict.fromkeys(asdict(rules)) | own)
         settings = league_settings_in(tomllib.loads(document.as_string().encode(errors="replace").decode()), path)
         if settings.rules != league.store.info().rules and are_rules_fixed(league.store):
             raise InputError("An entrant has played, so the game can no longer change.")

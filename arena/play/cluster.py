@@ -156,9 +156,13 @@ class Machine:
         return replace(event, machine=self.address) if isinstance(event, BuildStarted) else event
 
     def _with_copies(self, job: BotJob[T]) -> BotJob[T]:
-        if not all(bot.version in self._copies for bot in job.bots.values()):
+        if not all(bot.version in self._copies for pair in job.bots.values() for bot in pair.pair):
             raise self._files_lost()
-        bots = {at: replace(bot, version=self._copies[bot.version]) for at, bot in job.bots.items()}
+
+        def with_copy(bot: Bot) -> Bot:
+            return replace(bot, version=self._copies[bot.version], partner=bot.partner and with_copy(bot.partner))
+
+        bots = {at: with_copy(bot) for at, bot in job.bots.items()}
         sandbox = job.conditions.sandbox and replace(job.conditions.sandbox, hidden=(self._folder,))
         return replace(job, bots=bots, conditions=replace(job.conditions, sandbox=sandbox).refusing(self._hosts))
 
@@ -291,7 +295,7 @@ class _RemoteWorker:
         if isinstance(job, Prepare):
             return cast(T, await self._launch_everywhere(next(iter(job.bots.values())), job.conditions))
         if isinstance(job, BotJob):
-            for bot in job.bots.values():
+            for bot in (bot for pair in job.bots.values() for bot in pair.pair):
                 if problem := await self._machine.prepare(bot, job.conditions, self._cluster.pool.report):
                     raise _unfit(self._machine, bot, problem)
         async with self._one_job:

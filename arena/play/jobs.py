@@ -108,7 +108,8 @@ class PlayMatches(BotJob[Counter[int]]):
                 for role in [role for role in seated if role in lacking or role not in roles]:
                     unseat(role)
                 for role in lacking:
-                    seated[role] = idle.take(PlayerKind(self.play_id, self.conditions, self.bots[role[0]]), match.key)
+                    bot = self.bots[role[0]].pair[-role[1]]
+                    seated[role] = idle.take(PlayerKind(self.play_id, self.conditions, bot), match.key)
                 await idle.keep_within_budget()
             await self._play(match, [seated[role] for role in roles], worker)
         for role in list(seated):

@@ -6,7 +6,7 @@
 import contextlib
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -81,12 +81,34 @@ async def copy_bots(settings: Settings, until: contextlib.ExitStack, progress: O
         progress(BotSkipped(reason))
 
     names = unique([bot.name for bot in bots])
-    for name in settings.set.keys() - names:
-        raise InputError(f"--set names {name!r}, which isn't playing. {suggest(name, names)}")
-    bots = [Bot(name, bot.version, bot.env | settings.set.get(name, {})) for name, bot in zip(names, bots, strict=True)]
-    for bot in bots:
+    playing = {name: replace(bot, name=name) for name, bot in zip(names, bots, strict=True)}
+    partners = await _copy_partners(settings, playing, until, progress)
+    every = playing | {partner.name: partner for partner in partners.values()}
+    for name in settings.set.keys() - every.keys():
+        raise InputError(f"--set names {name!r}, which isn't playing. {suggest(name, every)}")
+    every = {name: replace(bot, env=bot.env | settings.set.get(name, {})) for name, bot in every.items()}
+    for bot in every.values():
         report_notices(bot, progress)
-    return bots
+    return [replace(every[name], partner=every[partners[name].name] if name in partners else None) for name in names]
+
+
+async def _copy_partners(
+    settings: Settings, playing: Mapping[str, Bot], until: contextlib.ExitStack, progress: OnProgress
+) -> dict[str, Bot]:
+    """Return each bot's partner by the bot's name. A partner is one of those playing, or any other source."""
+    if settings.partners and not settings.rules.teams:
+        raise InputError("--partner needs a game of teams, such as --preset teams.")
+    partners, named = {}, dict(playing)
+    for name, spec in settings.partners.items():
+        if name not in playing:
+            raise InputError(f"--partner names {name!r}, which isn't playing. {suggest(name, playing)}")
+        if not (partner := playing.get(spec) if isinstance(spec, str) else None):
+            own_name, source = read_bot_name(spec, settings.partners_folder)
+            partner = Bot.of(await copy_version(source, settings.sandbox, until, progress), own_name)
+            if (other := named.get(partner.name)) and other.version.sha256 != partner.version.sha256:
+                partner = replace(partner, name=unique([*named, partner.name])[-1])
+        partners[name] = named.setdefault(partner.name, partner)
+    return {name: partner for name, partner in partners.items() if partner.name != name}
 
 
 async def copy_version(source: Source, sandboxed: bool, until: contextlib.ExitStack, progress: OnProgress) -> Version:
@@ -100,7 +122,11 @@ async def copy_version(source: Source, sandboxed: bool, until: contextlib.ExitSt
 
 
 def conditions_for(settings: Settings, bots: Iterable[Bot]) -> Conditions:
-    sandbox = sandbox_for(bots, settings.out or Path("leaderboards")) if settings.sandbox else None
+    sandbox = (
+        sandbox_for([one for bot in bots for one in bot.pair], settings.out or Path("leaderboards"))
+        if settings.sandbox
+        else None
+    )
     return Conditions(settings.rules, settings.limits, sandbox)
 
 
@@ -123,9 +149,10 @@ async def find_broken_bots(
     broken: dict[int, str] = {}
 
     async def prepare(number: int) -> None:
-        report = partial(note_builds, pool, bots[number].version, progress)
-        if problem := await pool.run(Prepare(conditions, {number: bots[number]}, launch), report):
-            broken[number] = f"{bots[number].name} is broken. {problem.reason}"
+        for bot in bots[number].pair:
+            report = partial(note_builds, pool, bot.version, progress)
+            if problem := await pool.run(Prepare(conditions, {number: bot}, launch), report):
+                broken.setdefault(number, f"{bot.name} is broken. {problem.reason}")
 
     with ungrouped_errors():
         async with trio.open_nursery() as nursery:

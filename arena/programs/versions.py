@@ -14,7 +14,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -85,6 +85,12 @@ class Bot:
     name: str
     version: Version
     env: dict[str, str] = field(default_factory=dict, hash=False)
+    partner: "Bot | None" = None  # With teams, this other bot holds its second seat.
+
+    @property
+    def pair(self) -> list["Bot"]:
+        """Return it, and its partner if it has one, each as a bot by itself."""
+        return [replace(self, partner=None), self.partner] if self.partner else [self]
 
     @classmethod
     def of(cls, version: Version, name: str | None = None) -> "Bot":

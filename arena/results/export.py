@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from arena.dominoes import Rules
 from arena.dominoes.exported import (
-    FORMAT,
     ExportedFault,
     ExportedMatch,
     MatchSummary,
     Mismatch,
     export_hand,
+    format_for,
 )
 from arena.dominoes.records import Record, pack_hands, unpack_hands, unpack_sides
 from arena.results.rounds import Round, round_of
-from arena.results.store import Entry, Store, has_versions
+from arena.results.store import Entry, Store, has_versions, names_by_seat
 
 _NO_HANDS = pack_hands([])
 
@@ -54,13 +54,13 @@ class Exporter:
         seated = [self.entries[side.bot] for side in sides * (rules.players // rules.sides)]
         versioned = has_versions(seated)
         return ExportedMatch(
-            format=FORMAT,
+            format=format_for(rules, any(entry.partner for entry in seated)),
             match=record.match,
             deal=record.match // rules.sides,
             round=round.number if versioned or round.number > 1 or round.pairing != "round-robin" else None,
             versions=[entry.version for entry in seated] if versioned else None,
             rules=rules,
-            bots=[entry.name for entry in seated],
+            bots=names_by_seat(seated, rules.sides),
             scores=[side.score for side in sides],
             ranks=[side.rank for side in sides],
             faults=[ExportedFault(f.seat, f.kind, f.detail(self.public), f.hand, f.event) for f in record.faults],

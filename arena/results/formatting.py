@@ -16,7 +16,7 @@ import msgspec
 from rich.cells import cell_len, chop_cells, set_cell_size
 from tabulate import tabulate
 
-from arena.dominoes.exported import FORMAT, MatchSummary, json_line
+from arena.dominoes.exported import MatchSummary, format_for, json_line
 from arena.dominoes.wording import describe_rules
 from arena.files import write_atomically
 from arena.results.league_results import leaderboard_of
@@ -60,7 +60,7 @@ def as_markdown(board: Leaderboard) -> str:
 
 def as_json(board: Leaderboard) -> str:
     # json indents slowly, and a large field has tens of thousands of pairs.
-    compact = json.dumps({"format": FORMAT, **msgspec.to_builtins(board)}, allow_nan=False)
+    compact = json.dumps({"format": format_for(board.rules), **msgspec.to_builtins(board)}, allow_nan=False)
     return msgspec.json.format(compact, indent=1) + "\n"
 
 
@@ -261,7 +261,8 @@ def _finish(match: MatchSummary, side: int) -> str:
     version = f" v{match.versions[side]}" if match.versions else ""
     seats = " and ".join(map(str, range(side, rules.players, rules.sides)))
     faults = "".join(f", forfeit: {fault.kind}" for fault in match.faults if rules.side_of(fault.seat) == side)
-    return f"{match.bots[side]}{version} {match.scores[side]} ({'seats' if rules.teams else 'seat'} {seats}{faults})"
+    names = " and ".join(dict.fromkeys(match.bots[side :: rules.sides]))
+    return f"{names}{version} {match.scores[side]} ({'seats' if rules.teams else 'seat'} {seats}{faults})"
 
 
 def _draw(ties: Sequence[ListedTie], tie: ListedTie, indent: str) -> Iterator[str]:

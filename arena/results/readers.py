@@ -41,7 +41,6 @@ from arena.results.schedule import (
     LADDER_JSON,
     RECORDS,
     SCHEDULE,
-    SCHEDULE_FORMAT,
     ListedRound,
     Schedule,
 )
@@ -217,7 +216,7 @@ class SiteReader(ResultsReader):
 
     @cached_property
     def schedule(self) -> Schedule:
-        return read_as(Schedule, self.read(SCHEDULE), self.address(SCHEDULE), SCHEDULE_FORMAT)
+        return read_as(Schedule, self.read(SCHEDULE), self.address(SCHEDULE))
 
     def rounds(self) -> list[ListedRound]:
         """Return every round, with those that a long ladder keeps outside its schedule.json."""

@@ -21,6 +21,7 @@ from msgspec import Meta
 from arena.dominoes import Deal, Rules
 from arena.dominoes.exported import Count, is_possible
 from arena.dominoes.limits import Limits
+from arena.dominoes.rules import LATER_OPTIONS
 from arena.text import counted
 
 AnyRound = TypeVar("AnyRound", bound="Round")
@@ -204,7 +205,7 @@ def commitment_of(
         "before": [before[0], before[1].deals, before[1].cancelled, before[1].withdrawn] if before else None,
         "number": round.number,
         "seed_sha256": seed_sha256,
-        "rules": asdict(rules),
+        "rules": {key: value for key, value in asdict(rules).items() if key not in LATER_OPTIONS} | rules.later_options,
         "limits": [limits.move_ms, limits.bank_ms, limits.start_ms, limits.memory_mb],
         "field": [[bot, file_hashes[bot]] for bot in round.field],
         "tables": round.tables,

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from arena.dominoes import Rules
-from arena.dominoes.exported import FORMAT, Count, Mismatch
+from arena.dominoes.exported import LATER_FORMAT, Count, Mismatch, format_for
 from arena.dominoes.limits import Limits
 from arena.results.numbered import Kind, ListedCompetition, NumberedCompetition, in_front
 from arena.results.rounds import Round
@@ -31,10 +31,14 @@ SCHEDULE = "schedule.json"
 RECORDS = "matches.jsonl.gz"
 EARLIER_ROUNDS = "rounds.jsonl.gz"
 LADDER_JSON = "ladder.json"  # It has the ladder's standings, even while leaderboard.json has a final's.
-SCHEDULE_FORMAT = 2  # A schedule has this format only if an arena that knows format 1 would misjudge it.
 _LEAGUE_KINDS = ("league", *get_args(Kind))
 _PRIVATE_ACTS = ("extension", "merge")  # An extension may be for an illness, and a merge names an earlier name.
 _MOST_ROUNDS, _MOST_TABLES = 1000, 50_000  # These bound schedule.json, and each piece of rounds.jsonl.gz.
+
+
+class ListedPartner(Struct):
+    name: str
+    sha256: str
 
 
 # The keys that have defaults are absent from the first release's sites.
@@ -49,6 +53,7 @@ class ListedBot(Struct):
     restored: bool = False
     counts_from: Count = 0
     disqualified: bool = False
+    partner: ListedPartner | None = None
 
     def entry(self) -> Entry:
         return Entry(
@@ -61,6 +66,7 @@ class ListedBot(Struct):
             restored=self.restored,
             counts_from=self.counts_from,
             disqualified=self.disqualified,
+            partner=self.partner and Entry(self.partner.name, self.partner.sha256),
         )
 
 
@@ -125,7 +131,7 @@ class PublicSchedule:
             or any(round.pairing == "everyday" for round in self._rounds[self.earlier_rounds :])
         )
         self._heading = Schedule(
-            SCHEDULE_FORMAT if needs_format_2 else FORMAT,
+            LATER_FORMAT if needs_format_2 else format_for(info.rules, any(bot.partner for bot in bots)),
             info.name,
             info.kind in _LEAGUE_KINDS,
             info.rules,
@@ -192,8 +198,9 @@ def _under_todays_name(act: Act) -> Act:
 
 
 def _listed_bot(bot: int, entry: Entry) -> ListedBot:
-    facts = {key: getattr(entry, key) for key in ListedBot.__struct_fields__ if key not in ("id", "author")}
-    return ListedBot(**facts, id=bot, author=entry.public_author)
+    facts = {key: getattr(entry, key) for key in ListedBot.__struct_fields__ if key not in ("id", "author", "partner")}
+    partner = entry.partner and ListedPartner(entry.partner.name, entry.partner.sha256)
+    return ListedBot(**facts, id=bot, author=entry.public_author, partner=partner)
 
 
 def _fitting(rounds: Sequence[Round]) -> int:

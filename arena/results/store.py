@@ -59,6 +59,7 @@ class Entry:
     env: dict[str, str] = field(default_factory=dict, hash=False)
     browser_play: bool = True
     commit: str | None = None  # A bot has one only if it came from a git repository.
+    partner: "Entry | None" = None  # With teams, this other bot holds its second seat. The pair is rated as one.
     # The rest is for a league, where each version of an entrant is an entry.
     version: int | None = None
     submitted: str | None = None
@@ -71,6 +72,10 @@ class Entry:
     author_is_private: bool = False  # Its author has a name that an alias, a team or a rename hides.
     contents_sha256: str = ""  # This hash leaves out the files' names and bot.toml, so that it notices copies.
     former_names: tuple[str, ...] = ()  # An import finds a renamed entrant by these, which are never published.
+
+    @property
+    def committed_hash(self) -> str:
+        return f"{self.sha256}+{self.partner.sha256}" if self.partner else self.sha256
 
     @property
     def public_author(self) -> str:
@@ -91,7 +96,13 @@ class Entry:
             env=bot.env,
             browser_play=manifest.browser_play,
             commit=version.commit,
+            partner=bot.partner and cls.of(bot.partner),
         )
+
+
+def names_by_seat(seated: Sequence[Entry], sides: int) -> list[str]:
+    """Return the name of each seat's own bot, given each seat's side's entry."""
+    return [(entry.partner if seat >= sides and entry.partner else entry).name for seat, entry in enumerate(seated)]
 
 
 def has_versions(entries: Sequence[Entry]) -> bool:
@@ -206,7 +217,7 @@ class Store:
 
     def begin_round(self, round: Round) -> Round:
         """Store the round with the time and its commitment, and return it as stored."""
-        rules, hashes, rounds = self.info().rules, [entry.sha256 for entry in self.entries()], self.rounds()
+        rules, hashes, rounds = self.info().rules, [entry.committed_hash for entry in self.entries()], self.rounds()
         before = (rounds[-1].commitment, rounds[-1]) if rounds and rounds[-1].commitment else None
         if before is None:  # The rounds of format 1 have no commitment stored.
             for earlier in rounds:

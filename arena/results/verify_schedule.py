@@ -19,7 +19,7 @@ from arena.results.bracket import first_lineup, next_lineup, tables_of, ties_of
 from arena.results.outcomes import SIDE_DTYPE, Outcomes
 from arena.results.rounds import Round, commitment_of, round_of
 from arena.results.snapshot import Snapshot
-from arena.results.store import CompetitionInfo, Entry
+from arena.results.store import CompetitionInfo, Entry, names_by_seat
 
 _PAIRINGS = ("round-robin", "pass", "adaptive", "knockout", "everyday")
 
@@ -129,7 +129,7 @@ class ScheduleCheck:
         seated = [self._entries[bot] for bot in bots * (self._rules.players // self._rules.sides)]
         if record.rules != self._rules:
             raise Mismatch(f"Match {record.match} has other rules than its tournament.")
-        if record.bots != (names := [entry.name for entry in seated]):
+        if record.bots != (names := names_by_seat(seated, record.rules.sides)):
             raise Mismatch(f"Match {record.match}: the schedule seats {names}, not {record.bots}.")
         versions = [entry.version for entry in seated]
         if record.round not in (None, round.number) or (record.versions or [None] * len(seated)) != versions:

@@ -18,7 +18,7 @@ from arena.dominoes.answers import Message, answer_as_text
 from arena.dominoes.faults import FaultError
 from arena.dominoes.limits import EXIT_SECONDS, NO_LIMIT_MS
 from arena.dominoes.messages import decode_own_line, encode_line, line_as_json
-from arena.dominoes.rules import CHOICES, PRESETS
+from arena.dominoes.rules import CHOICES, CLUB_GAMES, SEATINGS
 from arena.play.build import build_if_stale
 from arena.play.build_commands import BuildFailed
 from arena.play.connection import Connection
@@ -131,12 +131,10 @@ class CheckResult(ProgressEvent):
 
 def every_game() -> dict[str, Rules]:
     games = {
-        f"{preset}, {game}": Rules(players, teams, game=game)
-        for preset, (players, teams) in PRESETS.items()
-        for game in CHOICES["game"]
+        f"{name}, {game}": Rules(**seats, game=game) for name, seats in SEATINGS.items() for game in CHOICES["game"]
     }
     unusual = Rules(hand_size=14, first_lead="double-six", next_lead="winner", subtract_own=True, tie="blocker")
-    return games | {"duel, with house rules": unusual}
+    return games | {"duel, with house rules": unusual} | {name: Rules(**game) for name, game in CLUB_GAMES.items()}
 
 
 @dataclass(frozen=True)
@@ -235,7 +233,12 @@ class _Checklist:
         return "pass", f"after {duration(self._seen.start_seconds[-1] * 1000)}"
 
     async def _plays(self, rules: Rules) -> Finding:
-        await self._player(_shortened(rules)).play(range(rules.players))
+        try:
+            await self._player(_shortened(rules)).play(range(rules.players))
+        except FaultError as error:
+            if not rules.later_options:
+                raise
+            return "warn", f"it can't, which matters only where that game is played. {error} ({error.kind})"
         return "pass", ""
 
     async def _plays_to_the_target(self, rules: Rules) -> Finding:
@@ -375,7 +378,7 @@ def _advice(error: FaultError, log: str) -> str:
 
 
 def _shortened(rules: Rules) -> Rules:
-    return replace(rules, target=min(rules.target, _SHORT_TARGET))
+    return replace(rules, target=min(rules.target, 2 if rules.score == "hands" else _SHORT_TARGET))
 
 
 class _Opponent:

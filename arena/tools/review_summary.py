@@ -18,6 +18,7 @@ from arena.sdk import Turn
 from arena.text import counted
 
 _WORST_KEPT = 10
+_LATE_SHARE = 0.42
 # Every turn is in one of the first three. The last two overlap them.
 SITUATIONS: dict[str, Callable[[Turn], bool]] = {
     "lead": lambda turn: not turn.ends,
@@ -194,6 +195,6 @@ def _costliest_first(verdict: Judgement) -> tuple[float, int, int, int]:
 
 
 def _is_late(turn: Turn) -> bool:
-    """Return whether the seat has played three tiles in seven."""
+    """Return whether the seat has played nearly half of its tiles."""
     played = sum(event.seat == turn.seat and event.act == "play" for event in turn.events)
-    return 7 * played >= 3 * turn.rules.hand_size
+    return played >= _LATE_SHARE * turn.rules.hand_size

@@ -2,7 +2,10 @@
 
 from arena.sdk import Move, Tile, Turn, run
 
-TILES = {(high, low) for high in range(7) for low in range(high + 1)}
+SETS = {
+    name: {(high, low) for high in range(most + 1) for low in range(high + 1)}
+    for name, most in [("double-six", 6), ("double-nine", 9)]
+}
 
 # What a move earns, in pips shed.
 FOR_A_DOUBLE = 6  # It fits only one number, so it is the hardest tile to be rid of.
@@ -29,7 +32,7 @@ def choose(turn: Turn) -> Move:
 
 def could_hold(turn: Turn, seat: int) -> set[Tile]:
     """The tiles that haven't been seen, less those that the seat has shown it lacks."""
-    unseen = TILES - set(turn.hand)
+    unseen = SETS[turn.rules.tiles] - set(turn.hand)
     lacks: set[int] = set()
     for event in turn.events:
         if event.act == "play" and event.tile:

@@ -11,7 +11,7 @@ from arena.programs.house import house_names
 from arena.results.database import DATABASE, copy_database
 from arena.results.league_results import has_results, read_competitions
 from arena.results.numbered import NumberedCompetition
-from arena.results.store import Store
+from arena.results.store import Entry, Store
 
 
 def copy_anonymously(folder: Path, copy: Path) -> None:
@@ -40,7 +40,10 @@ def copy_anonymously(folder: Path, copy: Path) -> None:
 def _anonymise(store: Store, names: dict[str, str]) -> None:
     with store.database.transaction() as db:
         for bot, entry in enumerate(store.entries()):
-            store.put_entry(bot, replace(entry, name=names.get(entry.name, ""), author="", commit=None))
+            partner = entry.partner and Entry(f"{names.get(entry.name)}'s partner", entry.partner.sha256)
+            store.put_entry(
+                bot, replace(entry, name=names.get(entry.name, ""), author="", commit=None, partner=partner)
+            )
         for number, entrant in db.execute("SELECT number, entrant FROM history WHERE entrant IS NOT NULL").fetchall():
             db.execute("UPDATE history SET entrant = ? WHERE number = ?", [names.get(entrant, "?"), number])
         if (anchor := (info := store.info()).anchor) and anchor.bot in names:

@@ -57,7 +57,9 @@ class ReviewView:
 
 def match_view(results: PublicResults, match: int) -> MatchView:
     record = results.exporter.export(results.store.matches.record(match))
-    return view_match(record, [results.entrants[name].short for name in record.bots])
+    return view_match(
+        record, [results.entrants[name].short if name in results.entrants else name for name in record.bots]
+    )
 
 
 def replay_data(view: MatchView) -> dict[str, Any]:

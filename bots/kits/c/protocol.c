@@ -82,6 +82,10 @@ static void read_rules(msgpack_object map, Rules *rules) {
     read_word(get(map, "first_lead"), rules->first_lead);
     read_word(get(map, "next_lead"), rules->next_lead);
     read_word(get(map, "tie"), rules->tie);
+    read_word(get(map, "tiles"), rules->tiles);
+    read_word(get(map, "score"), rules->score);
+    read_word(get(map, "block"), rules->block);
+    rules->capicua = get(map, "capicua").via.u64;
 }
 
 static Event read_event(msgpack_object map) {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { MAX_SEATS = 4, MAX_TILES = 28, MAX_EVENTS = 256, NOTE_SIZE = 801 };
+enum { MAX_SEATS = 4, MAX_TILES = 55, MAX_EVENTS = 256, NOTE_SIZE = 801 };
 
 // A tile is {high, low}. A move lays `a` against the line and leaves `b` open. Both are -1 where there is none.
 typedef struct {
@@ -12,13 +12,16 @@ typedef struct {
 } Pair;
 
 typedef struct {
-    int players, hand_size, target;
+    int players, hand_size, target, capicua;
     bool teams; // Seats 0 and 2 against 1 and 3.
     bool subtract_own;
     char game[16];       // "block" or "draw"
     char first_lead[16]; // "drawn" or "double-six"
     char next_lead[16];  // "left" or "winner"
     char tie[16];        // "none", "leader" or "blocker"
+    char tiles[16];      // "double-six" or "double-nine"
+    char score[16];      // "others", "all" or "hands"
+    char block[16];      // "side" or "seat"
 } Rules;
 
 typedef enum { PLAY, PASS, DRAW, UNKNOWN_ACT } Act;

@@ -69,6 +69,10 @@ Rules read_rules(Field map) {
         .next_lead = map["next_lead"].as<std::string>(),
         .subtract_own = map["subtract_own"].as<bool>(),
         .tie = map["tie"].as<std::string>(),
+        .tiles = map["tiles"].as<std::string>(),
+        .score = map["score"].as<std::string>(),
+        .block = map["block"].as<std::string>(),
+        .capicua = map["capicua"].as<int>(),
     };
 }
 

@@ -19,7 +19,11 @@ struct Rules {
     std::string first_lead; // "drawn" or "double-six"
     std::string next_lead;  // "left" or "winner"
     bool subtract_own;
-    std::string tie; // "none", "leader" or "blocker"
+    std::string tie;   // "none", "leader" or "blocker"
+    std::string tiles; // "double-six" or "double-nine"
+    std::string score; // "others", "all" or "hands"
+    std::string block; // "side" or "seat"
+    int capicua;
 };
 
 struct Event {

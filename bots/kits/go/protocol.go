@@ -31,7 +31,11 @@ type Rules struct {
 	FirstLead   string `msgpack:"first_lead"` // "drawn" or "double-six"
 	NextLead    string `msgpack:"next_lead"`  // "left" or "winner"
 	SubtractOwn bool   `msgpack:"subtract_own"`
-	Tie         string `msgpack:"tie"` // "none", "leader" or "blocker"
+	Tie         string `msgpack:"tie"`   // "none", "leader" or "blocker"
+	Tiles       string `msgpack:"tiles"` // "double-six" or "double-nine"
+	Score       string `msgpack:"score"` // "others", "all" or "hands"
+	Block       string `msgpack:"block"` // "side" or "seat"
+	Capicua     int    `msgpack:"capicua"`
 }
 
 // An Event is something that a seat did.

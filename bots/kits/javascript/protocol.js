@@ -18,6 +18,10 @@ import { Decoder, Encoder } from "@msgpack/msgpack";
  * @property {"left" | "winner"} next_lead
  * @property {boolean} subtract_own
  * @property {"none" | "leader" | "blocker"} tie
+ * @property {"double-six" | "double-nine"} tiles
+ * @property {"others" | "all" | "hands"} score
+ * @property {"side" | "seat"} block
+ * @property {number} capicua
  */
 
 /**

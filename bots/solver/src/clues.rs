@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use crate::habits::Habits;
 use crate::protocol::{Act, Move, Tile, Turn};
-use crate::tiles::{bit, each, ends_after, fitting, set_of, Ends, Tiles, FULL_SET};
+use crate::tiles::{bit, each, ends_after, fitting, set_of, Ends, Tiles};
 
 /// The boneyard holds tiles as a seat does, and comes after the seats.
 pub const BONEYARD: usize = 4;
@@ -26,14 +26,14 @@ pub struct Clues {
 }
 
 impl Clues {
-    pub fn new(turn: &Turn, hand_size: usize, forced_lead: bool) -> Self {
+    pub fn new(turn: &Turn, full_set: Tiles, hand_size: usize, forced_lead: bool) -> Self {
         let unknown = |holder| Slot {
             holder,
-            could_be: FULL_SET,
+            could_be: full_set,
         };
         let seats = 0..turn.counts.len();
         let mut slots: Vec<Slot> = seats.flat_map(|seat| vec![unknown(seat); hand_size]).collect();
-        let mut hidden = FULL_SET ^ set_of(&turn.hand);
+        let mut hidden = full_set ^ set_of(&turn.hand);
         let mut plays: [Vec<_>; 5] = Default::default();
         let mut ends = None;
         for event in &turn.events {
@@ -51,7 +51,9 @@ impl Clues {
                 slots.remove(slots.iter().position(could_hold).expect("the seat held the tile"));
                 hidden ^= bit(tile);
                 if forced_lead && ends.is_none() {
-                    slots.iter_mut().for_each(|slot| slot.could_be &= !outranking(tile));
+                    slots
+                        .iter_mut()
+                        .for_each(|slot| slot.could_be &= !outranking(tile, full_set));
                 } else {
                     plays[event.seat].push((ends, tile));
                 }
@@ -84,7 +86,7 @@ impl Clues {
     }
 
     /// Finds the tile a slot, moving others along if it must.
-    fn place(&self, tile: Tiles, layout: &mut [Tiles], tried: &mut u32) -> bool {
+    fn place(&self, tile: Tiles, layout: &mut [Tiles], tried: &mut u64) -> bool {
         for (at, slot) in self.slots.iter().enumerate() {
             if slot.could_be & tile != 0 && *tried & 1 << at == 0 {
                 *tried |= 1 << at;
@@ -99,7 +101,7 @@ impl Clues {
 }
 
 /// The tiles that, had they been dealt, the rules would have had led in place of this one.
-fn outranking(lead: Tile) -> Tiles {
+fn outranking(lead: Tile, full_set: Tiles) -> Tiles {
     let rank = |[high, low]: Tile| (high == low, high + low, high);
-    each(FULL_SET).filter(|&tile| rank(tile) > rank(lead)).map(bit).sum()
+    each(full_set).filter(|&tile| rank(tile) > rank(lead)).map(bit).sum()
 }

@@ -88,7 +88,7 @@ impl<'a> Walk<'a> {
 mod tests {
     use super::*;
     use crate::protocol::{Act, Event, Tile};
-    use crate::tiles::{bit, each, fitting, FULL_SET};
+    use crate::tiles::{bit, each, fitting, full_set};
 
     fn played(seat: usize, tile: Tile) -> Event {
         Event {
@@ -124,7 +124,7 @@ mod tests {
             move_ms: 1000,
             bank_ms: 0,
         };
-        let clues = Clues::new(&turn, hand_size, forced_lead);
+        let clues = Clues::new(&turn, full_set("double-six"), hand_size, forced_lead);
         let tables = guesses(&turn, &clues, &Habits::new(), 50_000, &mut Rng::with_seed(1));
         tables.iter().map(|table| table.hands[1]).collect()
     }
@@ -133,7 +133,7 @@ mod tests {
     fn a_hand_is_guessed_as_often_as_it_is_likely() {
         let hands = their_hands(2, 1, false, vec![played(1, [3, 2])]);
         let chance = |tile| Habits::new().chance(bit(tile) | bit([3, 2]), None, [3, 2]);
-        let hidden = FULL_SET ^ set_of(&[[1, 0], [2, 0], [3, 2]]);
+        let hidden = full_set("double-six") ^ set_of(&[[1, 0], [2, 0], [3, 2]]);
         let total: f32 = each(hidden).map(chance).sum();
         for tile in each(hidden) {
             let share = hands.iter().filter(|&&hand| hand == bit(tile)).count() as f32 / hands.len() as f32;
@@ -145,7 +145,10 @@ mod tests {
     fn a_forced_lead_rules_out_only_the_higher_doubles() {
         let hands = their_hands(2, 1, true, vec![played(1, [4, 4])]);
         let never = set_of(&[[1, 0], [2, 0], [4, 4], [5, 5], [6, 6]]);
-        assert_eq!(hands.iter().fold(0, |all, hand| all | hand), FULL_SET ^ never);
+        assert_eq!(
+            hands.iter().fold(0, |all, hand| all | hand),
+            full_set("double-six") ^ never
+        );
     }
 
     #[test]

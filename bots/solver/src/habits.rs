@@ -14,11 +14,11 @@ const FOR_A_DOUBLE: f32 = 3.0;
 const FOR_EACH_TILE_THAT_STILL_FITS: f32 = 2.0;
 
 /// Two ends can't offer more, and no hand is dealt more to lead from.
-const MOST_MOVES: usize = 14;
+const MOST_MOVES: usize = 27;
 
 pub struct Habits {
-    by_pips: [f32; 13],
-    by_tiles_that_fit: [f32; 14],
+    by_pips: [f32; 19],
+    by_tiles_that_fit: [f32; 20],
 }
 
 impl Habits {

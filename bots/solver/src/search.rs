@@ -9,7 +9,7 @@ use crate::habits::Habits;
 use crate::protocol::Move;
 use crate::stakes::Stakes;
 use crate::table::{Game, Table};
-use crate::tiles::{moves, Tiles};
+use crate::tiles::{moves, Ends, Tiles};
 
 /// The most lines of the solver's own play to follow through one guess. It bounds the work for a large hand.
 const MOST_LINES: usize = 64;
@@ -81,8 +81,8 @@ impl Search<'_> {
     }
 
     /// What the solver would have seen of a world.
-    fn view(&self, world: &World) -> (u64, Tiles) {
-        (world.history, world.table.hands[self.seat])
+    fn view(&self, world: &World) -> (u64, Tiles, Option<Ends>) {
+        (world.history, world.table.hands[self.seat], world.table.ends)
     }
 
     /// Gives the hand's worth if it ends first.

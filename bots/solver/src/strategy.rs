@@ -11,10 +11,11 @@ use crate::protocol::{HandEnd, Match, Play, Rules, Strategy, Turn};
 use crate::search::{best, Search, World};
 use crate::stakes::Stakes;
 use crate::table::Game;
+use crate::tiles::full_set;
 
 /// The work is counted in guesses and not by the clock, so that a match can be repeated on any machine.
 const GUESSES: usize = 500;
-/// A short move time gets fewer, with room for the slowest case: a lead from 14 tiles.
+/// A short move time gets fewer, with room for the slowest case: a lead from half the set.
 const GUESSES_PER_MS: usize = 2;
 
 pub struct Solver {
@@ -39,7 +40,12 @@ impl Strategy for Solver {
 
     fn choose(&mut self, turn: &Turn) -> Play {
         let count = GUESSES.min(GUESSES_PER_MS.saturating_mul(turn.move_ms.max(1) as usize));
-        let clues = Clues::new(turn, self.rules.hand_size, self.forced_lead);
+        let clues = Clues::new(
+            turn,
+            full_set(&self.rules.tiles),
+            self.rules.hand_size,
+            self.forced_lead,
+        );
         let tables = guesses(turn, &clues, &self.habits, count, &mut self.dice);
         let worlds: Vec<World> = tables
             .into_iter()
@@ -48,7 +54,7 @@ impl Strategy for Solver {
         let search = Search {
             game: &self.game,
             habits: &self.habits,
-            stakes: Stakes::new(&turn.scores, turn.seat % self.game.sides, self.rules.target),
+            stakes: Stakes::new(&turn.scores, turn.seat % self.game.sides, &self.rules),
             seat: turn.seat,
         };
         let worths = search.worths(&worlds);

@@ -12,6 +12,13 @@ enum Tie {
     Blocker,
 }
 
+#[derive(Clone, Copy)]
+enum Score {
+    Others,
+    All,
+    Hands,
+}
+
 /// The rules, in a form that is quick to consult.
 #[derive(Clone, Copy)]
 pub struct Game {
@@ -20,6 +27,9 @@ pub struct Game {
     draws: bool,
     subtract_own: bool,
     tie: Tie,
+    score: Score,
+    lightest_seat_wins: bool,
+    capicua: usize,
 }
 
 impl Game {
@@ -34,7 +44,25 @@ impl Game {
                 "blocker" => Tie::Blocker,
                 _ => Tie::Nobody,
             },
+            score: match rules.score.as_str() {
+                "all" => Score::All,
+                "hands" => Score::Hands,
+                _ => Score::Others,
+            },
+            lightest_seat_wins: rules.block == "seat",
+            capicua: rules.capicua as usize,
         }
+    }
+
+    /// What the winner scores for these pips by seat, and the pips of its own side.
+    fn points(&self, held: [usize; 4], winner: usize) -> (usize, usize) {
+        let (all, own): (usize, usize) = (held.iter().sum(), held[winner..].iter().step_by(self.sides).sum());
+        let points = match self.score {
+            Score::Others => all - own,
+            Score::All => all,
+            Score::Hands => 1,
+        };
+        (points, own)
     }
 }
 
@@ -62,7 +90,7 @@ impl Table {
         self.ends = Some(ends);
         self.hands[player] ^= bit(tile);
         if self.hands[player] == 0 {
-            return Some(self.score_domino(game, player));
+            return Some(self.score_domino(game, player, ends[0] == ends[1] && tile[0] != tile[1]));
         }
         let fits = fitting(ends);
         for _ in 0..game.players {
@@ -88,38 +116,32 @@ impl Table {
         self.hands[self.seat] |= drawn;
     }
 
-    fn pips_by_side(&self, game: &Game) -> [usize; 4] {
-        let [a, b, c, d] = self.hands.map(pips);
-        if game.sides == 2 {
-            [a + c, b + d, 0, 0]
-        } else {
-            [a, b, c, d]
-        }
-    }
-
-    fn score_domino(&self, game: &Game, player: usize) -> Outcome {
-        let totals = self.pips_by_side(game);
+    fn score_domino(&self, game: &Game, player: usize, is_capicua: bool) -> Outcome {
         let winner = player % game.sides;
-        let points = totals.iter().sum::<usize>() - totals[winner];
+        let points = game.points(self.hands.map(pips), winner).0 + if is_capicua { game.capicua } else { 0 };
         Outcome { winner, points }
     }
 
     fn score_block(&self, game: &Game, blocker: usize) -> Outcome {
-        let totals = &self.pips_by_side(game)[..game.sides];
-        let own = *totals.iter().min().expect("a game has sides");
-        let tied = totals.iter().filter(|&&total| total == own).count() > 1;
-        let first = match game.tie {
-            _ if !tied => 0,
-            Tie::Nobody => return Outcome::default(),
-            Tie::Leader => self.leader % game.sides,
-            Tie::Blocker => blocker % game.sides,
+        let held @ [a, b, c, d] = self.hands.map(pips);
+        let by_side = game.sides < game.players && !game.lightest_seat_wins;
+        let counted = if by_side { [a + c, b + d, a + c, b + d] } else { held };
+        let fewest = *counted[..game.players].iter().min().expect("a game has seats");
+        let first = if matches!(game.tie, Tie::Leader) {
+            self.leader
+        } else {
+            blocker
         };
-        let mut in_order = (first..game.sides).chain(0..first);
-        let winner = in_order
-            .find(|&side| totals[side] == own)
-            .expect("a side has the fewest");
-        let others = totals.iter().sum::<usize>() - own;
-        let points = if game.subtract_own { others - own } else { others };
+        let in_order = (first..game.players).chain(0..first);
+        let mut lightest = in_order
+            .filter(|&seat| counted[seat] == fewest)
+            .map(|seat| seat % game.sides);
+        let winner = lightest.next().expect("a seat has the fewest");
+        if matches!(game.tie, Tie::Nobody) && lightest.any(|side| side != winner) {
+            return Outcome::default();
+        }
+        let (points, own) = game.points(held, winner);
+        let points = points.saturating_sub(if game.subtract_own { own } else { 0 });
         Outcome { winner, points }
     }
 }

@@ -2,25 +2,44 @@
 
 use crate::protocol::{Move, Tile};
 
-/// Bit `8 * high + low` stands for a tile.
+/// Bit n stands for the nth tile in the order 0-0, 1-0, 1-1, 2-0 and so on.
 pub type Tiles = u64;
 /// The two open numbers, in either order.
 pub type Ends = [u8; 2];
 
-/// One byte for each high number, from 6 down to 0.
-pub const FULL_SET: Tiles = 0x7f_3f_1f_0f_07_03_01;
+const NUMBERS: usize = 10;
+
+/// By number, the tiles that show it. And by bit, its tile.
+static TABLES: ([Tiles; NUMBERS], [Tile; 64]) = {
+    let (mut suits, mut tiles) = ([0; NUMBERS], [[0, 0]; 64]);
+    let (mut place, mut high, mut low) = (0, 0, 0);
+    while high < NUMBERS {
+        suits[high] |= 1 << place;
+        suits[low] |= 1 << place;
+        tiles[place] = [high as u8, low as u8];
+        place += 1;
+        (high, low) = if low < high { (high, low + 1) } else { (high + 1, 0) };
+    }
+    (suits, tiles)
+};
+
+/// Every tile of the set with that name.
+pub fn full_set(name: &str) -> Tiles {
+    let highest = if name == "double-nine" { 9 } else { 6 };
+    2 * bit([highest, highest]) - 1
+}
 
 pub fn bit([a, b]: Tile) -> Tiles {
-    1 << (8 * a.max(b) + a.min(b))
+    let high = a.max(b);
+    1 << (high * (high + 1) / 2 + a.min(b))
 }
 
 pub fn set_of(tiles: &[Tile]) -> Tiles {
     tiles.iter().copied().map(bit).sum()
 }
 
-/// The tiles that show a number: its row of the mask, and its column.
 fn suit(number: u8) -> Tiles {
-    (0xff << (8 * number) | 0x01_01_01_01_01_01_01 << number) & FULL_SET
+    TABLES.0[usize::from(number)]
 }
 
 /// The tiles that can be laid against either end.
@@ -30,9 +49,9 @@ pub fn fitting([a, b]: Ends) -> Tiles {
 
 pub fn each(mut tiles: Tiles) -> impl Iterator<Item = Tile> {
     std::iter::from_fn(move || {
-        let place = (tiles != 0).then(|| tiles.trailing_zeros() as u8)?;
+        let place = (tiles != 0).then(|| tiles.trailing_zeros() as usize)?;
         tiles &= tiles - 1;
-        Some([place / 8, place % 8])
+        Some(TABLES.1[place])
     })
 }
 

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from arena import values
-from arena.dominoes.rules import CHOICES, PRESETS
+from arena.dominoes.rules import CHOICES, PRESETS, Rules, nearest_preset
 from arena.errors import InputError
 from arena.league.acts import AlreadyDone, join, restore, withdraw
 from arena.league.deadlines import now, stored_time
@@ -72,7 +72,7 @@ async def setup_page(request: Request) -> Response:
         form=form,
         problem=problem,
         labels=_LABELS,
-        presets=PRESETS,
+        presets={name: asdict(Rules(**preset)) for name, preset in PRESETS.items()},
         choices=CHOICES,
         is_fixed=await context.in_thread(are_rules_fixed, league.store),
         benchmarks={name: name in ticked for name in sorted({*offered, *ticked & {*house_names()}})},
@@ -100,9 +100,10 @@ async def slide(request: Request) -> Response:
 
 def _as_typed(league: League) -> dict[str, str]:
     settings, rules = league.settings, league.settings.rules
+    seats = {"players": rules.players, "teams": rules.teams}
     return {
         "name": league.title,
-        "preset": next(name for name, seats in PRESETS.items() if seats == (rules.players, rules.teams)),
+        "preset": settings.preset if PRESETS[settings.preset].items() >= seats.items() else nearest_preset(rules),
         **{key: str(value).lower() for key, value in asdict(rules).items()},
         "move_time": exact_duration(settings.move_time),
         "bank": exact_duration(settings.bank),
@@ -122,7 +123,11 @@ def _save(league: League, form: Mapping[str, str]) -> None:
         old: datetime | None = getattr(league.settings, key)
         new = answers.moment_in(form, key, label)
         changes[key] = old if old and new == old.replace(second=0, microsecond=0) else new  # The form has no seconds.
-    options = [f"{key}={form[key]}" for key in RULE_READERS if key not in ("players", "teams")]
+    # Without a script, choosing another preset leaves the old one's values in the other fields. Those don't count.
+    shown = _as_typed(league) if form["preset"] != form.get("filled_for", form["preset"]) else {}
+    options = [
+        f"{key}={form[key]}" for key in RULE_READERS if key not in ("players", "teams") and form[key] != shown.get(key)
+    ]
     game = load_settings({"preset": form["preset"], "rules": options})
     change_settings(league, changes | {"preset": game.preset}, game.rules)
     league.store.database.put("server", {"is_set_up": True}, id=1)

@@ -38,6 +38,13 @@ pub struct Rules {
     pub subtract_own: bool,
     /// "none", "leader" or "blocker".
     pub tie: String,
+    /// "double-six" or "double-nine".
+    pub tiles: String,
+    /// "others", "all" or "hands".
+    pub score: String,
+    /// "side" or "seat".
+    pub block: String,
+    pub capicua: u32,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -17,6 +17,10 @@ export interface Rules {
   next_lead: "left" | "winner";
   subtract_own: boolean;
   tie: "none" | "leader" | "blocker";
+  tiles: "double-six" | "double-nine";
+  score: "others" | "all" | "hands";
+  block: "side" | "seat";
+  capicua: number;
 }
 
 /** `ends` are what the seat couldn't match. You see a drawn tile only if you drew it. */

@@ -31,7 +31,11 @@ public final class Protocol {
             String firstLead, // "drawn" or "double-six"
             String nextLead, // "left" or "winner"
             boolean subtractOwn,
-            String tie) {} // "none", "leader" or "blocker"
+            String tie, // "none", "leader" or "blocker"
+            String tiles, // "double-six" or "double-nine"
+            String score, // "others", "all" or "hands"
+            String block, // "side" or "seat"
+            int capicua) {}
 
     record Event(
             int seat,
@@ -106,9 +110,9 @@ public final class Protocol {
     }
 
     private static Rules readRules(MessageUnpacker in) throws IOException {
-        int players = 0, handSize = 0, target = 0;
+        int players = 0, handSize = 0, target = 0, capicua = 0;
         boolean teams = false, subtractOwn = false;
-        String game = "", firstLead = "", nextLead = "", tie = "";
+        String game = "", firstLead = "", nextLead = "", tie = "", tiles = "", score = "", block = "";
         for (int left = in.unpackMapHeader(); left > 0; left--) {
             switch (in.unpackString()) {
                 case "players" -> players = in.unpackInt();
@@ -120,10 +124,15 @@ public final class Protocol {
                 case "next_lead" -> nextLead = in.unpackString();
                 case "subtract_own" -> subtractOwn = in.unpackBoolean();
                 case "tie" -> tie = in.unpackString();
+                case "tiles" -> tiles = in.unpackString();
+                case "score" -> score = in.unpackString();
+                case "block" -> block = in.unpackString();
+                case "capicua" -> capicua = in.unpackInt();
                 default -> in.skipValue();
             }
         }
-        return new Rules(players, teams, handSize, target, game, firstLead, nextLead, subtractOwn, tie);
+        return new Rules(
+                players, teams, handSize, target, game, firstLead, nextLead, subtractOwn, tie, tiles, score, block, capicua);
     }
 
     private static Turn readTurn(MessageUnpacker in) throws IOException {
