@@ -137,24 +137,31 @@ def export_command(place: str) -> None:
 @click.command("publish", short_help="Turn a tournament or a league into a web site.")
 @options.folder
 @click.option("--to", "site", metavar="SITE", type=options.PATH, required=True, help="The site's folder.")
-@click.option("--replays", metavar="N", default="500", help="The most matches to make replays of.  [default: 500]")
+@click.option(
+    "--replays",
+    metavar="N",
+    help="The most matches to make replays of.  [default: 500 to 5,000, enough for every pair]",
+)
 @click.option("--match", "matches", metavar="N", multiple=True, help="Also make a replay of this match. Repeatable.")
 @click.option("--anonymous", is_flag=True, help="Leave out the bots' names, authors, commits and notes.")
-def publish_command(folder: Path, site: Path, replays: str, matches: tuple[str, ...], anonymous: bool) -> None:
+def publish_command(folder: Path, site: Path, replays: str | None, matches: tuple[str, ...], anonymous: bool) -> None:
     """Write a static web site, even during a run.
 
     Publishing again replaces the site, and keeps every file in SITE that it didn't write.
     """
     from arena import values
     from arena.cli.running import run_on_pool
-    from arena.web.site.publish import publish
+    from arena.web.site.publish import USUAL_REPLAYS, publish
 
-    most = values.read_value(replays, values.whole(0, 1_000_000), "--replays")
+    most = None if replays is None else values.read_value(replays, values.whole(0, 1_000_000), "--replays")
     chosen = [values.read_value(match, values.whole(0, 2**62), "--match") for match in matches]
     missing = run_on_pool(lambda pool, report: publish(folder, site, most, pool, chosen, anonymous))
-    if missing and most:
+    if missing and most != 0:
         pairs = counted(missing, "pair of bots has", "pairs of bots have")
-        print(f"{pairs} no replay. --replays {most + missing} would give every pair one.", file=sys.stderr)
+        print(
+            f"{pairs} no replay. --replays {(most or USUAL_REPLAYS[1]) + missing} would give every pair one.",
+            file=sys.stderr,
+        )
     print(printable(str(site / "index.html")))
 
 

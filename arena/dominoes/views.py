@@ -10,14 +10,22 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from arena import sdk
-from arena.dominoes import Move, Tile
+from arena.dominoes import Move, Rules, Tile, wording
 from arena.dominoes.exported import ExportedHand, ExportedMatch
 from arena.dominoes.replay import Position, replay
 from arena.dominoes.tiles import Event, tile_name
-from arena.text import counted, duration, printable
+from arena.text import duration, printable
 
 YOU = "You"
-_AS_YOU = {"leads": "lead", "plays": "play", "has": "have", "passes": "pass", "draws": "draw", "goes": "go"}
+_AS_YOU = {
+    "leads": "lead",
+    "plays": "play",
+    "has": "have",
+    "passes": "pass",
+    "draws": "draw",
+    "goes": "go",
+    "holds": "hold",
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,7 @@ class HandView:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.line: deque[Tile] = deque()  # The line runs left to right, each tile turned to match its neighbours.
+        self.fitted_both_ends = False  # The last tile played could have gone on either of two different ends.
         # Each seat has the numbers ruled out for its dealt tiles, and then for each tile that it drew and kept.
         self._ruled_out: dict[int, list[set[int]]] = defaultdict(lambda: [set()])
 
@@ -47,6 +56,7 @@ class HandView:
         if act == "play":
             assert tile
             text = seen = f"{'plays' if self.line else 'leads'} {self.describe(tile)}"
+            self.fitted_both_ends = self._fits_both_ends(tile)
             arm = self._lay(seat, tile)
         else:
             text, seen = self._miss(seat, act, tile)
@@ -55,11 +65,13 @@ class HandView:
 
     def describe(self, move: Move) -> str:
         """Name the move's tile, and its end too if the tile fits both."""
-        fits_both_ends = len(set(move)) == 2 and set(move) == self._open_numbers()
-        return f"{tile_name(move)} on the {move[0]}" if fits_both_ends else tile_name(move)
+        return f"{tile_name(move)} on the {move[0]}" if self._fits_both_ends(move) else tile_name(move)
 
     def lacks(self, seat: int) -> list[int]:
         return sorted(set.intersection(*self._ruled_out[seat]))
+
+    def _fits_both_ends(self, move: Move) -> bool:
+        return len(set(move)) == 2 and set(move) == self._open_numbers()
 
     def _open_numbers(self) -> set[int]:
         return {self.line[0][0], self.line[-1][1]} if self.line else set()
@@ -90,6 +102,10 @@ def view_hand(events: Iterable[sdk.Event | Event]) -> HandView:
     for event in events:
         view.add(event.seat, event.act, event.tile)
     return view
+
+
+def going_out(rules: Rules, view: HandView) -> str:
+    return "goes out with a capicúa" if rules.capicua and view.fitted_both_ends else "goes out"
 
 
 def tell(name: str, text: str) -> str:
@@ -150,7 +166,7 @@ def view_match(record: ExportedMatch, names: list[str] | None = None) -> MatchVi
     sides = [" and ".join(dict.fromkeys(names[side :: record.rules.sides])) for side in range(record.rules.sides)]
     seats = [f"{name} (seat {seat})" if names.count(name) > 1 else name for seat, name in enumerate(names)]
     hands = [
-        _view_recorded_hand(record.hands[number], positions, sides, seats)
+        _view_recorded_hand(record.rules, record.hands[number], positions, sides, seats)
         for number, positions in groupby(replay(record), key=lambda position: position.hand_number)
     ]
     faults = [
@@ -161,7 +177,7 @@ def view_match(record: ExportedMatch, names: list[str] | None = None) -> MatchVi
 
 
 def _view_recorded_hand(
-    record: ExportedHand, positions: Iterable[Position], sides: list[str], seats: list[str]
+    rules: Rules, record: ExportedHand, positions: Iterable[Position], sides: list[str], seats: list[str]
 ) -> RecordedHand:
     options: dict[int, tuple[Move, ...]] = {}
     for position in positions:  # What the last one shows is copied at once, since the replay then moves on.
@@ -178,10 +194,10 @@ def _view_recorded_hand(
         time, tiles = "" if event.ms is None else duration(event.ms), sorted(held[event.seat], reverse=True)
         steps.append(RecordedStep(**vars(step), choices=choices, time=time, note=printable(event.note), held=tiles))
 
-    points = counted(record.points, "point")
+    points = wording.points(rules, record.points)
     scoring = "The pips are tied" if record.winner is None else f"{sides[record.winner]} scores {points}"
     text = {
-        "domino": f"{seats[last_seat]} goes out and scores {points}.",
+        "domino": f"{seats[last_seat]} {going_out(rules, view)} and scores {points}.",
         "block": f"Play is blocked. {scoring}.",
         "forfeit": "The hand is cut short by a forfeit.",
     }[record.end]

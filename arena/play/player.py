@@ -114,8 +114,12 @@ class Player:
         self.seconds = connection.charged
         self.note = read_note(answer) if b"note" in answer else ""
         if self.seconds > self._move_seconds:
-            self._set_bank(self.conditions.limits.bank_after(self._bank, int(self.seconds * 1e6)))
+            self.draw_on_bank(self.seconds)
         return move
+
+    def draw_on_bank(self, seconds: float) -> None:
+        """Take from the bank whatever a move of this length took beyond its own time."""
+        self._set_bank(self.conditions.limits.bank_after(self._bank, int(seconds * 1e6)))
 
     def check_limits(self) -> None:
         """Raise FaultError if the bot has passed a limit since its last turn."""

@@ -50,7 +50,7 @@ def check_commitments(snapshot: Snapshot, seed_hashes: Sequence[str], ids: Seque
         raise Mismatch("The schedule's bots have ids that are repeated or out of order.")
     file_hashes = [""] * (max(ids, default=0) + 1)
     for number, entry in zip(ids, snapshot.entries, strict=True):
-        file_hashes[number] = entry.sha256
+        file_hashes[number] = entry.committed_hash
     before: tuple[str, Round] | None = None
     for listed, seed_sha256 in zip(snapshot.rounds, seed_hashes, strict=True):
         field, withdrawn = (tuple(ids[bot] for bot in bots) for bots in (listed.field, listed.withdrawn))

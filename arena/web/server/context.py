@@ -27,7 +27,7 @@ from arena.settings import Settings
 from arena.web.server.auto_play import AutoPlay, generated_join_code
 from arena.web.server.check_queue import CheckQueue
 from arena.web.server.connections import Address
-from arena.web.server.games import GameList
+from arena.web.server.games import Games
 from arena.web.server.pages import Pages
 from arena.web.server.refusals import RateLimits, Refusal
 
@@ -159,7 +159,7 @@ class Contest:
     settings: LeagueSettings
     checks: CheckQueue
     play: AutoPlay
-    games: GameList = field(default_factory=GameList)
+    games: Games
     link: SignInLink = field(default_factory=SignInLink)
     answered: Answered = field(default_factory=Answered)
     setting_up: trio.Lock = field(default_factory=trio.Lock)

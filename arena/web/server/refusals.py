@@ -11,6 +11,7 @@ from arena.league.deadlines import DailyLimitReached, NotAllowed
 from arena.league.disk import OverShare
 from arena.league.drafts import NoSuchBase
 from arena.league.entrants import NameTaken, NoSuchEntrant
+from arena.league.games import NoSuchGame
 from arena.league.states import Conflict
 from arena.results.numbered import NoSuchCompetition
 from arena.text import counted
@@ -20,6 +21,7 @@ _STATUSES: dict[type[InputError], int] = {
     NoSuchEntrant: 404,
     NoSuchCompetition: 404,
     NoSuchBase: 404,
+    NoSuchGame: 404,
     NameTaken: 409,
     Conflict: 409,
     OverShare: 413,
@@ -99,6 +101,8 @@ class RateLimits:
         self.sign_ins = RateLimit("sign-ins with this key", 30, 600)
         self.uploads = RateLimit("uploads from you", 120, 3600)
         self.reviews = RateLimit("reviews for you", 30, 3600)
+        self.games = RateLimit("new games from your address", 400, 3600)
+        self.game_reviews = RateLimit("reviews of games from your address", 120, 3600)
         self.changes = RateLimit("changes to your entry", 30, 1800)
         self.reviewing = AtOnce("reviews", 3, 40)
         self.uploading = AtOnce("uploads", 3, 200)

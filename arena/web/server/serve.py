@@ -35,6 +35,7 @@ from arena.web.server.auto_play import AutoPlay
 from arena.web.server.check_queue import CheckQueue
 from arena.web.server.connections import Address, listen, read_public_url, serve_connections
 from arena.web.server.context import Contest, Context, LeagueSettings, context_of, require_safe
+from arena.web.server.games import Games
 from arena.web.server.middleware import LimitedBodies, SafeHeaders
 from arena.web.server.openapi import Error
 from arena.web.server.pages import Pages
@@ -98,6 +99,7 @@ async def serve(folder: Path, options: ServeOptions, progress: OnProgress, on_re
             contest.store if contest else await stack.enter_async_context(opened_in_thread(partial(Store.open, folder)))
         )
         shared = {"public_url": (public or "").rstrip("/"), "is_served": True, "is_contest": contest is not None}
+        shared["takes_visitors"] = lambda: contest and contest.league.settings.browser_play
         shared |= {"own_seats": (), "coach": "", "is_hidden": False}
         pages = await trio.to_thread.run_sync(
             Pages, store, shared, stack.enter_context(contextlib.ExitStack()), abandon_on_cancel=True
@@ -159,7 +161,7 @@ async def _open_contest(
     auto_play = AutoPlay(lambda: settings.league, players)
     checks = CheckQueue(lambda: settings.league, local, auto_play)
     await checks.read_again()
-    return Contest(settings, checks, auto_play), local
+    return Contest(settings, checks, auto_play, Games(lambda: settings.league)), local
 
 
 def _start(context: Context, listening: socket.socket) -> None:
@@ -169,6 +171,7 @@ def _start(context: Context, listening: socket.socket) -> None:
         context.tasks.start_soon(contest.settings.follow)
         context.tasks.start_soon(contest.checks.run)
         context.tasks.start_soon(contest.play.run)
+        context.tasks.start_soon(contest.games.run)
         context.tasks.start_soon(context.in_thread, installed_toolchains)  # The first visitor needn't wait for it.
 
 

@@ -117,32 +117,42 @@ async def site_for(request: Request, competition: int | None) -> Site:
 
 
 def session_token(request: Request) -> str | None:
-    return request.cookies.get(_cookie_name(request))
+    return cookie(request, "session") or None
+
+
+def cookie(request: Request, purpose: str) -> str:
+    return request.cookies.get(_cookie_name(request, purpose), "")
 
 
 async def sign_in(request: Request, response: Response, who: Identity) -> Response:
     token = await context_of(request).in_thread(start_session, contest_of(request).store.database, who)
-    return _with_cookie(request, response, token, SESSION_SECONDS)
+    return with_cookie(request, response, "session", token, SESSION_SECONDS)
 
 
 async def sign_out(request: Request, response: Response) -> Response:
     database = contest_of(request).store.database
     await context_of(request).in_thread(end_session, database, session_token(request) or "")
-    return _with_cookie(request, response, "", 0)
+    return with_cookie(request, response, "session", "", 0)
 
 
-def _with_cookie(request: Request, response: Response, token: str, seconds: int) -> Response:
+def with_cookie(request: Request, response: Response, purpose: str, value: str, seconds: int) -> Response:
     address = context_of(request).address
     secure = address.https or request.headers.get("x-forwarded-proto") == "https"
     response.set_cookie(
-        _cookie_name(request), token, seconds, path=address.prefix, secure=secure, httponly=True, samesite="lax"
+        _cookie_name(request, purpose),
+        value,
+        seconds,
+        path=address.prefix,
+        secure=secure,
+        httponly=True,
+        samesite="lax",
     )
     return response
 
 
-def _cookie_name(request: Request) -> str:
+def _cookie_name(request: Request, purpose: str) -> str:
     """Return a name that includes the port, because browsers share cookies between the ports of a host."""
-    return f"arena-session-{context_of(request).address.port}"
+    return f"arena-{purpose}-{context_of(request).address.port}"
 
 
 def _host_name(header: str) -> str:

@@ -31,12 +31,16 @@ from arena.web.site.whole_site import ResultsFollower, WholeResults, WholeSite
 
 FILE_LIST = ".arena-files"  # This file lists what the arena wrote, one path a line.
 _DRAFT = ".arena-draft"
+USUAL_REPLAYS = (500, 5000)
 
 
 async def publish(
-    folder: Path, to: Path, most_replays: int, pool: Pool, chosen: Collection[int] = (), anonymous: bool = False
+    folder: Path, to: Path, most_replays: int | None, pool: Pool, chosen: Collection[int] = (), anonymous: bool = False
 ) -> int:
-    """Write the site, and return how many pairs of bots that met have no replay. `chosen` matches get one too."""
+    """Write the site, and return how many pairs of bots that met have no replay. `chosen` matches get one too.
+
+    Without `most_replays` there are enough for every pair, within the bounds of USUAL_REPLAYS.
+    """
 
     turns = trio.CapacityLimiter(pool.size + 1)  # One piece is read while the others are compressed.
 
@@ -94,14 +98,22 @@ def replace_site(site: Path, files: Mapping[str, Iterable[bytes]]) -> None:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _share_replays(results: WholeResults, most: int) -> dict[int, set[int]]:
+def _share_replays(results: WholeResults, most: int | None) -> dict[int, set[int]]:
     """Share the replays equally among the ladder and the public competitions. What one can't use goes to the rest."""
     public = {0: results.own} | {
         number: part for number, part in results.parts.items() if results.competitions[number - 1].revealed
     }
     replays: dict[int, set[int]] = {}
+    needs = {
+        number: len(part.board.head_to_head) // 2 + len(part.board.bracket or ()) for number, part in public.items()
+    }
+    has_enough = most is None and sum(needs.values()) <= USUAL_REPLAYS[1]
+    if most is None:
+        most = min(max(sum(needs.values()), USUAL_REPLAYS[0]), USUAL_REPLAYS[1])
     for number, part in sorted(public.items(), key=lambda item: len(item[1].snapshot.outcomes.match)):
         share = (most - sum(map(len, replays.values()))) // (len(public) - len(replays))
+        if has_enough:
+            share = max(share, needs[number])
         replays[number] = choose_replays(part, load_bracket(part), sorted(reviewed_matches(part.store.folder)), share)
     return replays
 

@@ -5,7 +5,7 @@ graph and advice.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import accumulate, chain, combinations, zip_longest
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from arena.dominoes import Rules
 from arena.dominoes.tiles import tile_name
 from arena.dominoes.views import MatchView, RecordedStep, view_match
 from arena.results.reviews import ReviewedMove, SeatReview
@@ -62,13 +63,25 @@ def match_view(results: PublicResults, match: int) -> MatchView:
     )
 
 
+def seating(rules: Rules, labels: Sequence[str], roles: Sequence[str], side_names: Sequence[str]) -> dict[str, Any]:
+    """Return what table.js needs to lay a table. `labels` and `roles` are by seat."""
+    return {
+        "labels": labels,
+        "roles": roles,
+        "sides": list(map(rules.side_of, range(rules.players))),
+        "sideNames": side_names,
+        "target": rules.target,
+        "handSize": rules.hand_size,
+        "boneyardSize": rules.undealt if rules.game == "draw" else 0,
+    }
+
+
 def replay_data(view: MatchView) -> dict[str, Any]:
     rules = view.record.rules
     return {
+        "seating": seating(rules, view.bots, [f"Seat {seat}" for seat in range(rules.players)], view.sides),
         "seats": view.seats,
-        "labels": view.bots,
-        "sides": list(map(rules.side_of, range(rules.players))),
-        "drawing": rules.game == "draw",
+        "scores": [0] * rules.sides,
         "hands": msgspec.to_builtins(view.hands),
         "faults": msgspec.to_builtins(view.faults),
         "verdict": view.verdict,

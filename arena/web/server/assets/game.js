@@ -1,63 +1,138 @@
-// A visitor's game. It knows no rules: the server sends each screen, with the moves that may be sent back.
+// A visitor's game. It knows no rules: the server sends each screen, with its frames and the moves that may be sent back.
 "use strict";
 
 (() => {
+  const FRAME_MS = 700;
+  const SETTLE_MS = 450; // Nothing more can be played for this long after a move, so that a double tap plays one tile.
+  const RETRY_MS = 3000;
+  const SENTENCES_SHOWN = 3;
   const part = (id) => document.getElementById(id);
+  const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const table = createTable(part("table"), JSON.parse(part("seating").textContent));
   const hand = element("div", { id: "hand", role: "group", ariaLabel: "Your tiles" });
   table.racks[0].after(hand);
-  let screen;
-  let sending = false;
+  let screen; // This is null while frames are being shown, or the server is being asked.
+  let told = { step: -1, frames: 0 };
+  let focusIsOurs = true;
 
   async function ask(address, options) {
     const response = await fetch(`${location.pathname}/${address}`, { ...options, headers: { Accept: "application/json" } });
     return { status: response.status, body: await response.json() };
   }
 
-  async function follow() {
+  /** Shows screens until one needs the visitor. `asked` is the first request, and `settled` the earliest time for that. */
+  async function follow(asked, settled) {
     for (;;) {
-      const answer = await ask("screen").catch(() => null);
-      if (answer?.status === 404) return show({ ...screen, status: "ended", text: answer.body.error, choices: [] });
+      const answer = await asked.catch(() => null);
+      if (answer?.status === 404) return tell(answer.body.error);
+      const isWaiting = answer?.status !== 200 || answer.body.status === "waiting";
       if (answer?.status === 200) {
-        show(answer.body);
-        if (screen.status !== "waiting") return;
-      } else {
-        part("news").textContent = "The server isn't answering. Trying again.";
-        await new Promise((resolve) => setTimeout(resolve, 2000));
+        if (isWaiting) asked = ask("screen"); // The bots think while the frames are shown.
+        await showFrames(answer.body);
+        await settled;
+        rest(answer.body);
+        if (!isWaiting) return;
+        continue;
       }
+      const isStale = [400, 409].includes(answer?.status);
+      tell(isStale ? answer.body.error : `${answer?.body.error ?? "The server isn't answering."} Trying again.`);
+      await pause(isStale ? FRAME_MS : RETRY_MS);
+      asked = ask("screen");
     }
   }
 
-  async function send(move) {
-    if (sending) return;
-    sending = true;
+  function send(move) {
+    if (!screen) return;
     const body = new URLSearchParams({ step: screen.step, move });
-    show({ ...screen, status: "waiting", text: "", choices: [] });
-    const answer = await ask("move", { method: "POST", body }).catch(() => null);
-    if (answer?.status === 200) show(answer.body);
-    if (screen.status === "waiting") await follow();
-    if (answer?.body.error) part("news").prepend(`${answer.body.error} `);
-    sending = false;
+    focusIsOurs = true;
+    screen = null;
+    part("game").dataset.status = "waiting";
+    part("actions").replaceChildren();
+    follow(ask("move", { method: "POST", body }), pause(SETTLE_MS));
   }
 
-  function show(next) {
-    screen = { log: [], sheet: [], notices: [], ...next };
-    const { status, table: state } = screen;
-    const mayFocus = document.activeElement === document.body || part("game").contains(document.activeElement);
-    if (state) table.draw(state);
+  async function showFrames({ step, frames, table: resting }) {
+    const unseen = frames.slice(told.step === step ? told.frames : 0);
+    told = { step, frames: frames.length };
+    for (const frame of unseen) {
+      speak(frame.text);
+      if (reducedMotion.matches) continue;
+      part("news").textContent = frame.text;
+      drawTable({ ...frame.table, plays: resting.plays, laid: frame.table.plays.length }, []);
+      await pause(FRAME_MS);
+    }
+  }
+
+  function rest(next) {
+    const { status, text, frames, choices } = next;
+    const lately = frames.slice(reducedMotion.matches ? -SENTENCES_SHOWN : -1).map((frame) => frame.text);
+    screen = status === "waiting" ? null : next;
+    drawTable(next.table, choices);
     part("game").dataset.status = status;
-    part("news").textContent = screen.text || "The bots are thinking.";
-    hand.classList.toggle("choosing", status === "turn");
-    hand.replaceChildren(...(state?.racks[0].tiles ?? []).map(tileButton));
+    const isCounted = ["hand over", "over"].includes(status);
+    part("news").replaceChildren(element("span", {}, isCounted ? next.ending : lately.join(" ")), " ", element("b", {}, text));
+    if (screen) speak(text);
     part("actions").replaceChildren(...(status === "hand over" ? [actionButton("Next hand", "next")] : []));
-    part("notices").replaceChildren(...screen.notices.map((text) => element("p", { className: "notice" }, text)));
-    part("so-far").replaceChildren(...screen.log.map((text) => element("li", {}, text)));
-    part("sheet").tBodies[0].replaceChildren(...screen.sheet.map(sheetRow));
-    part("afterwards").hidden = !["over", "ended"].includes(status);
-    part("leave").hidden = !part("afterwards").hidden;
-    if (status === "ended") part("watch")?.remove();
+    if (part("notices").children.length !== next.notices.length) {
+      part("notices").replaceChildren(...next.notices.map((notice) => element("p", { className: "notice" }, notice)));
+    }
+    part("so-far").replaceChildren(...next.log.map((line) => element("li", {}, line)));
+    part("sheet").tBodies[0].replaceChildren(...next.sheet.map(sheetRow));
+    part("afterwards").hidden = part("leave").hidden = false;
+    part(status === "over" ? "leave" : "afterwards").hidden = true;
     const first = "#hand [aria-disabled=false], #actions button, #afterwards:not([hidden]) a";
-    if (mayFocus) document.querySelector(first)?.focus({ preventScroll: true });
+    if (focusIsOurs) document.querySelector(first)?.focus({ preventScroll: true });
+  }
+
+  function drawTable(state, choices) {
+    const { tiles, fresh } = state.racks[0];
+    table.draw(state);
+    hand.classList.toggle("choosing", choices.length > 0);
+    hand.replaceChildren(...tiles.map((tile) => ownTile(tile, choices.filter((choice) => `${choice.tile}` === `${tile}`))));
+    hand.children[tiles.findIndex((tile) => `${tile}` === `${fresh}`)]?.querySelector(".tile").classList.add("fresh");
+  }
+
+  function ownTile(tile, choices) {
+    function offerEnds() {
+      if (!screen || choices.length < 2) return;
+      for (const other of hand.children) other.removeAttribute("aria-pressed");
+      button.ariaPressed = "true";
+      tell(`${tile.join("-")} fits both ends. Choose one.`);
+      const cancel = element("button", { className: "action", onclick: cancelChoice }, "Cancel");
+      part("actions").replaceChildren(...choices.map(({ end, move }) => actionButton(end, move)), cancel);
+    }
+
+    function onTap() {
+      if (choices.length === 1) return send(choices[0].move);
+      offerEnds();
+      part("actions").firstChild?.focus({ preventScroll: true });
+    }
+
+    function onDrop(target) {
+      if (target?.parentElement === part("actions")) target.click();
+      else if (part("table").contains(target) && !hand.parentElement.contains(target)) onTap();
+    }
+
+    const button = tileButton(tile, choices.length ? { onTap, onLift: offerEnds, onDrop } : null);
+    return button;
+  }
+
+  function cancelChoice() {
+    const at = [...hand.children].findIndex((button) => button.ariaPressed);
+    if (!screen || at < 0) return;
+    rest(screen);
+    hand.children[at].focus({ preventScroll: true });
+  }
+
+  function tell(text) {
+    part("news").replaceChildren(element("b", {}, text));
+    speak(text);
+  }
+
+  // A log is read out in order, where a status would drop whatever came while it was speaking.
+  function speak(text) {
+    part("spoken").append(element("p", {}, text));
+    if (part("spoken").children.length > 40) part("spoken").firstChild.remove();
   }
 
   function sheetRow(scores, at) {
@@ -69,64 +144,19 @@
     return element("button", { className: "action main", value: move, onclick: () => send(move) }, label);
   }
 
-  function tileButton(tile) {
-    const choices = screen.choices.filter((choice) => `${choice.tile}` === `${tile}`);
-    const picture = shape("svg", { viewBox: "0 0 1 2", "aria-hidden": "true" });
-    picture.append(drawTile({ tile, x: 0.5, y: 1, angle: 90 }, false));
-    const button = element("button", { ariaLabel: tile.join("-"), ariaDisabled: `${!choices.length}` }, picture);
-
-    function offerEnds() {
-      for (const other of hand.children) other.removeAttribute("aria-pressed");
-      button.ariaPressed = "true";
-      part("news").textContent = `${tile.join("-")} fits both ends. Choose one.`;
-      part("actions").replaceChildren(...choices.map(({ end, move }) => actionButton(end, move)));
-    }
-
-    function pick() {
-      if (choices.length === 1) return send(choices[0].move);
-      offerEnds();
-      part("actions").firstChild.focus({ preventScroll: true });
-    }
-
-    function drop(target) {
-      if (target?.parentElement === part("actions")) target.click();
-      else if (part("table").contains(target) && !hand.parentElement.contains(target)) pick();
-    }
-
-    if (choices.length) makeMovable(button, pick, () => choices.length > 1 && offerEnds(), drop);
-    return button;
-  }
-
-  function makeMovable(button, onTap, onLift, onDrop) {
-    let from = null;
-    let dragged = false;
-    const putBack = () => {
-      from = null;
-      button.classList.remove("dragged");
-      button.style.translate = "";
-    };
-    button.onpointerdown = (event) => {
-      [from, dragged] = [event, false];
-      button.setPointerCapture(event.pointerId);
-    };
-    button.onpointermove = ({ clientX, clientY }) => {
-      if (!from) return;
-      const [across, down] = [clientX - from.clientX, clientY - from.clientY];
-      if (!dragged && Math.hypot(across, down) < 10) return;
-      if (!dragged) onLift();
-      dragged = true;
-      button.classList.add("dragged");
-      button.style.translate = `${across}px ${down}px`;
-    };
-    button.onpointerup = ({ clientX, clientY }) => {
-      const target = document.elementFromPoint(clientX, clientY);
-      putBack();
-      if (dragged) onDrop(target);
-    };
-    button.onpointercancel = putBack;
-    // A drag also ends in a click. One from the keyboard has no detail.
-    button.onclick = ({ detail }) => (!dragged || !detail) && onTap();
-  }
-
-  follow();
+  document.addEventListener("focusin", ({ target }) => (focusIsOurs = part("game").contains(target)));
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") cancelChoice();
+    if (event.repeat && event.key === "Enter") event.preventDefault(); // Holding the key would play tile after tile.
+    const playable = [...hand.querySelectorAll("[aria-disabled=false]")];
+    const [at, by] = [playable.indexOf(event.target), { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
+    if (at >= 0 && by) playable.at((at + by) % playable.length).focus();
+  });
+  part("leave").onsubmit = () => confirm("Leave this game for good? If you only close the page, it waits for you.");
+  // On a phone the table takes the whole screen, however it is held.
+  const fillScreen = () => part("game").getBoundingClientRect().bottom > innerHeight && part("game").scrollIntoView();
+  matchMedia("(orientation: landscape)").addEventListener("change", fillScreen);
+  history.scrollRestoration = "manual";
+  fillScreen();
+  follow(ask("screen?now"));
 })();

@@ -1,4 +1,5 @@
 // Keeps the parts of a page that are marked data-live up to date, by fetching the page again.
+// Parts marked "together" show one moment, so none changes while the reader is using another.
 // Within an element that has data-from, they come from the page at that address.
 "use strict";
 
@@ -21,7 +22,7 @@
   }
 
   function swap(part, fresh) {
-    const scrolled = [...part.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
+    const scrolled = [...part.querySelectorAll(".scroll")].map((box) => [box.scrollLeft, box.scrollTop]);
     shown.set(part.id, fresh.outerHTML);
     // The element stays, so that a screen reader goes on following it.
     for (const name of part.getAttributeNames()) if (!fresh.hasAttribute(name)) part.removeAttribute(name);
@@ -29,7 +30,7 @@
     const focused = part.contains(document.activeElement) && document.activeElement.textContent;
     part.replaceChildren(...fresh.childNodes);
     [...part.querySelectorAll("a, button, summary")].find((control) => control.textContent === focused)?.focus();
-    part.querySelectorAll(".scroll").forEach((box, at) => (box.scrollLeft = scrolled[at] ?? 0));
+    part.querySelectorAll(".scroll").forEach((box, at) => box.scrollTo(...(scrolled[at] ?? [0, 0])));
   }
 
   async function update(source) {
@@ -38,10 +39,12 @@
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     // The front page becomes a final's when that is revealed, and none of the old page's links would fit it.
     if (!source && page.body.dataset.results !== document.body.dataset.results) return location.reload();
-    for (const part of partsFrom(source)) {
+    const isHeld = partsFrom(source).some((part) => part.dataset.live === "together" && inUse(part));
+    for (const part of isHeld ? [] : partsFrom(source)) {
       const fresh = page.getElementById(part.id);
       if (fresh && fresh.outerHTML !== shown.get(part.id) && !inUse(part)) swap(part, fresh);
     }
+    document.dispatchEvent(new Event("refreshed"));
   }
 
   async function follow() {

@@ -1,4 +1,4 @@
-// A recorded match as a row of frames. There are no rules here: replay_data.py has worked everything out.
+// A recorded match as a row of frames. There are no rules here: views.py has worked everything out.
 "use strict";
 
 const byId = (/** @type {string} */ id) => document.getElementById(id);
@@ -13,6 +13,7 @@ function framesOf(story) {
       done: hand.steps.slice(0, move),
       step: hand.steps[move - 1],
       ended: move > hand.steps.length,
+      scores: move > hand.steps.length ? hand.scores : (story.hands[number - 1] ?? story).scores,
     })),
   );
   const places = story.faults.map((fault) => frameAt(frames, fault.hand, fault.move));
@@ -29,22 +30,17 @@ function frameAt(frames, /** @type {number} */ number, /** @type {number} */ mov
   return Math.max(0, frames.findLastIndex((at) => at.number < number || (at.number === number && at.move <= move)));
 }
 
-function tableFor(/** @type {HTMLElement} */ felt, { labels, sides, drawing, hands: [hand] }) {
-  const boneyardSize = drawing ? hand.boneyard.length : 0;
-  return createTable(felt, { labels, sides, handSize: hand.dealt[0].length, boneyardSize });
-}
-
 /**
  * @param {number | null} viewer  The seat whose view it is, or null for all hands.
  * @returns {TableState}
  */
-function tableState({ hand, done, step, ended, faults, forfeited }, viewer) {
+function tableState({ hand, done, step, ended, scores, faults, forfeited }, viewer) {
   const counted = ended && hand.end !== "forfeit";
   const shown = (tiles, open) => tiles.map((tile) => (open ? tile : null));
   const isPlay = (any) => any.act === "play";
   const racks = hand.dealt.map((dealt, seat) => {
     const last = done.findLast((past) => past.seat === seat);
-    const lacks = last?.lacks.length ? `has no ${last.lacks.join(",")}` : "";
+    const lacks = last?.lacks.length ? `no ${last.lacks.join(",")}` : "";
     return {
       tiles: shown(last?.held ?? dealt, viewer === null || viewer === seat || counted),
       fresh: step?.act === "draw" ? step.tile : null,
@@ -55,6 +51,7 @@ function tableState({ hand, done, step, ended, faults, forfeited }, viewer) {
   });
   return {
     racks,
+    scores,
     plays: hand.steps.filter(isPlay),
     laid: done.filter(isPlay).length,
     fresh: step?.act === "play",

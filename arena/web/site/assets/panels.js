@@ -3,7 +3,7 @@
 
 const story = JSON.parse(byId("story").textContent);
 const frames = framesOf(story);
-const table = tableFor(byId("table"), story);
+const table = createTable(byId("table"), story.seating);
 
 const knows = (/** @type {number} */ seat) => viewer === null || viewer === seat;
 
@@ -33,7 +33,7 @@ function describeChoice({ choices, time }) {
   return time ? `Chosen in ${time} from ${choices.join(", ")}.` : "The arena played for this seat, which has forfeited.";
 }
 
-function drawSheet({ number, ended, forfeited }) {
+function drawSheet({ number, ended, scores, forfeited }) {
   const scored = ended ? number : number - 1;
   byId("sheet").querySelectorAll("tbody tr").forEach((row, at) => {
     row.classList.toggle("ahead", at > scored);
@@ -41,8 +41,8 @@ function drawSheet({ number, ended, forfeited }) {
     markCurrent(row, at === number);
   });
   byId("sheet").querySelectorAll("tfoot td").forEach((cell, side) => {
-    cell.firstChild.textContent = story.hands[scored]?.scores[side] ?? 0;
-    cell.classList.toggle("forfeited", forfeited.some((seat) => story.sides[seat] === side));
+    cell.firstChild.textContent = scores[side];
+    cell.classList.toggle("forfeited", forfeited.some((seat) => story.seating.sides[seat] === side));
   });
 }
 
@@ -53,7 +53,7 @@ function drawMoves({ number, move }) {
     const row = (seat, label, ...content) =>
       element(
         "a",
-        { href: linkTo(number, frame.move), className: `side-${story.sides[seat]}${frame.move > move ? " ahead" : ""}` },
+        { href: linkTo(number, frame.move), className: `side-${story.seating.sides[seat]}${frame.move > move ? " ahead" : ""}` },
         element("span", { className: "number" }, label),
         element("i", { className: "chip", title: story.seats[seat] }, `${seat}`),
         ...content,
@@ -105,4 +105,8 @@ function drawMarks() {
   for (const part of document.querySelectorAll("#review [data-seat]")) {
     part.toggleAttribute("hidden", !knows(Number(part.dataset.seat)));
   }
+  byId("review")?.toggleAttribute("hidden", !document.querySelector("#review [data-seat]:not([hidden])"));
+  const count = byId("advice-count");
+  const listed = document.querySelectorAll("#review li:not([hidden])").length;
+  if (count) count.textContent = `${listed} ${count.dataset.noun}${listed === 1 ? "" : "s"}`;
 }

@@ -35,23 +35,18 @@ function tieScene(title, { contenders, result }, revealed) {
 function handScene(title, { deciding: story }) {
   const frames = framesOf(story);
   const [felt, caption] = [element("div", {}), element("p", { className: "commentary" })];
-  const scores = story.scores.map(() => element("b", {}));
-  const score = scores.map((points, side) =>
-    element("span", { className: `side-${side}` }, element("bdi", {}, story.labels[side]), points),
-  );
-  const table = tableFor(felt, story);
+  const table = createTable(felt, story.seating);
   const show = (at) => {
     const frame = frames[at];
     table.draw(tableState(frame, null));
     caption.textContent = [describeFrame(story, frame, null), ...frame.faults.map((fault) => fault.text)].join(" ");
-    scores.forEach((points, side) => (points.textContent = (frame.ended ? frame.hand.scores : story.scores)[side]));
     clearTimeout(timer);
     timer = frame.last ? 0 : setTimeout(() => show(at + 1), frame.step ? MOVE_MS : 2 * MOVE_MS);
     finishHand = frame.last ? null : () => show(frames.length - 1);
   };
   show(0);
-  const heading = element("h2", {}, `${title}: the deciding hand`);
-  return [element("div", { className: "scoreline" }, heading, ...score), felt, caption];
+  const heading = element("h2", { className: "over-table" }, `${title}: the deciding hand`);
+  return [heading, felt, caption];
 }
 
 function placeScene({ place, name, record }, revealed) {

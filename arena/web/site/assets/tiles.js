@@ -2,7 +2,7 @@
 "use strict";
 
 // The pips of each number, as places on a 3 by 3 grid that is read row by row.
-const PIPS = [[], [4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 1, 2, 6, 7, 8]];
+const PIPS = ["", "4", "26", "246", "0268", "02468", "012678", "0124678", "01235678", "012345678"];
 
 /**
  * @param {string} name
@@ -29,7 +29,7 @@ function drawTile({ tile, x, y, angle }, fresh) {
   tile.forEach((number, half) => {
     for (const place of PIPS[number]) {
       const [column, row] = [(place % 3) - 1, Math.floor(place / 3) - 1];
-      group.append(shape("circle", { cx: (half - 0.5) * 0.98 + column * 0.245, cy: row * 0.245, r: 0.088 }));
+      group.append(shape("circle", { class: `n${number}`, cx: (half - 0.5) * 0.98 + column * 0.245, cy: row * 0.245, r: 0.088 }));
     }
   });
   return group;
@@ -45,10 +45,10 @@ function drawTile({ tile, x, y, angle }, fresh) {
 function drawRack(svg, tiles, room, fresh) {
   const pitch = 1.12;
   svg.setAttribute("viewBox", `0 0 ${room * pitch} 2`);
-  svg.setAttribute("preserveAspectRatio", "xMinYMid");
+  svg.setAttribute("preserveAspectRatio", "xMidYMid");
   svg.setAttribute("aria-label", tiles.includes(null) ? `${tiles.length} face down` : nameTiles(tiles));
   svg.replaceChildren(
-    ...tiles.map((tile, at) => drawTile({ tile, x: at * pitch + 0.5, y: 1, angle: 90 }, `${tile}` === `${fresh ?? ""}`)),
+    ...tiles.map((tile, at) => drawTile({ tile, x: (at + (room - tiles.length + 1) / 2) * pitch, y: 1, angle: 90 }, `${tile}` === `${fresh ?? ""}`)),
   );
 }
 
