@@ -3,15 +3,17 @@
 from hypothesis import strategies as st
 
 from arena.dominoes import Match, Rules
-from arena.dominoes.rules import CHOICES, PRESETS
+from arena.dominoes.rules import CHOICES, SEATINGS
 
 
 @st.composite
 def any_rules(draw):
-    players, teams = draw(st.sampled_from(list(PRESETS.values())))
+    seating = draw(st.sampled_from(list(SEATINGS.values())))
     options = {key: draw(st.sampled_from(choices)) for key, choices in CHOICES.items()}
-    size, target = draw(st.integers(1, 28 // players)), draw(st.integers(1, 120))
-    return Rules(players, teams, size, target, subtract_own=draw(st.booleans()), **options)
+    most = {"double-six": 28, "double-nine": 55}[options["tiles"]] // seating["players"]
+    size, target = draw(st.integers(1, most)), draw(st.integers(1, 6 if options["score"] == "hands" else 120))
+    subtract_own, capicua = options["score"] == "others" and draw(st.booleans()), draw(st.sampled_from([0, 25]))
+    return Rules(hand_size=size, target=target, subtract_own=subtract_own, capicua=capicua, **seating, **options)
 
 
 def heaviest(moves):

@@ -1,7 +1,7 @@
 """`Rules` holds the options of the game, and the functions score a hand and rank the sides under them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any, NamedTuple
 
 from arena.dominoes.tiles import SETS, TileSet, tile_set
@@ -122,7 +122,7 @@ def score_block(rules: Rules, pips: Sequence[int], leader: int, blocker: int) ->
 
 def nearest_preset(rules: Rules) -> str:
     """Return the preset that the rules have the most of, among those that they wholly fit."""
-    fitting = [name for name, preset in PRESETS.items() if preset.items() <= vars(rules).items()]
+    fitting = [name for name, preset in PRESETS.items() if preset.items() <= asdict(rules).items()]
     return max(fitting, key=lambda name: len(PRESETS[name]))
 
 
@@ -130,8 +130,8 @@ def options_beyond(rules: Rules, preset: str) -> dict[str, object]:
     """Return the options that must be given with the preset, to make these rules."""
     own = PRESETS[preset]
     seats = {key: getattr(rules, key) for key in ("players", "teams")}
-    usual = vars(Rules(**seats)) | own
-    return {key: value for key, value in vars(rules).items() if value != usual[key]}
+    usual = asdict(Rules(**seats)) | own
+    return {key: value for key, value in asdict(rules).items() if value != usual[key]}
 
 
 def rank_sides(scores: Sequence[int], forfeited: Collection[int] = ()) -> list[int]:

@@ -216,7 +216,7 @@ def are_rules_fixed(store: Store) -> bool:
 
 
 def _require_same_rules(league: League) -> None:
-    stored, now = vars(league.store.info().rules), vars(league.settings.rules)
+    stored, now = asdict(league.store.info().rules), asdict(league.settings.rules)
     if stored != now and are_rules_fixed(league.store):
         changed = ", ".join(f"{key} was {old}" for key, old in stored.items() if old != now[key])
         raise InputError(

@@ -66,7 +66,7 @@ class ListedBot(Struct):
             restored=self.restored,
             counts_from=self.counts_from,
             disqualified=self.disqualified,
-            partner=self.partner and Entry(self.partner.name, self.partner.sha256),
+            partner=Entry(self.partner.name, self.partner.sha256) if self.partner else None,
         )
 
 
@@ -199,7 +199,7 @@ def _under_todays_name(act: Act) -> Act:
 
 def _listed_bot(bot: int, entry: Entry) -> ListedBot:
     facts = {key: getattr(entry, key) for key in ListedBot.__struct_fields__ if key not in ("id", "author", "partner")}
-    partner = entry.partner and ListedPartner(entry.partner.name, entry.partner.sha256)
+    partner = ListedPartner(entry.partner.name, entry.partner.sha256) if entry.partner else None
     return ListedBot(**facts, id=bot, author=entry.public_author, partner=partner)
 
 

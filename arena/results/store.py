@@ -96,7 +96,7 @@ class Entry:
             env=bot.env,
             browser_play=manifest.browser_play,
             commit=version.commit,
-            partner=bot.partner and cls.of(bot.partner),
+            partner=cls.of(bot.partner) if bot.partner else None,
         )
 
 

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from arena.dominoes.exported import Mismatch, read_as
+from arena.dominoes.rules import LATER_OPTIONS, Rules
 from arena.errors import InputError
 from arena.results import format_1
 from arena.results.league_results import with_bracket
@@ -64,7 +65,10 @@ class LeaderboardFiles:
     def difference(self, board: Leaderboard, ignored: Collection[str] = ()) -> str | None:
         """Describe the first difference between the JSON and `board`, if there is one."""
         due = {key: value for key, value in asdict(board).items() if key not in ignored}
-        return _difference(self.claim, due, "", _OPTIONAL[self.method])
+        claim = self.claim
+        if isinstance(rules := claim.get("rules"), dict):  # An option that isn't named is at its default.
+            claim = claim | {"rules": {key: getattr(Rules(), key) for key in LATER_OPTIONS} | rules}
+        return _difference(claim, due, "", _OPTIONAL[self.method])
 
     def check(
         self, snapshot: Snapshot, first_release: bool, ignored: Collection[str] = (), knockout: Snapshot | None = None

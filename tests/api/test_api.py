@@ -145,11 +145,10 @@ def test_the_documented_search_plays_to_win_from_every_seat(preset, monkeypatch)
     (example,) = (block for block in documented_examples() if "def search" in block)
     monkeypatch.setattr("arena.api.run", lambda *bots, **settings: None)  # The next test plays its tournament.
     exec(example, names := {})
-    players, teams = PRESETS[preset]
-    rules = Rules(players=players, teams=teams)
+    rules = Rules(**PRESETS[preset])
 
     def points_for_its_side(hand, move):
-        own_seats = {hand.seat, (hand.seat + 2) % 4} if teams else {hand.seat}
+        own_seats = {hand.seat, (hand.seat + 2) % 4} if rules.teams else {hand.seat}
         hand.play(move)
         while hand.moves:
             hand.play(max(hand.moves, key=sum))

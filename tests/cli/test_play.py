@@ -44,7 +44,7 @@ def read_until(process, text):
 def test_it_tells_the_whole_match_and_hides_what_others_drew(preset, game, seat):
     flags = ["--preset", preset, "--rule", f"game={game}", "--seat", seat, "--seed", "told"]
     said = arena("play", write("first.py", FIRST_MOVE_BOT), *flags, input=FIRST_MOVES).stdout
-    match = first_moves_match(Rules(*PRESETS[preset], game=game), "told")
+    match = first_moves_match(Rules(**PRESETS[preset], game=game), "told")
     names = ["You", "first", "first-2", "first-3"][: match.rules.players]
     expected = []
     for event in (event for hand in match.hands for event in hand.events):

@@ -6,6 +6,7 @@ import dominoes
 import pytest
 
 from arena.dominoes import Deal, Match, Rules
+from arena.dominoes.rules import SEATINGS
 
 
 def their_game(hand, players):
@@ -27,8 +28,10 @@ def their_moves(game):
     return moves
 
 
-@pytest.mark.parametrize("rules", [Rules(), Rules(players=4, teams=True)], ids=["duel", "teams"])
-def test_three_thousand_hands_agree(rules):
+@pytest.mark.parametrize("score", ["others", "all"])
+@pytest.mark.parametrize("seating", ["duel", "teams"])
+def test_three_thousand_hands_agree(seating, score):
+    rules = Rules(**SEATINGS[seating], score=score)
     dice = random.Random(5)
     for number in range(3000):
         hand = Match(rules, Deal.from_seed("oracle", number)).next_hand()
@@ -45,5 +48,5 @@ def test_three_thousand_hands_agree(rules):
             assert game.result.points == 0
         else:
             # They sign the points by side, and count the winner's own pips too.
-            own = sum(hand.pips()[winner::2])
+            own = 0 if score == "all" else sum(hand.pips()[winner::2])
             assert game.result.points == (points + own) * (-1) ** winner

@@ -41,7 +41,7 @@ class Stacked:
     def __init__(self, *tiles):
         self.tiles = [*tiles, *(tile for tile in TILES if tile not in tiles)]
 
-    def deck(self, hand_number):
+    def deck(self, hand_number, tile_set):
         return bytes(map(TILES.index, self.tiles))
 
 
@@ -62,8 +62,18 @@ def fitting(tiles, ends):
     return sorted({move for tile in tiles for move in (tile, tile[::-1]) if move[0] in ends}, reverse=True)
 
 
+def fitted_both_ends(hand):
+    """Whether the last tile was the two different numbers that were open before it."""
+    lead, *plays = (event.tile for event in hand.events if event.act == "play")
+    ends = list(lead)
+    for against, opened in plays[:-1]:
+        ends[ends.index(against)] = opened
+    return bool(plays) and ends[0] != ends[1] and sorted(ends) == sorted(plays[-1])
+
+
 def follow(rules, hand, dice):
     """Play a hand at random beside a plain model of the table. Returns what each seat has left."""
+    whole = [(a, b) for a in range(7 if rules.tiles == "double-six" else 10) for b in range(a + 1)]
     held = [list(hand.tiles(seat)) for seat in range(rules.players)]
     boneyard, line, ends, seat, seen = list(hand.boneyard), [], [], hand.leader, 0
     assert all(len(tiles) == rules.hand_size for tiles in held)
@@ -89,7 +99,7 @@ def follow(rules, hand, dice):
             else:
                 seat = (seat + 1) % rules.players
         seen = len(hand.events)
-        assert sorted([*line, *hand.boneyard, *(t for s in range(rules.players) for t in hand.tiles(s))]) == list(TILES)
+        assert sorted([*line, *hand.boneyard, *(t for s in range(rules.players) for t in hand.tiles(s))]) == whole
     assert hand.events[-1].act != "pass"
     assert hand.result.end == ("block" if all(held) else "domino")
     if all(held):
@@ -116,14 +126,17 @@ def test_every_game_keeps_its_tiles_its_moves_its_scores_and_its_leads(rules, se
         from_leader = [(hand.leader + step) % rules.players for step in range(rules.players)]
         from_last = [(last + step) % rules.players for step in range(rules.players)]
         order = from_last if rules.tie == "blocker" else from_leader
-        lowest = list(dict.fromkeys(s % rules.sides for s in order if by_side[s % rules.sides] == min(by_side)))
+        counted = pips if rules.block == "seat" else [by_side[s % rules.sides] for s in range(rules.players)]
+        lowest = list(dict.fromkeys(s % rules.sides for s in order if counted[s] == min(counted)))
         if end == "domino":
             assert winner == last % rules.sides
         else:
             assert winner == (None if len(lowest) > 1 and rules.tie == "none" else lowest[0])
         leader = (hand.leader + 1) % rules.players
         if winner is not None:
-            assert points == sum(by_side) - by_side[winner] * (2 if end == "block" and rules.subtract_own else 1)
+            others = max(0, sum(by_side) - by_side[winner] * (2 if end == "block" and rules.subtract_own else 1))
+            bonus = rules.capicua if end == "domino" and fitted_both_ends(hand) else 0
+            assert points == {"others": others, "all": sum(pips), "hands": 1}[rules.score] + bonus
             scores[winner] += points
             if rules.next_lead == "winner":
                 winners = [seat for seat in from_leader if seat % rules.sides == winner]

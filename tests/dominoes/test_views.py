@@ -32,7 +32,7 @@ def test_a_guess_looks_to_its_seat_just_like_the_real_hand(rules, seed):
     for turn in list(turns(rules, seed))[:60]:
         guess = guess_hand(turn, dice)
         assert view_turn(guess, turn.scores, turn.move_ms, turn.bank_ms) == turn
-        assert sorted(guess.deck) == list(range(28))
+        assert sorted(guess.deck) == list(range(28 if rules.tiles == "double-six" else 55))
 
 
 def test_in_the_block_game_every_layout_that_fits_is_equally_likely():

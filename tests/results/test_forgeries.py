@@ -145,7 +145,9 @@ def test_the_commitment_is_as_the_docs_give_it(honest):
     schedule, before = json.loads((honest / "schedule.json").read_text()), None
     copied = "number seed_sha256 tables first_deal pairing stage afresh rated sandbox shared_deals"
     for listed in schedule["rounds"]:
-        facts = {key: listed[key] for key in copied.split()} | {"before": before, "rules": schedule["rules"]}
+        facts = {key: listed[key] for key in copied.split()} | {"before": before}
+        defaults = {"tiles": "double-six", "score": "others", "block": "side", "capicua": 0}
+        facts["rules"] = dict(schedule["rules"].items() - defaults.items())
         facts["limits"] = [listed["limits"][key] for key in ("move_ms", "bank_ms", "start_ms", "memory_mb")]
         facts["field"] = [[schedule["bots"][at]["id"], schedule["bots"][at]["sha256"]] for at in listed["field"]]
         facts["deals"] = listed["planned_deals"] or listed["deals"]

@@ -129,6 +129,17 @@ def test_format_4_keeps_each_competition_with_its_state_and_its_marks():
     said = " ".join(verify("4/served-site"))
     assert "Final 1: The standings follow" in said
     assert "Not checked: knockout 3, which isn't revealed" in said
+    assert holds(exported("4/cuban"), lines_of("4/cuban.jsonl"))
+    arena("verify", "4/cuban")
+
+
+@needs("bwrap")
+def test_format_4_keeps_its_keys_and_a_visitors_game():
+    keys = json.loads(Path("4/served-keys.json").read_text())
+    Path("4/served", keys["game"]).touch()  # Otherwise its week would be over.
+    with serving("4/served") as server:
+        assert server.visitor(keys["ann"]).json("api/me")["name"] == "ann"
+        assert holds(server.stranger.json(f"{keys['game']}/screen"), keys["screen"])
 
 
 @pytest.mark.parametrize(("acts", "is_out"), [(["withdraw", "open"], True), (["open", "withdraw"], False)])

@@ -107,7 +107,7 @@ def test_a_file_is_checked_for_repeats_seatings_and_shared_deals():
         (b"\n[1]", "Line 2 of bad isn't a JSON object"),
         (b'{"a": ' + b"[" * 100_000, "isn't a JSON object"),
         (b'{"format": 1}', "isn't a match from"),
-        (b'{"format": 2, "match": 0}', "has format 2.*Upgrade"),
+        (b'{"format": 3, "match": 0}', "has format 3.*Upgrade"),
         (gzip.compress(b" " * 1000)[:-9], "cut short"),
     ],
     ids=range(7),

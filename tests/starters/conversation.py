@@ -18,7 +18,7 @@ ODDITIES = {
     "rules": "é" * 300,
     "hand": [True, -1, msgpack.ExtType(7, b"12345"), *range(300)],
 }
-RULES = Rules(4, True, 6, 150, "draw", "double-six", "winner", False, "blocker")
+RULES = Rules(4, True, 12, 400, "draw", "double-six", "winner", False, "blocker", "double-nine", "all", "seat", 25)
 
 
 def conversation(seat=1, seed=2**32 - 1):

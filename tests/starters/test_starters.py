@@ -16,7 +16,7 @@ import trio
 
 from arena.dominoes import Deal, Rules
 from arena.dominoes.limits import Limits
-from arena.dominoes.rules import PRESETS
+from arena.dominoes.rules import CLUB_GAMES, SEATINGS
 from arena.play.launch import Conditions
 from arena.play.player import Player
 from arena.play.referee import Referee
@@ -161,7 +161,8 @@ def play_every_table(field, games):
 
 def test_they_play_each_other_in_every_game(field):
     """Every table of a round robin, without its hundreds of launches. With teams, partners differ too."""
-    games = [Rules(*PRESETS[preset], game=game, target=1) for preset in PRESETS for game in ("block", "draw")]
+    games = [Rules(**seating, game=game, target=1) for seating in SEATINGS.values() for game in ("block", "draw")]
+    games += [Rules(**club | {"target": 1}) for club in CLUB_GAMES.values()]
     # A supervisor kills every other child of its process.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as elsewhere:
         elsewhere.submit(play_every_table, field, games).result()

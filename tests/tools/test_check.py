@@ -18,7 +18,7 @@ def marked(done, mark):
 
 def test_a_good_bot_gets_a_tick_for_everything():
     done = arena("check", "random")
-    assert len(marked(done, "✓")) == 17
+    assert len(marked(done, "✓")) == 20
     assert "✓ plays teams, draw" in done.stdout
     assert not marked(done, "!")
     assert not list(Path().iterdir())

@@ -67,7 +67,7 @@ class OpenGame:
         for hand in hands:
             hand.events = [msgspec.structs.replace(e, ms=None) if e.seat == SEAT else e for e in hand.events]
         return ExportedMatch(
-            format=format_for(rules),
+            format=format_for(rules, has_partners=rules.teams),
             match=0,
             deal=0,
             rules=rules,

@@ -7,8 +7,9 @@ static void pair(Pair pair) {
 }
 
 Pair choose(const Turn *t, const Rules *r, char note[NOTE_SIZE]) {
-    printf("%d %s %d %d %s %s %s %s %s %d", r->players, r->teams ? "true" : "false", r->hand_size, r->target, r->game,
-           r->first_lead, r->next_lead, r->subtract_own ? "true" : "false", r->tie, t->seat);
+    printf("%d %s %d %d %s %s %s %s %s", r->players, r->teams ? "true" : "false", r->hand_size, r->target, r->game,
+           r->first_lead, r->next_lead, r->subtract_own ? "true" : "false", r->tie);
+    printf(" %s %s %s %d %d", r->tiles, r->score, r->block, r->capicua, t->seat);
     for (int i = 0; i < t->hand_count; i++) pair(t->hand[i]);
     pair(t->ends);
     for (int i = 0; i < t->move_count; i++) pair(t->moves[i]);

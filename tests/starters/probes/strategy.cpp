@@ -15,6 +15,7 @@ static void print(const auto &...values) { (print_one(values), ...); }
 
 Play choose(const Turn &t, const Rules &r, std::mt19937 &) {
     print(r.players, r.teams, r.hand_size, r.target, r.game, r.first_lead, r.next_lead, r.subtract_own, r.tie);
+    print(r.tiles, r.score, r.block, r.capicua);
     print(t.seat, t.hand, t.ends, t.moves, t.events, t.counts, t.boneyard, t.scores, t.move_ms, t.bank_ms, '\n');
     return {t.moves[0]};
 }

@@ -1,26 +1,20 @@
-"""Playing the bots in the browser."""
+"""Playing the bots on a server, without the page."""
 
 import json
+import os
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-import trio
-from playwright.sync_api import expect, sync_playwright
 
-from arena.dominoes import Rules
-from arena.dominoes.limits import Limits
-from arena.play.launch import Conditions
-from arena.web.server import games as game_module
-from arena.web.server.games import MOST_FOR_AN_ADDRESS, GameList
-from arena.web.server.refusals import Refusal
-from tests.programs.inputs import find_bot
-from tests.support import FIRST_MOVE_BOT, needs, stored_matches, wait_until
+from tests.support import FIRST_MOVE_BOT, arena, needs, stored_matches, wait_until, write
 from tests.web.server.serving import archive, edit_config, make_league, serving
-from tests.web.site.browsing import launch, serious_faults
 
 pytestmark = [needs("bwrap"), pytest.mark.xdist_group("games")]
 WHERE = "import os\nfrom arena.sdk import run\nrun(lambda turn: (turn.moves[0], os.getcwd()))"
+COACH = "from arena.sdk import run\nrun(lambda t: (t.moves[-1], '', [0.0] * (len(t.moves) - 1) + [1.0]))"
 NAME = "<b>ann</b>"
 
 
@@ -41,12 +35,22 @@ def start(server, bot=NAME):
     return server.stranger.post("games", data={"seat1": bot, "seat2": bot})
 
 
+def new_game(server, bot=NAME):
+    return start(server, bot).headers["Location"].removeprefix("./")
+
+
+def go_on(server, game, screen):
+    move = screen["choices"][0]["move"] if screen["status"] == "turn" else "next"
+    assert server.stranger.post(f"{game}/move", data={"step": screen["step"], "move": move}).status_code == 200
+    return screen_of(server, game)
+
+
 def screen_of(server, game):
     return wait_until(lambda: (screen := server.stranger.json(f"{game}/screen"))["status"] != "waiting" and screen)
 
 
 def test_a_whole_game_shows_only_its_own_seat_refuses_stale_moves_and_is_not_rated(server):
-    visitor, game, turns = server.stranger, start(server).headers["Location"].removeprefix("./"), []
+    visitor, game, turns = server.stranger, new_game(server), []
     replay = game.replace("games", "game-replays")
     assert visitor.get(replay).status_code == 404
     while (screen := screen_of(server, game))["status"] != "over":
@@ -56,7 +60,8 @@ def test_a_whole_game_shows_only_its_own_seat_refuses_stale_moves_and_is_not_rat
         assert screen_of(server, game) == screen
         sent = [visitor.post(f"{game}/move", data={"step": screen["step"], "move": move}) for _ in range(2)]
         assert [response.status_code for response in sent] == [200, 409]
-    hands = json.loads(re.search(r'id="story">(.*?)</script>', visitor.get(replay).text)[1])["hands"]
+    page = visitor.get(replay).raise_for_status().text
+    hands = json.loads(re.search(r'id="story">(.*?)</script>', page)[1])["hands"]
     assert turns
     assert screen["sheet"] == [hand["scores"] for hand in hands]
     assert max(screen["sheet"][-1]) >= 40
@@ -75,7 +80,7 @@ def test_a_whole_game_shows_only_its_own_seat_refuses_stale_moves_and_is_not_rat
 def test_an_entrant_can_stay_out_and_the_organiser_can_turn_games_off(server):
     assert "shy" not in server.stranger.get("play").text
     assert start(server, "shy").status_code == 400
-    game = start(server).headers["Location"].removeprefix("./")
+    game = new_game(server)
     edit_config(server.folder, "browser_play = false")
     wait_until(lambda: server.stranger.get("play").status_code == 403)
     assert start(server).status_code == 403
@@ -84,57 +89,47 @@ def test_an_entrant_can_stay_out_and_the_organiser_can_turn_games_off(server):
     wait_until(lambda: server.stranger.get("play").status_code == 200)
 
 
-async def test_games_are_capped_and_an_idle_one_ends_and_frees_its_place(monkeypatch):
-    monkeypatch.setattr(game_module, "IDLE_SECONDS", 0.1)
-    games, before = GameList(), set(psutil.Process().children(recursive=True))
-    seating = Conditions(Rules(), Limits()), {1: find_bot("house:heavy")}, "address"
-    async with trio.open_nursery() as tasks:
-        first, *others = (games.get(games.start(*seating, tasks)) for _ in range(MOST_FOR_AN_ADDRESS))
-        with pytest.raises(Refusal, match="Too many games"):
-            games.start(*seating, tasks)
-        for game in others:
-            game.end("You left the game.")
-    assert "Nothing was played" in first.screen().text
-    assert set(psutil.Process().children(recursive=True)) <= before
-    async with trio.open_nursery() as tasks:
-        games.get(games.start(*seating, tasks)).end("You left the game.")
+def test_forty_people_at_one_address_each_have_a_game_and_no_process_waits_for_them(server):
+    games = [new_game(server) for _ in range(40)]
+    with ThreadPoolExecutor(40) as threads:
+        screens = list(threads.map(lambda game: screen_of(server, game), games))
+    assert {screen["status"] for screen in screens} <= {"turn", "hand over", "over"}
+    assert not any(screen["notices"] for screen in screens)
+
+    def bots():
+        children = psutil.Process(server.process.pid).children(recursive=True)
+        return [child for child in children if "bwrap" in child.as_dict(["name"]).values()]
+
+    wait_until(lambda: not bots())
+    listed = re.findall(r'href="[^"]*(games/\w+)"', server.stranger.get("play").text)
+    assert listed == games[::-1][:20]
+    assert "games/" not in server.visitor().get("play").text
 
 
-@needs("chromium")
-def test_a_visitor_plays_by_touch_keyboard_and_dragging_on_a_phone_and_watches_the_replay(server):
-    with sync_playwright() as playwright, launch(playwright) as browser:
-        page, errors = browser.new_page(viewport={"width": 360, "height": 640}, has_touch=True), []
-        page.on("pageerror", errors.append)
-        page.set_default_timeout(120_000)
-        page.goto(server.url)
-        page.get_by_role("link", name="Play", exact=True).click()
-        assert not serious_faults(page)
-        page.get_by_role("button", name="Deal").click()
-        game, moves = page.locator("#game:is([data-status=turn], [data-status*=over])"), 0
-        while (status := game.get_attribute("data-status")) != "over":
-            step = page.request.get(f"{page.url}/screen").json()["step"]
-            if status == "hand over":
-                page.keyboard.press("Enter")
-            else:
-                if moves == 0:
-                    shown = page.locator("#game").inner_html()
-                    page.reload()
-                    assert game.inner_html() == shown
-                    assert not serious_faults(page)
-                    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-                tile = page.locator("#hand [aria-disabled=false]").first
-                (lambda: page.keyboard.press("Enter"), tile.tap, lambda tile=tile: tile.drag_to(page.locator("#line")))[
-                    moves % 3
-                ]()
-                if page.locator("#hand [aria-pressed=true]").count():
-                    page.get_by_role("button", name="On the").last.tap()
-                moves += 1
-            wait_until(lambda step=step: page.request.get(f"{page.url}/screen").json()["step"] == step + 1)
-        expect(page.get_by_role("status")).to_contain_text("the match")
-        assert moves
-        assert page.locator("#sheet tbody tr").count()
-        assert NAME in page.locator("#sheet").inner_text()
-        page.get_by_role("link", name="Watch the replay").click()
-        expect(page.locator("#viewer")).to_be_visible()
-        assert not errors
-        assert not serious_faults(page)
+def test_a_game_outlives_a_restart_and_a_rename_is_reviewed_only_when_over_and_is_forgotten_after_a_week():
+    key = make_league("contest", 'coach = "wise"', rules=["target=40"])
+    arena("submit", write("wise.py", COACH), "--league", "contest", "--benchmark")
+    arena("submit", write("first.py", FIRST_MOVE_BOT), "--league", "contest")
+    with serving("contest") as server:
+        server.visitor(key).act("organiser/pause")
+        game, old = new_game(server, "first"), new_game(server, "first")
+        before = go_on(server, game, screen_of(server, game))
+    arena("league", "rename", "contest", "first", "later")
+    for kept, days in ((game, 6.9), (old, 7.1)):
+        os.utime(f"contest/{kept}", (time.time() - days * 86_400,) * 2)
+    with serving("contest") as server:
+        visitor, replay = server.stranger, game.replace("games", "game-replays")
+        assert visitor.get(old).status_code == 404
+        screen = screen_of(server, game)
+        assert json.dumps(screen) == json.dumps(before).replace("first", "later")
+        while screen["status"] != "over":
+            assert visitor.post(f"{replay}/review").status_code == 404
+            screen = go_on(server, game, screen)
+        assert "Show my mistakes" in visitor.get(replay).text
+        for _ in range(2):
+            visitor.act(f"{replay}/review")
+        page = visitor.get(replay).text
+        assert "Show my mistakes" not in page
+        assert 'id="review"' in page
+        visitor.act(f"{game}/leave")
+        assert visitor.get(game).status_code == 404

@@ -120,6 +120,7 @@ def requests_to_try(contest):
         "/games/{token}/move": [("POST games/guess/move", [404] * 4)],
         "/games/{token}/leave": [("POST games/guess/leave", [404] * 4)],
         "/game-replays/{token}": [("GET game-replays/guess", [404] * 4)],
+        "/game-replays/{token}/review": [("POST game-replays/guess/review", [404] * 4)],
         "/api/openapi.json": [("GET api/openapi.json", ANYONE)],
         "/api/league": [("GET api/league", ANYONE)],
         "/api/me": [("GET api/me", (401, 200, 200, 200))],

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from arena.dominoes import TILES, Rules
+from arena.dominoes import Rules
 from tests.simulation import Character, field_of, league, publish, tournament
 from tests.support import exported, needs
 from tests.web.site.browsing import launch
@@ -150,10 +150,10 @@ def test_on_a_phone_in_the_dark_without_javascript(visit):
     expect(page.locator("h1")).to_have_text("Spring Cup")
 
 
-def whole_line(dice):
-    """All 28 tiles in an order that could be played, with each on an arm."""
+def long_line(dice, tiles, length):
+    """That many of the tiles, in an order that could be played, with each on an arm."""
     while True:
-        lead, *rest = dice.sample(TILES, len(TILES))
+        lead, *rest = dice.sample(tiles, len(tiles))
         ends, plays, bias = list(lead), [{"tile": lead, "arm": None}], dice.choice([0, 0.5, 1])
         while fits := [(tile, arm) for tile in rest for arm in (0, 1) if ends[arm] in tile]:
             wanted = dice.random() < bias
@@ -161,7 +161,7 @@ def whole_line(dice):
             rest.remove(tile)
             plays.append({"tile": (ends[arm], sum(tile) - ends[arm]), "arm": arm})
             ends[arm] = sum(tile) - ends[arm]
-        if not rest:
+        if len(plays) >= length:
             return plays
 
 
@@ -170,10 +170,11 @@ def halves(placed):
     return [(placed["x"] - dx, placed["y"] - dy), (placed["x"] + dx, placed["y"] + dy)]
 
 
-def test_any_line_of_28_tiles_is_laid_end_to_end_and_never_meets_itself(visit):
+@pytest.mark.parametrize(("tiles", "length"), [("double-six", 28), ("double-nine", 49)])
+def test_the_longest_lines_are_laid_end_to_end_and_never_meet_themselves(visit, tiles, length):
     page = visit(tournament("out", field_of(2), deals=1), "replays/0.html")
     dice = random.Random(1)
-    lines = [whole_line(dice) for _ in range(60)]
+    lines = [long_line(dice, Rules(tiles=tiles).tile_set.tiles, length) for _ in range(60)]
     for reach in (7, 10, 13):
         layouts = page.evaluate("([lines, reach]) => lines.map((line) => layLine(line, reach))", [lines, reach])
         for plays, layout in zip(lines, layouts, strict=True):

@@ -130,6 +130,25 @@ def test_a_cell_and_an_opponents_row_lead_to_that_pairs_matches(visit, contest):
     expect(page.locator("#place")).to_have_text("Hand 1, deal")
 
 
+def test_the_standings_are_searched_and_sorted_and_two_bots_are_picked_by_name(visit, contest):
+    page, rows = visit("index.html", 360, 640), [row for row in contest.board["standings"] if row["rated"]]
+    names = page.locator(".standings tbody tr:visible th a")
+    third = names.nth(2).bounding_box()
+    assert third["y"] + third["height"] <= 640
+    ranked = names.all_inner_texts()
+    page.get_by_role("button", name="Bot", exact=True).click()
+    expect(names).to_have_text(sorted(ranked, key=str.casefold))
+    page.get_by_role("button", name="Rating", exact=True).dblclick()
+    expect(names).to_have_text([*(row["bot"] for row in reversed(rows)), "newcomer"])
+    page.locator("#find").fill("NEWC")
+    expect(names).to_have_text(["newcomer"])
+    for select, row in zip(page.locator("#pick-two select").all(), rows[2:4], strict=True):
+        select.select_option(label=row["bot"])
+    page.locator("#pick-two button").click()
+    page.wait_for_url("**/pairs/*")
+    assert set(page.locator("h1 a").all_inner_texts()) == {row["bot"] for row in rows[2:4]}
+
+
 def test_a_cell_of_a_large_field_leads_to_its_pair_too(visit, monkeypatch, tmp_path):
     monkeypatch.setattr("arena.web.site.site._MOST_LINKED", 2)
     folder = tournament("out", field_of(4), Rules(target=10), deals=1)
