@@ -49,7 +49,7 @@ def identical_choices(store: Store) -> list[list[str]]:
 
 def identical_groups(entrants: Sequence[Entrant], choices: Mapping[str, Choices] | None = None) -> list[list[str]]:
     """Group the entrants by their choices. A version that hasn't answered every position goes by its files."""
-    entries = [entrant.current for entrant in entrants if entrant.current]
+    entries = [entrant.current for entrant in entrants if entrant.current and not entrant.merged_into]
     files = contents_hashes(entries)
     known = {sha256: one for sha256, one in (choices or {}).items() if one.answered >= LEAST_POSITIONS}
     asked = sorted((sha256 for sha256 in files if sha256 in known), key=lambda sha256: known[sha256].answered)

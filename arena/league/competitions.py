@@ -98,7 +98,10 @@ def ask_for(league: League, asking: Asking, dry_run: bool = False) -> tuple[Numb
         closes = asking.on_a_server and asking.kind != "marking" and not state.is_past_deadline(now())
         state, sides = state.close() if closes else state, league.settings.rules.sides
         leave_out, revealed = asking.admit is not None, not asking.on_a_server
-        return state.ask(asking.kind, request, roll, sides, now(), leave_out=leave_out, revealed=revealed)
+        state = state.ask(asking.kind, request, roll, sides, now(), leave_out=leave_out, revealed=revealed)
+        if asking.kind == "marking" and not awaited_uploads(league, state.competitions[-1]):
+            _to_mark(league, asking.settings, _admitted_versions(league, admitted))  # This refuses a mere repeat.
+        return state
 
     if dry_run:
         return ask(league.state()).competitions[-1], admitted
@@ -281,8 +284,7 @@ class LeagueCompetition(Competition):
         return replace(report, text="\n\n".join([report.text, *(printable(str(oddity)) for oddity in oddities)]))
 
     def admitted_versions(self) -> dict[int, Entry]:
-        hopeful = [one for one in hopeful_entrants(self.league) if one.admitted or one.id in self._also_admitted]
-        return {one.current_id: one.versions[one.current_id] for one in hopeful if one.current_id is not None}
+        return _admitted_versions(self.league, self._also_admitted)
 
     def _enter(self) -> list[int]:
         versions = self.admitted_versions()
@@ -388,45 +390,9 @@ class Marking(LeagueCompetition):
 
     def enter(self, versions: Mapping[int, Entry]) -> list[int]:
         """Put the benchmarks first, each with enough copies to fill a table, so that every entrant is seated alike."""
-        copies = [
-            bot for bot, entry in versions.items() if entry.benchmark for _ in range(self.settings.rules.sides - 1)
-        ]
-        entrants = [bot for bot, entry in versions.items() if not entry.benchmark]
-        competitions = self.league.state().competitions
-        parts = with_earlier_parts(competitions, last_finished(competitions, "marking"))
-        marked = {bot for part in parts for bot in part.field if bot not in part.withdrawn}
-        lacking = [bot for bot in entrants if bot not in marked]
-        if lacking and lacking != entrants and (settings := self._settings_to_add_to(parts, copies)):
-            self.stored, self.settings = replace(self.stored, adds_to=parts[-1].number), settings
-            return [*copies, *lacking]
+        copies, entrants, adds_to, self.settings = _to_mark(self.league, self.settings, versions)
+        self.stored = replace(self.stored, adds_to=adds_to)
         return [*copies, *entrants]
-
-    def _settings_to_add_to(self, parts: Sequence[NumberedCompetition], copies: Sequence[int]) -> Settings | None:
-        """Return the settings that repeat the first of these markings, or None if something else was asked for."""
-        first, settings = parts[0], self.settings
-        with open_competition(self.league.store, first) as store:
-            rounds, benchmarks = store.rounds(), sum(entry.benchmark for entry in store.entries())
-        deals = sum(round.deals for round in rounds)
-        asked = (settings.deals, settings.duration) in (
-            (deals, None),
-            (first.request.deals, first.request.duration),
-            (self.league.settings.deals, self.league.settings.duration),
-        )
-        if (
-            settings.afresh
-            or not asked
-            or list(first.field[:benchmarks]) != copies
-            or rounds[0].limits != settings.limits
-        ):
-            return None
-        # A late student could have read the tiles of a marking that has been public, so its deals aren't used again.
-        was_served = bool(self.league.store.database.query("SELECT 1 FROM server WHERE address IS NOT NULL"))
-        is_known = any(
-            part.revealed and (was_served or (self.league.folder / part.listed.folder / PUBLISHED).exists())
-            for part in parts
-        )
-        seed = None if is_known or len(rounds) > 1 or rounds[0].pairing != "round-robin" else rounds[0].seed
-        return replace(settings, seed=seed, deals=deals, deals_given=True, duration=None, matches=None)
 
     def describe(self, plan: Plan) -> str:
         added = f"\nIt adds these to marking {self.stored.adds_to}. To mark everyone again, pass --all."
@@ -445,6 +411,52 @@ class Marking(LeagueCompetition):
 
 
 LEAGUE_KINDS: dict[str, type[LeagueCompetition]] = {kind.kind: kind for kind in (Final, LeagueKnockout, Marking)}
+
+
+def _to_mark(
+    league: League, settings: Settings, versions: Mapping[int, Entry]
+) -> tuple[list[int], list[int], int | None, Settings]:
+    """Return a marking's benchmarks and entrants, the number of the marking that it adds to, and its settings."""
+    copies = [bot for bot, entry in versions.items() if entry.benchmark for _ in range(settings.rules.sides - 1)]
+    entrants = [bot for bot, entry in versions.items() if not entry.benchmark]
+    competitions = league.state().competitions
+    parts = with_earlier_parts(competitions, last_finished(competitions, "marking"))
+    marked = {bot for part in parts for bot in part.field if bot not in part.withdrawn}
+    lacking = [bot for bot in entrants if bot not in marked]
+    if lacking == entrants or not (repeating := _settings_to_add_to(league, settings, parts, copies)):
+        return copies, entrants, None, settings
+    if not lacking:
+        raise Conflict("Everyone is marked already. To replace their marks, ask to mark everyone again (--all).")
+    return copies, lacking, parts[-1].number, repeating
+
+
+def _settings_to_add_to(
+    league: League, settings: Settings, parts: Sequence[NumberedCompetition], copies: Sequence[int]
+) -> Settings | None:
+    """Return the settings that repeat the first of these markings, or None if something else was asked for."""
+    first = parts[0]
+    with open_competition(league.store, first) as store:
+        rounds, benchmarks = store.rounds(), sum(entry.benchmark for entry in store.entries())
+    deals = sum(round.deals for round in rounds)
+    asked = (settings.deals, settings.duration) in (
+        (deals, None),
+        (first.request.deals, first.request.duration),
+        (league.settings.deals, league.settings.duration),
+    )
+    if settings.afresh or not asked or list(first.field[:benchmarks]) != copies or rounds[0].limits != settings.limits:
+        return None
+    # A late student could have read the tiles of a marking that has been public, so its deals aren't used again.
+    was_served = bool(league.store.database.query("SELECT 1 FROM server WHERE address IS NOT NULL"))
+    is_known = any(
+        part.revealed and (was_served or (league.folder / part.listed.folder / PUBLISHED).exists()) for part in parts
+    )
+    seed = None if is_known or len(rounds) > 1 or rounds[0].pairing != "round-robin" else rounds[0].seed
+    return replace(settings, seed=seed, deals=deals, deals_given=True, duration=None, matches=None)
+
+
+def _admitted_versions(league: League, also_admitted: Collection[int]) -> dict[int, Entry]:
+    hopeful = [one for one in hopeful_entrants(league) if one.admitted or one.id in also_admitted]
+    return {one.current_id: one.versions[one.current_id] for one in hopeful if one.current_id is not None}
 
 
 def _roll(hopeful: Sequence[Entrant], also_admitted: Collection[int]) -> Roll:

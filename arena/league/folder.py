@@ -279,5 +279,5 @@ def _checked(settings: Settings) -> Settings:
     if settings.limits.move_ms == NO_LIMIT_MS:
         raise InputError("A league needs a move time, or one entrant could stall it for ever. Try 1s.")
     if settings.late_until and not (settings.deadline and settings.deadline <= settings.late_until):
-        raise InputError("late_until is the end of the late period, so it needs a deadline that isn't after it.")
+        raise InputError("The late period (late_until) needs a deadline, and can't end before it.")
     return settings

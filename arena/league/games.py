@@ -24,7 +24,7 @@ _FILE = "game.json"
 
 class NoSuchGame(InputError):
     def __init__(self) -> None:
-        super().__init__("There is no such game. One that nobody has played in for a week is forgotten.")
+        super().__init__("There is no such game. A game is forgotten once it is left, or after a week without a move.")
 
 
 class Game(Struct):

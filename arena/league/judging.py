@@ -31,7 +31,7 @@ from arena.league.entrants import (
     why_taken,
 )
 from arena.league.folder import VERSIONS, League
-from arena.league.privacy import hide_authors
+from arena.league.privacy import entrant_behind, hide_authors
 from arena.league.submissions import (
     ReportText,
     State,
@@ -185,6 +185,8 @@ def _identify(league: League, submission: Submission, version: Version) -> tuple
     if other and other.name != submission.name:
         advice = "To replace that entrant's bot, pass exactly that as --name. For a new entrant, pass another."
         raise NameTaken(f"{why_taken(name, other)} {advice}")
+    if not other and submission.kind != "import" and (theirs := entrant_behind(league.store, name)):
+        raise NameTaken(f"{name} is on the roster, where that stays private. Their entrant is {theirs.name!r}.")
     return name if other else free_name(name, ()), other
 
 

@@ -57,7 +57,7 @@ class Mark:
     faults: int
     knockout: str | None  # This is the stage that it reached in the latest knockout, or "champion".
     rated_sha256: str | None
-    left_out: str | None  # This says why that final gives it no standing: disqualified, withdrawn or didn't enter.
+    left_out: str | None  # This says why the final gives it no standing, or the marking no scores.
     knockout_source: str | None
     marking_source: str | None
     admitted: bool
@@ -117,6 +117,9 @@ def read_marks(
         own_scores = {
             name: by[in_marking] for name, by in (scores[marking] if marking else {}).items() if in_marking in by
         }
+        left_out = _why_left_out(in_ranking, ranking) if final and not row else None
+        if marking and marked_entry and marked_entry.disqualified:
+            left_out = left_out or f"disqualified from {marking.title}"
         last_arrived = datetime.fromisoformat(last.arrived).isoformat(timespec="seconds") if last else None
         marks.append(
             Mark(
@@ -144,7 +147,7 @@ def read_marks(
                 faults=row.faults if row else 0,
                 knockout=stages.get(_first_among(names, stages)),
                 rated_sha256=rated.sha256 if rated and row else None,
-                left_out=_why_left_out(in_ranking, ranking) if final and not row else None,
+                left_out=left_out,
                 knockout_source=titles.get("knockout"),
                 marking_source=marking.title if marking else titles.get("marking"),
                 admitted=entrant.admitted,
@@ -176,7 +179,7 @@ def columns_of(marks: Sequence[Mark]) -> list[str]:
 
 def hours_late(store: Store, entrant: Entrant, deadline: datetime | None) -> float | None:
     """Return how late its current version came, by the deadline as it now stands, or None if its time isn't known."""
-    if not (entry := entrant.current):
+    if not (entry := entrant.current) or entry.benchmark:
         return None
     first = first_submission(store, entrant.id, entry.version)
     time = first.handed_in if first and first.kind == "import" else first.arrived if first else entry.submitted

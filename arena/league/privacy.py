@@ -6,7 +6,7 @@ They are stored apart from what is published. The exception is a bot's author, w
 import re
 from dataclasses import replace
 
-from arena.league.entrants import bare, read_entrants
+from arena.league.entrants import Entrant, are_alike, bare, read_entrants
 from arena.league.people import read_people
 from arena.results.store import Store
 
@@ -28,6 +28,13 @@ def hide_authors(store: Store) -> None:
             )
             if is_private != entry.author_is_private:
                 store.put_entry(bot, replace(entry, author_is_private=is_private))
+
+
+def entrant_behind(store: Store, name: str) -> Entrant | None:
+    """Return the entrant whose alias or team hides a person with this name or id, which must not become public."""
+    people = (one for one in read_people(store) if are_alike(name, one.name) or bare(name) == bare(one.id))
+    entrants = read_entrants(store)
+    return next((entrants[one.entrant] for one in people if not are_alike(name, entrants[one.entrant].name)), None)
 
 
 def _words(text: str) -> set[str]:

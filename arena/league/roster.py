@@ -179,7 +179,7 @@ def _place(league: League, group: Sequence[RosterRow], known: dict[int, Person],
         entrant = _entrant_for(league, group, public, known, placed)
         if entrant is None:
             entrant = join(league, public if aliases or first.team else _numbered(league, public))
-        elif aliases or (first.team and not _was_renamed(league, entrant, first.team)):
+        elif (aliases or first.team) and not _was_renamed(league, entrant, public):
             change_name(league, entrant, public)
     except _BadRow:
         raise

@@ -32,13 +32,14 @@ class Listing:
 
     @property
     def lines(self) -> list[Line]:
-        return [line for lines in self.files.values() for line in lines]
+        """Return the lines that are long enough to be matched."""
+        return [line for lines in self.files.values() for line in lines if len(_bare(line)) >= _LEAST_MATCHED]
 
 
 def side_by_side(league: League, one: str, other: str) -> tuple[Listing, Listing]:
     """Each is given by a version's bot id, or by the name of a house bot or a starter."""
     left, right = _listing(league, one), _listing(league, other)
-    ours, theirs = ([line for line in side.lines if len(_bare(line)) >= _LEAST_MATCHED] for side in (left, right))
+    ours, theirs = left.lines, right.lines
     for start, their_start, size in SequenceMatcher(
         None, [*map(_bare, ours)], [*map(_bare, theirs)]
     ).get_matching_blocks():

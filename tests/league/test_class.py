@@ -190,9 +190,16 @@ def test_a_late_student_is_marked_alone_and_never_on_deals_that_were_published(l
     _, seed, _ = mark("--deals", 6)
     before = marks(league)["ann"]
     enter(league, "bob", bot("bob"))
-    assert mark() == (["bench", "bob"], seed, 6)
+    enter(league, "dot", bot("dot"))
+    assert mark() == (["bench", "bob", "dot"], seed, 6)
     assert marks(league)["bob"].marking == marks(league)["ann"].marking == before.marking
     assert [marks(league)[name].marking_source for name in ("ann", "bob")] == ["marking 1", "marking 2"]
+
+    arena("league", "disqualify", "league", "bob", "--competition", 2)
+    for flags in ([], ["--deals", 6], ["--dry-run"]):
+        assert "Everyone is marked already" in arena("league", "mark", "league", *flags, status=2).stderr
+    assert len(league.state().competitions) == 2
+    assert marks(league)["bob"].left_out == "disqualified from marking 2"
 
     arena("publish", "league", "--to", "site")
     enter(league, "ann", bot("ann again"))
@@ -201,9 +208,9 @@ def test_a_late_student_is_marked_alone_and_never_on_deals_that_were_published(l
     assert (names, deals, marks(league)["ann"].marked_version) == (["bench", "ann"], 6, 2)
     assert other_seed != seed
     withdraw(league, "ann")
-    assert marks(league)["bob"].marking == before.marking
+    assert marks(league)["dot"].marking == before.marking
     enter(league, "cy", bot("cy"))
-    assert mark("--all")[0] == ["bench", "bob", "cy"]
+    assert mark("--all")[0] == ["bench", "bob", "dot", "cy"]
     arena("verify", "league")
 
 
@@ -322,3 +329,20 @@ def test_a_second_contest_has_the_same_people_and_checks_their_bots_for_its_game
         "Kestrel": ("refused", False, True),
         "stranger": ("joined", False, False),
     }
+
+
+def test_a_hidden_name_comes_back_neither_by_an_upload_nor_by_the_same_roster(league):
+    roster(league, CLASS)
+    source = write("mine.py", bot("mine"))
+    for name in ("cy diaz", "p1000003"):
+        assert "'Kestrel'" in arena("submit", source, "--league", "league", "--name", name, status=2).stderr
+    rename(league, "Kestrel", "Falcon")
+    roster(league, CLASS)
+    assert list(marks(league)) == ["Di Eze", "Falcon", "Herons"]
+
+
+def test_a_merged_entrant_is_not_a_copy_of_itself(league):
+    for name in ("ann", "ann again"):
+        enter(league, name, bot("same"))
+    merge(league, "ann again", "ann")
+    assert marks(league)["ann"].identical_to == []

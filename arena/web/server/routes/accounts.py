@@ -12,8 +12,9 @@ from starlette.routing import Route
 
 from arena.errors import InputError
 from arena.league.acts import join
-from arena.league.entrants import get_entrant
+from arena.league.entrants import NameTaken, get_entrant
 from arena.league.keys import ORGANISER, Identity, identity_of_key, issue_key
+from arena.league.privacy import entrant_behind
 from arena.league.setup import needs_setting_up
 from arena.web.server import answers, visitors
 from arena.web.server.context import Granted, contest_of, context_of
@@ -142,6 +143,8 @@ async def _join(request: Request, joining: Joining) -> Granted:
 
     def add() -> Granted:
         with league.store.database.transaction():
+            if entrant_behind(league.store, joining.name):
+                raise NameTaken("That name is taken. If it is yours, use the sign-in link from your organiser.")
             entrant = join(league, joining.name)
             return Granted(Identity(entrant.id), issue_key(league.store.database, entrant.id))
 
