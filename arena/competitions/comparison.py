@@ -110,6 +110,7 @@ class Comparison(Competition):
         new, old = compared_names(self.store)
         if self.store.info().output_format == "json":
             return Report(result_as_json(result, new, old), self.folder, result.verdict)
+        new, old = _names_with_partners(self.store)
         return Report(result_as_text(result, new, old, self.store.folder), self.folder, result.verdict)
 
     @classmethod
@@ -118,7 +119,7 @@ class Comparison(Competition):
             return Account(
                 "Comparison", "The comparison has no verdict yet.", "", _METHOD, "It goes on until there is a verdict."
             )
-        new, old = compared_names(store)
+        new, old = _names_with_partners(store)
         elo, low, high = (f"{number:+.1f}".replace("-", "−") for number in (result.elo, result.low, result.high))
         interval = f"with a 95% interval of {low} to {high}, after {counted(result.deals, 'deal')}"
         return Account(
@@ -257,6 +258,10 @@ def _resume_command(folder: Path) -> str:
 def compared_names(store: Store) -> tuple[str, str]:
     new, old, *_ = store.entries()  # Any others are copies of the old one.
     return new.name, old.name
+
+
+def _names_with_partners(store: Store) -> list[str]:
+    return [f"{one.name} with {one.partner.name}" if one.partner else one.name for one in store.entries()[:2]]
 
 
 def result_as_json(result: ComparisonResult, new: str, old: str) -> str:

@@ -33,7 +33,7 @@ LATER_OPTIONS = ("tiles", "score", "block", "capicua")  # The first public forma
 USUAL = -1  # This stands for the default that suits the number of sides.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)  # Without slots, msgspec would leave out the options that stored rules lack.
 class Rules:
     """The rules are checked as they are made. A game that can't be played raises ValueError."""
 
@@ -57,7 +57,7 @@ class Rules:
             if not isinstance(getattr(self, key), bool):
                 raise ValueError(f"{key} must be true or false, not {getattr(self, key)!r}")
         if self.teams and self.players != 4:
-            raise ValueError(f"teams need 4 players, not {self.players}: use the preset teams")
+            raise ValueError(f"teams need 4 players, not {self.players}: use the preset teams, or set teams=false")
         if self.hand_size == USUAL:
             object.__setattr__(self, "hand_size", 7 if self.sides == 2 else 5)
         if self.target == USUAL:

@@ -63,6 +63,7 @@ class Screen(Struct):
     table: TableView
     frames: list[Frame] = []
     ending: str = ""  # This says how the hand ended, if it has.
+    verdict: str = ""  # This says how the match ended, if it has.
     choices: list[Choice] = []
     log: list[str] = []  # The log tells this hand so far.
     sheet: list[tuple[int, ...]] = []  # The sheet has the scores after each hand.
@@ -107,7 +108,7 @@ def screen_at(
         frames += (counting := list(_counting(company, view, table)))
         racks = [replace(rack, acting=False) for rack in frames[-1].table.racks]
         screen = Screen("hand over", _scoring(company, view), replace(table, racks=racks, scores=view.scores))
-        screen.ending = counting[0].text
+        screen.ending = f"{counting[0].text} {_lightest(company, view)}".strip()
     elif view.moves:
         table.racks[SEAT].acting = True
         prompt = f"Your turn. The ends are {view.ends[0]} and {view.ends[1]}." if view.ends else "Your lead."
@@ -116,7 +117,7 @@ def screen_at(
     else:
         screen = Screen("waiting", "", table)
     if ranks and step == len(views) - 1:
-        screen = replace(screen, status="over", text=f"{screen.text} {_verdict(company, view, ranks)}".strip())
+        screen = replace(screen, status="over", verdict=_verdict(company, view, ranks))
 
     now = len(sheet) - isinstance(view, HandEnd), len(view.events)
     notices = [
@@ -175,6 +176,14 @@ def _counting(company: Company, view: HandEnd, table: TableView) -> Iterator[Fra
             racks = [replace(rack, acting=False) for rack in racks]
             racks[seat] = Rack(tiles, pips, acting=True)
             yield Frame(tell(company.seats[seat], f"holds {pips}"), replace(table, racks=racks))
+
+
+def _lightest(company: Company, view: HandEnd) -> str:
+    """Explain a block that went by seat, where the side that holds more pips can win."""
+    if view.end != "block" or view.winner is None or not (company.rules.teams and company.rules.block == "seat"):
+        return ""
+    pips, seat = min((sum(map(sum, view.left[seat])), seat) for seat in (view.winner, view.winner + 2))
+    return tell(company.seats[seat], f"holds the fewest pips, {pips}")
 
 
 def _scoring(company: Company, view: HandEnd) -> str:

@@ -24,6 +24,8 @@ def describe_rules(rules: Rules) -> str:
     parts.append(f"to {points(rules, rules.target)}")
     if rules.score == "all":
         parts.append("every pip left is scored")
+    if rules.score == "hands" and rules.capicua:
+        parts.append("a hand scores 1")
     if rules.block == "seat" and rules.teams:
         parts.append("the lightest seat wins a block")
     if rules.capicua:

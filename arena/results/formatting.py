@@ -161,6 +161,7 @@ def _summary(board: Leaderboard) -> list[str]:
         lines.append(f"These are the standings of {board.kind} {board.competition}.")
     if board.disqualified:
         lines.append(printable(f"Disqualified: {', '.join(board.disqualified)}."))
+    lines += [printable(f"{bot} has {partner} as its partner.") for bot, partner in board.partners.items()]
     if board.unsandboxed_league:
         lines.append("Played without the sandbox.")
     if any(row.benchmark for row in board.standings):

@@ -126,6 +126,7 @@ class Snapshot:
             bracket=bracket,
             competition=info.number,
             kind=info.kind,
+            partners={entry.name: entry.partner.name for entry in self.entries if entry.partner},
             rounds=len(self.rounds),
             disqualified=disqualified,
         )

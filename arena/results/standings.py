@@ -70,6 +70,7 @@ class Leaderboard:
     kind: str = ""
     rounds: int | None = None  # So many rounds had been stored.
     disqualified: list[str] = field(default_factory=list)
+    partners: dict[str, str] = field(default_factory=dict)  # These are the bots' partners, by the bots' names.
 
 
 def rank(

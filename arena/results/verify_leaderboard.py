@@ -19,7 +19,7 @@ from arena.results.standings import RATING_METHOD, Leaderboard
 
 JSON, CSV = "leaderboard.json", "leaderboard.csv"
 # The files of each rating method may lack these keys.
-_LATEST_KEYS = {"competition", "kind", "rounds", "disqualified"}
+_LATEST_KEYS = {"competition", "kind", "rounds", "disqualified", "partners"}
 _OPTIONAL: dict[int, Collection[str]] = {1: format_1.LATER_KEYS | _LATEST_KEYS, RATING_METHOD: _LATEST_KEYS}
 # Another machine's arithmetic may round the last digit the other way.
 _LEEWAY = {"rating": 0.11, "low": 0.11, "high": 0.11}

@@ -45,6 +45,8 @@ def test_a_partner_holds_the_second_seat_and_the_pair_is_rated_as_one():
     ]
     assert set(notes) == {("mine", "mine"), ("friend", "friend")}
     assert {row["bot"] for row in shown("out")["standings"]} == {"mine", "heavy"}
+    assert shown("out")["partners"] == {"mine": "friend"}
+    assert "mine has friend as its partner." in arena("show", "out").stdout
     arena("publish", "out", "--to", "site")
     arena("verify", "site")
     arena("extend", "out", "--deals", 1)

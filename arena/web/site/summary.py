@@ -38,6 +38,8 @@ def headline(results: PublicResults) -> str:
         return f"{first.bot} is the only rated entrant."
     rivals = [standing.bot for standing in rest if standing.best_rank == 1]
     lead = f"{first.bot} {'won' if over else 'leads'}"
+    if board.standings[0].benchmark:
+        lead += " among the entrants"
     if first.worst_rank == 1:
         return f"{lead}, and its lead is settled: luck is unlikely to explain it."
     doubt = f"{_listed(rivals, 'or')} could be as strong" if rivals else "more matches could change it"

@@ -71,7 +71,7 @@ def test_a_whole_game_shows_only_its_own_seat_refuses_stale_moves_and_is_not_rat
         own = [hand["dealt"][0], *(step["held"] for step in steps if step["seat"] == 0)][-1]
         assert turn["table"]["racks"][0]["tiles"] == own
         seen = {frozenset(tile) for tile in own + [step["tile"] for step in steps if step["act"] == "play"]}
-        told = re.findall(r"\[(\d), (\d)\]|(\d)-(\d)", json.dumps(turn | {"sheet": []}))
+        told = re.findall(r"\[(\d), (\d)\]|(\d)-(\d)", re.sub(r'"scores": .*?]', "", json.dumps(turn | {"sheet": []})))
         assert {frozenset(int(half) for half in tile if half) for tile in told} <= seen
     assert {step["note"] for hand in hands for step in hand["steps"]} == {"", "/bot"}
     assert stored_matches(server.folder) == 0

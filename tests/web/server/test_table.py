@@ -90,7 +90,7 @@ def test_each_preset_is_played_to_its_end_by_touch_and_by_keyboard(open_page, pr
         click(page, "Rematch")
         page.wait_for_url(lambda url: url != first)
         play_out(page, by_keyboard)
-        expect(page.locator("#news")).to_contain_text("the match")
+        expect(page.locator("#result")).to_contain_text("the match")
         scores = page.locator(".scoreboard b").all_inner_texts()
         assert scores == page.locator("#sheet tbody tr:last-child b").all_inner_texts()
         assert NAME in page.locator(".scoreboard").inner_text()
@@ -123,6 +123,13 @@ def test_a_double_tap_plays_once_escape_cancels_a_reload_keeps_the_game_and_leav
         page.keyboard.press("Escape")
         expect(page.get_by_role("button", name="On the")).to_have_count(0)
         expect(tiles[2]).to_be_focused()
+
+        other = page.context.new_page()
+        other.goto(page.url)
+        by_touch(other)
+        status_of(other)
+        by_touch(page)
+        expect(page.locator("#news")).to_contain_text("your move wasn't played")
 
         game, line = page.url, page.locator("#line").get_attribute("aria-label")
         page.goto(server.url + "play")

@@ -133,13 +133,15 @@ def test_a_cell_and_an_opponents_row_lead_to_that_pairs_matches(visit, contest):
 def test_the_standings_are_searched_and_sorted_and_two_bots_are_picked_by_name(visit, contest):
     page, rows = visit("index.html", 360, 640), [row for row in contest.board["standings"] if row["rated"]]
     names = page.locator(".standings tbody tr:visible th a")
-    third = names.nth(2).bounding_box()
-    assert third["y"] + third["height"] <= 640
+    for row in range(2):
+        expect(names.nth(row)).to_be_in_viewport(ratio=0.9)
     ranked = names.all_inner_texts()
     page.get_by_role("button", name="Bot", exact=True).click()
     expect(names).to_have_text(sorted(ranked, key=str.casefold))
     page.get_by_role("button", name="Rating", exact=True).dblclick()
-    expect(names).to_have_text([*(row["bot"] for row in reversed(rows)), "newcomer"])
+    expect(names).to_have_text(
+        [*(row["bot"] for row in sorted(rows, key=lambda row: round(row["rating"]))), "newcomer"]
+    )
     page.locator("#find").fill("NEWC")
     expect(names).to_have_text(["newcomer"])
     for select, row in zip(page.locator("#pick-two select").all(), rows[2:4], strict=True):
@@ -169,7 +171,7 @@ def test_a_badges_snippet_is_ready_to_copy(visit, contest):
     assert page.evaluate("navigator.clipboard.readText()") == snippet
 
 
-@pytest.mark.parametrize("size", [(1366, 650), (1280, 800), (360, 640)])
+@pytest.mark.parametrize("size", [(1366, 650), (1280, 800), (360, 640), (640, 360)])
 def test_the_table_the_buttons_and_the_caption_share_the_first_screen(visit, contest, size):
     move = next(at for at, event in enumerate(contest.matches[0].hands[0].events, 1) if event.note)
     page = visit(f"replays/0.html#hand=1&move={move}", *size)
@@ -186,7 +188,7 @@ def test_a_forfeit_is_linked_and_marked_on_the_seat_the_sheet_the_slider_and_the
     expect(page.locator(".forfeited")).to_have_count(0)
     page.locator(".notice").get_by_role("link", name=f"Hand {fault.hand + 1}, after move {fault.event}").click()
     expect(page.locator("#place")).to_have_text(f"Hand {fault.hand + 1}, move {fault.event}")
-    expect(page.locator(".seat.acting .chip")).to_have_text(str(fault.seat))
+    expect(page.locator(".seat.acting .role")).to_have_text(f"Seat {fault.seat}")
     expect(page.locator(".seat.acting .lacks")).to_have_text("forfeited")
     expect(page.locator("#sheet tfoot td").nth(fault.seat).locator("em")).to_be_visible()
     expect(page.locator("#marks .fault")).to_be_visible()

@@ -10,10 +10,13 @@
   const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const table = createTable(part("table"), JSON.parse(part("seating").textContent));
   const hand = element("div", { id: "hand", role: "group", ariaLabel: "Your tiles" });
+  const result = element("p", { id: "result" });
   table.racks[0].after(hand);
+  table.line.after(result);
   let screen; // This is null while frames are being shown, or the server is being asked.
   let told = { step: -1, frames: 0 };
   let focusIsOurs = true;
+  let mishap = ""; // This tells of a move that wasn't played, until the next one is made.
 
   async function ask(address, options) {
     const response = await fetch(`${location.pathname}/${address}`, { ...options, headers: { Accept: "application/json" } });
@@ -35,6 +38,8 @@
         continue;
       }
       const isStale = [400, 409].includes(answer?.status);
+      if (answer?.status === 409) mishap = "The game had moved on elsewhere, so your move wasn't played.";
+      else if (!isStale) mishap = "The server was out of reach, so look whether your move was played.";
       tell(isStale ? answer.body.error : `${answer?.body.error ?? "The server isn't answering."} Trying again.`);
       await pause(isStale ? FRAME_MS : RETRY_MS);
       asked = ask("screen");
@@ -46,6 +51,7 @@
     const body = new URLSearchParams({ step: screen.step, move });
     focusIsOurs = true;
     screen = null;
+    mishap = "";
     part("game").dataset.status = "waiting";
     part("actions").replaceChildren();
     follow(ask("move", { method: "POST", body }), pause(SETTLE_MS));
@@ -70,8 +76,9 @@
     drawTable(next.table, choices);
     part("game").dataset.status = status;
     const isCounted = ["hand over", "over"].includes(status);
-    part("news").replaceChildren(element("span", {}, isCounted ? next.ending : lately.join(" ")), " ", element("b", {}, text));
-    if (screen) speak(text);
+    part("news").replaceChildren(element("span", {}, mishap || (isCounted ? next.ending : lately.join(" "))), " ", element("b", {}, text));
+    if (screen) speak(`${mishap} ${text} ${next.verdict}`.trim());
+    result.textContent = next.verdict;
     part("actions").replaceChildren(...(status === "hand over" ? [actionButton("Next hand", "next")] : []));
     if (part("notices").children.length !== next.notices.length) {
       part("notices").replaceChildren(...next.notices.map((notice) => element("p", { className: "notice" }, notice)));
@@ -153,10 +160,6 @@
     if (at >= 0 && by) playable.at((at + by) % playable.length).focus();
   });
   part("leave").onsubmit = () => confirm("Leave this game for good? If you only close the page, it waits for you.");
-  // On a phone the table takes the whole screen, however it is held.
-  const fillScreen = () => part("game").getBoundingClientRect().bottom > innerHeight && part("game").scrollIntoView();
-  matchMedia("(orientation: landscape)").addEventListener("change", fillScreen);
-  history.scrollRestoration = "manual";
-  fillScreen();
+  fillScreenWith(part("game"));
   follow(ask("screen?now"));
 })();

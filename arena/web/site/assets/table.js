@@ -112,6 +112,18 @@ function createTable(felt, { labels, roles, sides, sideNames, target, handSize, 
 }
 
 /**
+ * On a phone the table and its controls take the whole screen, however it is held.
+ * @param {HTMLElement} part
+ */
+function fillScreenWith(part) {
+  const isPhone = matchMedia("(max-width: 40rem), (max-height: 30rem)");
+  const fill = () => isPhone.matches && part.getBoundingClientRect().bottom > innerHeight && part.scrollIntoView();
+  matchMedia("(orientation: landscape)").addEventListener("change", fill);
+  if (isPhone.matches) history.scrollRestoration = "manual";
+  fill();
+}
+
+/**
  * @param {string} name
  * @param {object} properties
  * @param {(Node | string)[]} children

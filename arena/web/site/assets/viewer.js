@@ -141,3 +141,4 @@ byId("scrub").max = frames.length - 1;
 byId("viewer").hidden = byId("log").hidden = false;
 fitScreen();
 followLink();
+fillScreenWith(byId("viewer"));
