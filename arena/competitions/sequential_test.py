@@ -22,6 +22,7 @@ BOUND = math.log(0.95 / 0.05)  # This is Wald's bound, for 5% of each kind of er
 _STEPS = 256  # Scores are rounded to this many steps from 0 to 1, so that the work for a deal doesn't grow.
 _EMPTY = 0.001
 _Z = 1.959964
+_REFLECTIONS = 300  # This is enough for the narrowest bounds and the widest drifts that are tried.
 
 # This many identical deals end the test. With hypotheses either side of 0, it would otherwise never end.
 _ENOUGH_ALIKE = 200
@@ -52,17 +53,26 @@ class Tally:
         scores, counts = _arrays(dict.fromkeys(quarters, _EMPTY) | +self._counts)
         return _misfit(scores - score_of(elo0), counts) - _misfit(scores - score_of(elo1), counts)
 
-    def estimate(self) -> Estimate:
-        """Estimate the Elo difference, with a 95% interval. The tally must hold a deal."""
+    def estimate(self, hypotheses: tuple[float, float] | None = None) -> Estimate:
+        """Estimate the Elo difference, with a 95% interval. The tally must hold a deal.
+
+        A test stops when luck has helped it to a bound, so give its hypotheses, and that is allowed for.
+        """
         scores, counts = _arrays(dict(self._counts))
         deals = float(counts.sum())
         edge = 1 / (4 * deals + 2)  # This is half a match, which keeps a sweep finite.
         mean = float(counts @ scores) / deals
         error = math.sqrt(float(counts @ (scores - mean) ** 2)) / deals
-        mean = min(max(mean, 0), 1)
+        low, high = mean - _Z * error, mean + _Z * error
+        if hypotheses and error > 1e-9:
+            score0, score1 = map(score_of, hypotheses)
+            middle = (score0 + score1) / 2
+            end, bound = (mean - middle) / error, BOUND * error / (score1 - score0)
+            low, mean, high = (middle + error * _drift(end, bound, chance) for chance in (0.025, 0.5, 0.975))
+        below, above, mean = mean - low, high - mean, min(max(mean, 0), 1)
         # However alike the deals so far, this share of all deals could go the other way and not have come up yet.
         unseen = 1 - 0.025 ** (1 / deals)
-        below, above = max(_Z * error, unseen * mean), max(_Z * error, unseen * (1 - mean))
+        below, above = max(below, unseen * mean), max(above, unseen * (1 - mean))
         low, high = max(mean - below, edge / 10), min(mean + above, 1 - edge / 10)
         los = float(scipy.special.ndtr(_Z * (mean - 0.5) / (below if mean > 0.5 else above)))
         return Estimate(elo_of(min(max(mean, edge), 1 - edge)), elo_of(low), elo_of(high), los)
@@ -94,7 +104,8 @@ class Sprt:
             self.verdict = "undecided"
 
     def estimate(self) -> Estimate:
-        return self._played.estimate()._replace(low=self._worst.estimate().low, high=self._best.estimate().high)
+        played, worst, best = (tally.estimate(self._hypotheses) for tally in (self._played, self._worst, self._best))
+        return played._replace(low=worst.low, high=best.high)
 
 
 @dataclass(frozen=True)
@@ -189,3 +200,21 @@ def _misfit(gaps: Floats, counts: Floats) -> float:
         lambda pull: counts @ (gaps / (1 + pull * gaps)), -inside / gaps.max(), -inside / gaps.min()
     )
     return float(counts @ np.log1p(pull * gaps))
+
+
+def _drift(end: float, bound: float, chance: float) -> float:
+    """Return the drift at which a test would have that chance of going at least as well as this one did.
+
+    The sum of the scores is taken as a Brownian motion between two bounds, in units of its spread at the end. A test
+    goes better if it reaches the upper bound sooner, or hasn't stopped by then and stands higher. Each term of that
+    chance comes from one reflection of the start in the bounds.
+    """
+    bound = max(bound, abs(end), 0.1)
+    reflections = np.arange(-_REFLECTIONS, _REFLECTIONS + 1)
+    starts, sides = 2 * bound * reflections, np.where(reflections > 0, -1, 1)
+
+    def surplus(drift: float) -> float:
+        terms = np.exp(drift * starts + scipy.special.log_ndtr(sides * (starts + drift - end)))
+        return float(sides * (-1.0) ** reflections @ terms) - chance
+
+    return float(scipy.optimize.brentq(surplus, end - 50, end + 50))

@@ -60,9 +60,18 @@ def test_a_verdict_must_hold_whichever_way_the_forfeits_count(cycle, verdict):
     assert test.verdict == verdict
 
 
-def test_each_kind_of_wrong_verdict_is_rare():
-    deals = duels.duel(Rules(), duels.slipping_heavy, duels.heavy, 400)
-    trials = 400
-    wrongly_better, wrongly_not, _ = duels.wrong_verdicts(*deals, 0, 40, trials)
-    assert max(wrongly_better, wrongly_not) <= highest_share(0.05, trials)
-    assert (wrongly_better + wrongly_not) / 2 <= highest_share(0.05, 2 * trials)
+def test_each_kind_of_wrong_verdict_is_rare_and_the_intervals_hold():
+    deals, trials, wrong = duels.duel(Rules(), duels.slipping_heavy, duels.heavy, 400), 400, []
+    for truth, right in ((0, "not better"), (40, "better")):
+        tests = list(duels.comparisons(*deals, truth, 0, 40, trials))
+        wrong.append(sum(test.verdict != right for test, _ in tests) / trials)
+        assert 1 - duels.share_held(tests, truth) <= highest_share(0.05, trials)
+    assert max(wrong) <= highest_share(0.05, trials)
+    assert sum(wrong) / 2 <= highest_share(0.05, 2 * trials)
+
+
+def test_the_estimate_allows_for_stopping_only_where_a_bound_was_in_reach():
+    stopped = tally(900, 0, 2000, 0, 1020)  # Its likelihood ratio is only just past the bound.
+    assert stopped.estimate((0, 10)).elo < stopped.estimate().elo - 1
+    early = tally(9, 0, 20, 0, 12)
+    assert early.estimate((0, 10)) == pytest.approx(early.estimate())

@@ -58,27 +58,26 @@ def allowances(scores, figures):
     return np.array(list(map(LuckAdjuster().allowance, scores, figures)))
 
 
-def wrong_verdicts(scores, figures, elo0, elo1, trials):
-    """The shares of tests that say better at `elo0` and don't at `elo1`, and the mean number of deals.
+def comparisons(scores, figures, truth, elo0, elo1, trials, max_deals=20_000):
+    """Yield finished tests, each with its number of deals.
 
-    Deals are drawn from those given, weighted so that the true Elo is known and the mean luck is 0.
+    Deals are drawn from those given, weighted so that the true Elo is `truth` and the mean luck is 0.
     """
-    dice = np.random.default_rng(0)
-    wrong, lengths = [], []
-    for truth, right in ((elo0, "not better"), (elo1, "better")):
-        weights = _centring_weights(np.column_stack([scores - score_of(truth), figures]))
-        wrong.append(0)
-        for _ in range(trials):
-            test, adjuster, deals = Sprt(elo0, elo1), LuckAdjuster(), 0
-            for at in dice.choice(len(scores), 20_000, p=weights):
-                score = scores[at] - adjuster.allowance(scores[at], figures[at])
-                test.add(score, score, score)
-                deals += 1
-                if test.verdict:
-                    break
-            wrong[-1] += test.verdict != right
-            lengths.append(deals)
-    return wrong[0] / trials, wrong[1] / trials, np.mean(lengths)
+    dice = np.random.default_rng(abs(truth))
+    weights = _centring_weights(np.column_stack([scores - score_of(truth), figures]))
+    for _ in range(trials):
+        test, adjuster, deals = Sprt(elo0, elo1), LuckAdjuster(), 0
+        for at in dice.choice(len(scores), max_deals, p=weights):
+            score = scores[at] - adjuster.allowance(scores[at], figures[at])
+            test.add(score, score, score)
+            deals += 1
+            if test.verdict:
+                break
+        yield test, deals
+
+
+def share_held(tests, truth):
+    return np.mean([estimate.low <= truth <= estimate.high for estimate in (test.estimate() for test, _ in tests)])
 
 
 def _centring_weights(rows):

@@ -230,7 +230,10 @@ migrate(db)
 def test_an_interrupted_comparison_reaches_the_same_result():
     assert 0 < shown("interrupted-comparison")["matches"] < 148
     result = json.loads(arena("resume", "interrupted-comparison", "--allow-changed").stdout)
-    assert holds(result, json.loads(Path("finding.json").read_text()))
+    then = json.loads(Path("finding.json").read_text())
+    estimate = {key: then.pop(key) for key in ("elo", "low", "high", "los")}  # It didn't allow for stopping early.
+    assert holds(result, then)
+    assert estimate["low"] < result["elo"] < estimate["elo"]
 
 
 @needs("bwrap")
