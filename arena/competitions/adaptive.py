@@ -1,7 +1,7 @@
 """The adaptive pairing plays short rounds, whose tables are those that would teach most about the ranking.
 
 `Adaptive` sizes each round, and a `TableChooser` draws its tables from the ratings so far. No list of all tables is
-ever made, and nothing here does I/O. docs/pairing.md has the method and its figures.
+ever made, and nothing here does I/O. docs/methods.md has the method and its figures.
 """
 
 import math
@@ -25,9 +25,10 @@ _DEEPEST = 16  # Each listing of a table has at most this many deals.
 PRECISION, TOP_PRECISION = 35, 20  # A difference is settled once its 95% margin is within this many Elo.
 _SURE = 3.0  # A gap of this many standard errors makes two bots' order sure.
 _DRAWS = 400  # The ratings are drawn this many times from their uncertainty.
-# This share of tables goes to the bots with fewest matches, against those that they have met least. With `top`, less
-# would leave unlucky starters underrated, and so the leaders too high above the mean.
-_EXPLORING, _EXPLORING_WITH_TOP = 0.1, 0.35
+_EXPLORING = 0.1  # This share of tables goes to the bots with fewest matches, against those that they have met least.
+# With `top`, this share sets a contender against the rest of the field. Contenders are chosen partly for their early
+# luck against that field, so if they then met only each other, they would all stay rated too high above it.
+_ANCHORING = 0.3
 _NEAR = 400  # A bot with a rival within this many Elo is worth measuring, even if its rank is sure.
 _LEAST_IMPORTANCE = 0.05
 _FEWEST_MATCHES = 8  # Every bot plays this many before the ratings decide anything.
@@ -134,9 +135,12 @@ class TableChooser:
             fewest = np.where(self._working, self._matches, np.inf)
             if fewest.min() < _FEWEST_MATCHES:
                 table = self._fill(self._pick(fewest == fewest.min()), self._working / (1 + self._matches) ** 2, False)
-            elif self._dice.random() < (_EXPLORING_WITH_TOP if self._top else _EXPLORING):
+            elif (draw := self._dice.random()) < _EXPLORING:
                 first = int(np.where(rivals, self._matches, np.inf).argmin())
                 table = self._fill(first, rivals / (1 + self._met[first]) ** 2 / self._matches.clip(1), False)
+            elif self._top and draw < _EXPLORING + _ANCHORING:
+                first = self._pick(importance)
+                table = self._fill(first, self._working / (1 + self._met[first]), False)
             elif self._top:
                 need = importance * self._variance
                 table = self._fill(self._pick(need), (need + need.mean() / 50) * self._working, True)
@@ -177,15 +181,15 @@ class TableChooser:
 
     def _expect(self, table: Integers, deals: int) -> None:
         """Count a table as played, so that the next choice allows for it."""
-        pairs, matches = np.ix_(table, table), deals * self._sides
+        pairs, matches = (table[:, None], table), deals * self._sides
         information = matches * self._evenness[pairs].sum(axis=1) / (4 * ELO**2)
         self._variance[table] = 1 / (1 / self._variance[table] + information)
         self._met[pairs] += matches
         self._matches[table] += matches
 
     def _pick(self, weights: Floats | NDArray[np.bool_]) -> int:
-        running = np.cumsum(weights)
-        return int(np.searchsorted(running, self._dice.random() * running[-1], side="right"))
+        running = weights.cumsum()
+        return int(running.searchsorted(self._dice.random() * running[-1], side="right"))
 
 
 def _depth(deals: int, bots: int) -> int:
