@@ -35,7 +35,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/mypy --strict
 	for source in bots/*/bot.py bots/kits/python/strategy.py; do $(BIN)/mypy --strict $$source || exit 1; done
 
-# make bench FASTCHESS=path/to/fastchess measures that too, and AGAINST=path/to/arena another version's start.
+# make bench FASTCHESS=path/to/fastchess measures that too, and AGAINST=path/to/python the arena that it has.
 bench: .venv/has-arena bytecode
 	$(BIN)/python tests/benchmark/speed.py $(if $(FASTCHESS),--fastchess "$(FASTCHESS)")
 	$(BIN)/python tests/benchmark/speed.py everyday $(if $(AGAINST),--against "$(AGAINST)")

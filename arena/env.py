@@ -1,4 +1,4 @@
-"""This module offers dominoes for reinforcement learning. docs/learning.md describes its names."""
+"""This module offers dominoes for reinforcement learning. docs/python.md describes its names."""
 
 from typing import TYPE_CHECKING, Any
 

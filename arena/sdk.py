@@ -63,6 +63,7 @@ class Turn(NamedTuple):
 
 _new = tuple.__new__
 _turn_fields = itemgetter(*Turn._fields)
+_HAND_END = b2a_base64(b"\x87\xa4type\xa8hand_end", newline=False)  # The longest lines usually start so.
 
 
 def run(
@@ -77,7 +78,7 @@ def run(
     """
     wire = _take_standard_output()
     for line in _lines_when_debugging() if "ARENA_DEBUG_INPUT" in os.environ else sys.stdin.buffer:
-        if not line.strip():
+        if line.isspace() or (not on_message and line.startswith(_HAND_END)):
             continue
         message = msgpack.unpackb(a2b_base64(line), use_list=False)
         kind = message.get("type")
@@ -138,7 +139,7 @@ def _as_floats(values: Any) -> list[float] | None:
 
 
 def _send(wire: BinaryIO, message: dict[str, Any]) -> None:
-    wire.write(b2a_base64(msgpack.packb(message, default=_plain, unicode_errors="replace")))
+    wire.write(b2a_base64(_packer.pack(message)))
     wire.flush()
 
 
@@ -147,3 +148,6 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"choose() must return one of turn.moves, not {value!r}")
+
+
+_packer = msgpack.Packer(default=_plain, unicode_errors="replace")  # A new one for each answer would be slow.

@@ -145,24 +145,35 @@ class Settings:
 
     # These say which game is played. A preset is only a quick way to give the rules.
     preset: str = _key(
-        "duel", values.choice(PRESETS), "NAME", "duel (the default), three, four, teams, latin, cuban or jamaican."
+        "duel",
+        values.choice(PRESETS),
+        "NAME",
+        "The game: duel (the default), three, four, teams, latin, cuban or jamaican.",
     )
     rules: Rules = _key(
         Rules(), values.table, "KEY=VALUE", "Change a rule, as in game=draw. Repeatable.", "--rule", _rules_from_flags
     )
 
     # These limit each bot.
-    move_time: int = _key(_LIMITS.move_ms, values.move_time, "TIME", "For each move, or none.  [default: 1s]")
-    bank: int = _key(_LIMITS.bank_ms, values.milliseconds(0), "TIME", "Extra time for each match.  [default: 2s]")
-    start_time: int = _key(_LIMITS.start_ms, _TIME, "TIME", "From launch to ready.  [default: 10s]")
-    build_time: int = _key(_LIMITS.build_ms, _TIME, "TIME", "For a bot's build.  [default: 10m]")
-    memory: int = _key(_LIMITS.memory_mb, values.megabytes, "SIZE", "For all of a bot's processes.  [default: 1G]")
+    move_time: int = _key(
+        _LIMITS.move_ms, values.move_time, "TIME", "A bot's time for each move, or none.  [default: 1s]"
+    )
+    bank: int = _key(
+        _LIMITS.bank_ms, values.milliseconds(0), "TIME", "A bot's extra time in each match.  [default: 2s]"
+    )
+    start_time: int = _key(_LIMITS.start_ms, _TIME, "TIME", "A bot's time to start.  [default: 10s]")
+    build_time: int = _key(_LIMITS.build_ms, _TIME, "TIME", "A bot's time to build.  [default: 10m]")
+    memory: int = _key(_LIMITS.memory_mb, values.megabytes, "SIZE", "A bot's memory.  [default: 1G]")
     sandbox: bool = _key(False, values.truth, help="Confine the bots and their builds. Needs bubblewrap.")
 
     # These say who plays, and on which deals.
     bots: tuple[str | NamedBot, ...] = _key((), lambda value: tuple(values.texts(value)), read_repeated=tuple)
     set: dict[str, dict[str, str]] = _key(
-        {}, _variables_by_bot, "BOT.KEY=VALUE", "Set a bot's variable. Repeatable.", read_repeated=_variables_from_flags
+        {},
+        _variables_by_bot,
+        "BOT.KEY=VALUE",
+        "Set a bot's environment variable. Repeatable.",
+        read_repeated=_variables_from_flags,
     )
     partners: dict[str, str | NamedBot] = _key(
         {},
@@ -173,39 +184,53 @@ class Settings:
         _partners_from_flags,
     )
     skip_broken: bool = _key(False, values.truth, help="Play without the bots that don't start.")
-    seed: str | None = _key(None, values.text, "TEXT", "Repeat the same deals.  [default: 128 random bits]")
-    deals: int = _key(100, _DEALS, "N", "For each table, each played once a side.  [default: 100]")
+    seed: str | None = _key(None, values.text, "TEXT", "The same seed gives the same deals.  [default: random]")
+    deals: int = _key(100, _DEALS, "N", "How many deals each pairing of bots plays, from every seat.  [default: 100]")
 
     # These choose the tables.
     pairing: str = _key(
-        "round-robin", values.choice(PAIRINGS), "NAME", "round-robin (the default), adaptive or knockout."
+        "round-robin",
+        values.choice(PAIRINGS),
+        "NAME",
+        "Who plays whom: round-robin (the default), adaptive or knockout.",
     )
-    duration: int | None = _key(None, _TIME, "TIME", "Stop in good order after about this long, as in 8h.", "--for")
-    matches: int | None = _key(None, values.whole(1, 10**12), "N", "Stop in good order at no more than this many.")
-    top: int | None = _key(None, _COUNT, "N", "Adaptive: the places that matter most. Knockout: how many enter.")
+    duration: int | None = _key(None, _TIME, "TIME", "Play for about this long, as in 90m or 8h.", "--for")
+    matches: int | None = _key(None, values.whole(1, 10**12), "N", "Play at most this many matches.")
+    top: int | None = _key(
+        None, _COUNT, "N", "How many places matter most (adaptive), or how many bots enter (knockout)."
+    )
     gauntlet: str | None = _key(
-        None, values.name, "NAME", "Play only the tables that hold this bot.", read_repeated=_gauntlet_from_flags
+        None, values.name, "NAME", "Play only this bot's matches.", read_repeated=_gauntlet_from_flags
     )
-    max_tables: int | None = _key(None, _COUNT, "N", "Play an even sample of the tables, if there are more than N.")
+    max_tables: int | None = _key(None, _COUNT, "N", "Play an even sample of at most N pairings.")
 
     # These say where matches are played, and how the results are given.
-    jobs: int | None = _key(None, values.whole(1, 1024), "N", "Matches at once.  [default: one a core]")
+    jobs: int | None = _key(
+        None, values.whole(1, 1024), "N", "How many matches to play at once.  [default: one a core]"
+    )
     cluster: str | None = _key(None, values.text, "ADDRESS", "Play on a Dask cluster, as in tcp://HOST:8786.")
     out: Path | None = _key(None, values.text, "DIR", "Where results go.  [default: a new folder in leaderboards/]")
     name: str | None = _key(None, values.optional(values.name), "TEXT", "The leaderboard's title.")
-    anchor: Anchor | None = _key(None, _anchor, "NAME=RATING", "Shift the ratings so that this bot has this one.")
+    anchor: Anchor | None = _key(None, _anchor, "NAME=RATING", "Shift all ratings so that this bot gets this rating.")
     format: str | None = _key(
-        None, values.choice(("table", "md", "json", "csv", "text")), "NAME", "table (the default), md, json or csv."
+        None,
+        values.choice(("table", "md", "json", "csv", "text")),
+        "NAME",
+        "How to print the result: table (the default), md, json or csv.",
     )
-    dry_run: bool = _key(False, values.truth, help="Launch each bot once, print the size of the job, and stop.")
+    dry_run: bool = _key(False, values.truth, help="Start each bot once, say what would be played, and stop.")
     allow_changed: bool = _key(False, values.truth, help="Go on although a bot's files have changed.", in_files=False)
 
     # These belong to a comparison.
-    elo0: float = _key(0.0, values.elo, "ELO", "A gain that should be called not better.  [default: 0]")
-    elo1: float = _key(10.0, values.elo, "ELO", "A gain that should be called better.  [default: 10]")
-    max_deals: int = _key(20_000, _DEALS, "N", "Give up after this many.  [default: 20000]", "--max-deals --deals")
+    elo0: float = _key(0.0, values.elo, "ELO", "A gain in rating this small counts as not better.  [default: 0]")
+    elo1: float = _key(
+        10.0, values.elo, "ELO", "A gain this large counts as better. Raise it for a quicker answer.  [default: 10]"
+    )
+    max_deals: int = _key(
+        20_000, _DEALS, "N", "Give up after this many deals.  [default: 20000]", "--max-deals --deals"
+    )
     carry_on_to: int | None = _key(
-        None, _DEALS, "N", "Carry an undecided comparison on, to this many in all.", "--max-deals", in_files=False
+        None, _DEALS, "N", "Carry an undecided comparison on, to this many deals in all.", "--max-deals", in_files=False
     )
 
     # These belong to a tuning.
@@ -213,12 +238,12 @@ class Settings:
         10_000,
         _DEALS,
         "N",
-        "For the whole search, without the comparison.  [default: 10000]",
+        "How many deals the search plays.  [default: 10000]",
         "--deals",
         in_files=False,
     )
     proof_deals: int | None = _key(
-        None, _DEALS, "N", "The most for the comparison.  [default: --deals, within 2000 to 20000]", in_files=False
+        None, _DEALS, "N", "The most deals for the closing comparison.  [default: 2000 to 20000]", in_files=False
     )
     write: bool = _key(
         False, values.truth, help="Save the best values to bot.toml, if they prove better.", in_files=False
@@ -229,7 +254,7 @@ class Settings:
         False,
         values.truth,
         "",
-        "A final if submissions have ended. Otherwise start the ladder over.",
+        "Play a final if submissions have ended. Otherwise start the ladder over.",
         "--all",
         in_files=False,
     )

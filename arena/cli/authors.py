@@ -79,7 +79,7 @@ def check_command(
     return _check_for_league(spec, league, against, count, bool(flags["sandbox"]))
 
 
-@click.command("play", short_help="Take a seat yourself.")
+@click.command("play", short_help="Play a match yourself, in the terminal.")
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
 @options.flags(*GAME_KEYS, "seed")
 @click.option("--seat", metavar="N", default="0", help="Yours, counted from 0.  [default: 0]")
@@ -127,11 +127,11 @@ def review_command(place: str, bot: str, coach: str | None, most: str, style: st
     say(review_as_json(summary) if as_json else fit_encoding(review_as_text(summary, place), sys.stdout.encoding))
 
 
-@click.command("debug", short_help="Play a seat's turns to a bot again, with no clock.")
+@click.command("debug", short_help="Replay a match to a bot, for a debugger.")
 @click.argument("place", metavar="DIR")
 @click.argument("match", type=int)
 @click.argument("spec", metavar="BOT")
-@click.option("--seat", type=int, required=True, metavar="N", help="From 0.")
+@click.option("--seat", type=int, required=True, metavar="N", help="The seat, counted from 0.")
 @click.option("--hand", type=int, metavar="H", help="With --move: where to stop. They count from 1, as in a replay.")
 @click.option("--move", type=int, metavar="M")
 @click.option("--gdb", is_flag=True, help="Run the bot under gdb.")

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,7 +10,10 @@ from arena.cli import options
 from arena.errors import InputError
 from arena.settings import COMPARE, RUN, TUNE, WORKER_KEYS, load_settings
 
-_TEXT_OR_JSON = "text (the default) or json."
+if TYPE_CHECKING:
+    from arena.competitions.competition import Competition
+
+_TEXT_OR_JSON = "How to print the result: text (the default) or json."
 
 
 @click.command("run", short_help="Play a tournament and print the leaderboard.")
@@ -20,13 +23,17 @@ _TEXT_OR_JSON = "text (the default) or json."
 def run_command(config: Path | None, **flags: Any) -> int:
     """Play a tournament and print the leaderboard.
 
-    A BOT is a house bot (heavy), a folder with a bot.toml, a script (mine.py), NAME=one of those,
-    or "NAME=a command". With none, the house bots play.
+    A BOT is a house bot (heavy), a folder, a script (mine.py), a zip or a git URL. Put NAME= before one to
+    rename it, or before a command. With no BOT, the house bots play.
     """
     from arena.cli.running import run_competition
-    from arena.competitions.tournament import Tournament
 
-    return run_competition(Tournament, load_settings(flags, config, RUN))
+    def tournament(*arguments: Any) -> "Competition":
+        from arena.competitions.tournament import Tournament  # The workers start while numpy is being imported.
+
+        return Tournament(*arguments)
+
+    return run_competition(tournament, load_settings(flags, config, RUN))
 
 
 @click.command("compare", short_help="Find out whether a new bot is better than an old one.")
@@ -67,7 +74,9 @@ def tune_command(bots: tuple[str, ...], against: tuple[str, ...], config: Path |
 @click.command("extend", short_help="Add bots or deals to a finished tournament.")
 @options.folder
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
-@options.flags("deals", "seed", "set", *WORKER_KEYS, "allow_changed", deals="Play this many more at every table.")
+@options.flags(
+    "deals", "seed", "set", *WORKER_KEYS, "allow_changed", deals="Play this many more deals for every pairing of bots."
+)
 def extend_command(folder: Path, **flags: Any) -> int:
     """Add bots to a finished tournament, or deals to its tables. New tables get as many deals as the others have."""
     from arena.cli.running import run_competition

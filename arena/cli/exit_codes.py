@@ -1,4 +1,4 @@
-"""Every exit code is here. docs/running.md lists them for users."""
+"""Every exit code is here. docs/tournaments.md lists them for users."""
 
 DONE = 0
 FAILED = 1

@@ -16,7 +16,7 @@ Decorator = Callable[[Any], Any]
 
 PATH = click.Path(path_type=Path)
 folder = click.argument("folder", metavar="DIR", type=PATH)
-config = click.option("--config", metavar="FILE", type=PATH, help="A TOML file of settings. Flags override it.")
+config = click.option("--config", metavar="FILE", type=PATH, help="Read these options from a TOML file.")
 competition_number = click.option(
     "--competition", type=click.IntRange(1), required=True, metavar="N", help="As `arena league competitions` lists it."
 )

@@ -74,7 +74,7 @@ def replay_command(place: str, match: int) -> None:
 @click.command("log", short_help="Print what one seat's bot wrote in a match.")
 @click.argument("folder", metavar="DIR")
 @click.argument("match", type=int)
-@click.option("--seat", type=int, required=True, metavar="N", help="From 0.")
+@click.option("--seat", type=int, required=True, metavar="N", help="The seat, counted from 0.")
 def log_command(folder: str, match: int, seat: int) -> None:
     """Print what the bot in one seat wrote to its log in the match numbered MATCH.
 
@@ -105,7 +105,7 @@ def log_command(folder: str, match: int, seat: int) -> None:
 @click.command("transcript", short_help="Print the lines that one seat was sent in a match.")
 @click.argument("place", metavar="DIR")
 @click.argument("match", type=int)
-@click.option("--seat", type=int, required=True, metavar="N", help="From 0.")
+@click.option("--seat", type=int, required=True, metavar="N", help="The seat, counted from 0.")
 @click.option("--decode", is_flag=True, help="Print them as JSON.")
 def transcript_command(place: str, match: int, seat: int, decode: bool) -> None:
     """Print the lines that one seat was sent, as a fresh process would get them.

@@ -4,14 +4,13 @@ import shlex
 import signal
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 import trio
 
 from arena.cli import exit_codes
 from arena.cli.exit_codes import Interrupted
-from arena.competitions.competition import Competition, Report
 from arena.errors import ArenaError, InputError, describe, ungrouped_errors
 from arena.play.pool import Pool, open_pool
 from arena.progress import OnProgress
@@ -19,7 +18,11 @@ from arena.settings import Settings, flags_of
 from arena.terminal_progress import TerminalProgress
 from arena.text import printable
 
+if TYPE_CHECKING:
+    from arena.competitions.competition import Competition, Report
+
 T = TypeVar("T")
+MakeCompetition = Callable[[Settings, Pool, OnProgress, Path | None], "Competition"]
 
 
 def run_interruptibly(work: Callable[[], Awaitable[T]]) -> T:
@@ -61,14 +64,14 @@ def run_on_pool(
     return run_interruptibly(main)
 
 
-def run_competition(
-    kind: type[Competition], settings: Settings, folder: Path | None = None, resume: bool = False
-) -> int:
+def run_competition(make: MakeCompetition, settings: Settings, folder: Path | None = None, resume: bool = False) -> int:
     """Start or resume a competition, print its report, and return the exit code. If it stops, say how to go on."""
-    progress = TerminalProgress()
+    progress, words = TerminalProgress(), ["arena"]
 
-    async def work(pool: Pool, progress: OnProgress) -> Report:
-        competition = kind(settings, pool, progress, folder)
+    async def work(pool: Pool, progress: OnProgress) -> "Report":
+        pool.start_early()
+        competition = make(settings, pool, progress, folder)
+        words.extend(competition.resume_command)
         return await (competition.resume() if resume else competition.start())
 
     try:
@@ -76,7 +79,7 @@ def run_competition(
     except (ArenaError, OSError, Interrupted, KeyboardInterrupt) as error:
         if isinstance(error, InputError) or not progress.folder:
             raise
-        words = ["arena", *kind.resume_command, str(progress.folder)]
+        words.append(str(progress.folder))
         words += ["--cluster", settings.cluster] if settings.cluster else []
         words += [flags_of(switch)[0] for switch in ("afresh", "allow_changed") if getattr(settings, switch)]
         advice = f"The results so far are saved. To go on: {shlex.join(words)}"

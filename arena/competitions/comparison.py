@@ -28,12 +28,13 @@ from arena.dominoes.match import new_seed
 from arena.dominoes.records import Record
 from arena.errors import InputError
 from arena.play.launch import Conditions
-from arena.progress import MatchesPlayed
+from arena.play.pool import Pool
+from arena.progress import MatchesPlayed, Notice, OnProgress, ProgressEvent, RoundStarted
 from arena.results.rounds import Round, derived_seed
 from arena.results.scale import Floats
 from arena.results.snapshot import Snapshot
 from arena.results.store import Store
-from arena.settings import COMPARE
+from arena.settings import COMPARE, Settings
 from arena.text import counted, printable
 
 _DEALS_AT_ONCE = 100
@@ -58,6 +59,13 @@ class Comparison(Competition):
     takes = COMPARE
 
     field: Field | None = None  # A caller that has its two bots ready gives them here, in place of the settings' bots.
+
+    def __init__(self, settings: Settings, pool: Pool, progress: OnProgress, folder: Path | None = None) -> None:
+        def report(event: ProgressEvent) -> None:
+            # A comparison is for its author, who has nobody to announce a commitment to.
+            progress(Notice("Playing until the answer is clear.") if isinstance(event, RoundStarted) else event)
+
+        super().__init__(settings, pool, report, folder)
 
     async def plan(self) -> Plan:
         settings = self.settings
@@ -176,7 +184,8 @@ class UntilDecided(RoundRobin):
         return self.test.result is not None
 
     def progress(self, round: Round, played: int) -> MatchesPlayed:
-        return replace(super().progress(round, played), status=f" at most; LLR {self.test.llr:+.2f} of ±{BOUND:.2f}")
+        share, verdict = min(1, abs(self.test.llr) / BOUND), "better" if self.test.llr > 0 else "not better"
+        return replace(super().progress(round, played), status=f' at most; {share:.0%} of the way to "{verdict}"')
 
     def _deal(self, number: int) -> Deal:
         round = next(round for round in self._dealt_from if number < round.next_deal)
@@ -281,7 +290,6 @@ def result_as_text(result: ComparisonResult, new: str, old: str, folder: Path = 
         "",
         f"Elo     {result.elo:+.1f}, with a 95% interval of {result.low:+.1f} to {result.high:+.1f}",
         f"Wins    {result.wins['new']:,} to {result.wins['old']:,} in {counted(result.deals, 'deal')}",
-        f"LLR     {result.llr:+.2f}, with bounds of {-BOUND:+.2f} and {BOUND:+.2f}",
         "Faults  " + ("\n        ".join(faults) or "none"),
     ]
     return "\n".join(lines)

@@ -72,6 +72,13 @@ class Pool:
         self._workers = [*(old for old in self._workers if old.alive), worker]
         self.release(worker)
 
+    def start_early(self) -> None:
+        """Start the two local workers that the first bots will need, so that they load while the caller plans."""
+        for worker in self._free[-2:]:
+            if isinstance(worker, _LocalWorker):
+                with contextlib.suppress(WorkerLost):  # Its first job tries again, and reports the cause.
+                    worker.start()
+
     async def acquire(self) -> Worker:
         while True:
             await self._vacancies.acquire()
@@ -247,8 +254,7 @@ class _LocalWorker:
 
     async def do(self, job: Job[T], receive: Receive, answer: Answer | None = None) -> T:
         async with self._one_job:
-            if self._process is None:
-                self._start()
+            self.start()
             trouble, done = "", None
             try:
                 await self._send(job)
@@ -290,7 +296,9 @@ class _LocalWorker:
         with contextlib.suppress(trio.BrokenResourceError):  # Its output will end too.
             await self._jobs.send_all(frame(value))
 
-    def _start(self) -> None:
+    def start(self) -> None:
+        if self._process:
+            return
         try:
             process = WorkerProcess(self._core, self._workers)
             with process.input, process.output:

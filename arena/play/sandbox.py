@@ -1,7 +1,7 @@
 """A `Sandbox` makes the command line that runs a bot or its build confined by bubblewrap.
 
 The program sees only the files and variables that are listed here, and syscalls.py filters its system calls.
-docs/sandbox.md says what that stops.
+docs/hosting.md says what that stops.
 """
 
 import os

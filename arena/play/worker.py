@@ -4,6 +4,7 @@ A worker is two processes. The child does the jobs. The parent only waits, and i
 killed. So whichever of them dies, the other leaves nothing running, and the caller's process needn't take part.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -25,6 +26,7 @@ def main(core: int, scratch: Path, idle_bytes: int) -> NoReturn:
         status = _wait_for(child)
     else:
         host.die_with_parent(signal.SIGTERM)
+        gc.set_threshold(50_000)  # At the usual 700, collecting takes a tenth of the time to import.
         from arena.play.job_loop import do_jobs
 
         do_jobs(core, scratch, idle_bytes, _STOP_SIGNALS)

@@ -121,7 +121,7 @@ def walk(folder: Path, left_out: Filter | None = None, with_folders: bool = Fals
 
 
 def digest_folder(folder: Path) -> str:
-    """Return the hash that a version is known by. docs/league.md gives the method, which can never change."""
+    """Return the hash that a version is known by. docs/formats.md gives the method, which can never change."""
     return digest_files(folder, list_files(folder))
 
 

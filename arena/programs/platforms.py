@@ -24,22 +24,21 @@ _CANVAS_REST = (
     r"(?P<late>LATE_|late_)?(?P<id>anon_[A-Za-z0-9]{5}|(?<=_)\d+)_"
     r"(?:(?P<upload>\d{1,20})_(?P<file>[^/]+)|(?:text|link)\.html)"
 )
+# These are compiled when they are first used, because that is slow and most runs never need them.
 _NAMING = {
-    "Moodle": re.compile(
+    "Moodle": (
         rf"{_TOP}(?P<name>[^/]*?)(?:_(?P<id>\d+))?_assignsubmission_"
         r"(?:file(?:_?/|_)(?P<file>.+)|[a-z0-9]+(?:_?/|_).+)"
     ),
-    "Blackboard": re.compile(
-        rf"{_TOP}(?P<id>[^/_]*+_[^/]+?)_attempt_(?P<attempt>\d{{4}}(?:-\d\d){{5}})(?:\.txt|_(?P<file>.+))"
-    ),
-    "Brightspace": re.compile(
+    "Blackboard": (rf"{_TOP}(?P<id>[^/_]*+_[^/]+?)_attempt_(?P<attempt>\d{{4}}(?:-\d\d){{5}})(?:\.txt|_(?P<file>.+))"),
+    "Brightspace": (
         rf"{_TOP}(?P<id>\d+)-\d+ - (?P<name>[^/]+?) ?- "
         rf"(?P<attempt>(?>{_NO_DASH}*?\b20\d\d\b)(?>{_NO_DASH}*?\d\d){_NO_DASH}*+)(?:/| - )(?P<file>.+)"
     ),
-    "Gradescope": re.compile(rf"{_TOP}(?P<id>submission_\d+)/(?P<file>.+)"),
-    "Canvas": re.compile(rf"{_TOP}(?:(?P<name>{_CANVAS_NAME})_)??{_CANVAS_REST}"),
+    "Gradescope": rf"{_TOP}(?P<id>submission_\d+)/(?P<file>.+)",
+    "Canvas": rf"{_TOP}(?:(?P<name>{_CANVAS_NAME})_)??{_CANVAS_REST}",
 }
-_CANVAS_NUMBERED = re.compile(rf"{_TOP}(?P<name>{_CANVAS_NAME}_\d+)_{_CANVAS_REST}")
+_CANVAS_NUMBERED = rf"{_TOP}(?P<name>{_CANVAS_NAME}_\d+)_{_CANVAS_REST}"
 _DOCUMENT = re.compile(r"\.(pdf|docx?|odt|rtf|pages|pptx?|xlsx?|csv|txt|md|html?|png|jpe?g|gif|mp4)$", re.IGNORECASE)
 _CODE_AS_TEXT = tuple(f"{ending}.txt" for ending in (MANIFEST, *SUFFIXES))
 
@@ -59,7 +58,7 @@ class StudentFile:
 def student_files(paths: Sequence[str]) -> dict[str, StudentFile]:
     """Return what the paths say of their owners, or nothing if they aren't a platform's download."""
     for platform, naming in _NAMING.items():
-        files = {path: _student_file(platform, found) for path in paths if (found := naming.fullmatch(path))}
+        files = {path: _student_file(platform, found) for path in paths if (found := re.fullmatch(naming, path))}
         if files and _is_download(files, paths):
             return _with_numbered_groups(files) if platform == "Canvas" else files
     return {}
@@ -118,7 +117,9 @@ def _with_numbered_groups(files: Mapping[str, StudentFile]) -> dict[str, Student
 
     One assignment's files have ids that are close together, so the files that can be read only one way decide.
     """
-    numbered = {path: _student_file("Canvas", found) for path in files if (found := _CANVAS_NUMBERED.fullmatch(path))}
+    numbered = {
+        path: _student_file("Canvas", found) for path in files if (found := re.fullmatch(_CANVAS_NUMBERED, path))
+    }
     numbered = {
         path: file for path, file in numbered.items() if file.student == f"{files[path].student}_{files[path].id}"
     }

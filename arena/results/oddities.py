@@ -2,7 +2,7 @@
 
 A *lopsided pair* has a result that is far from what the rest of the matches predict, as when one bot throws its
 matches to another. A *burst* is many forfeits close together, as when a toolchain has gone or the machine was stalled.
-Either is a lead, and not proof. docs/league.md has the method and its figures.
+Either is a lead, and not proof. docs/methods.md has the method and its figures.
 """
 
 import math

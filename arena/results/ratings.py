@@ -2,7 +2,7 @@
 
 Each match counts as a game between every pair of its sides. `fit_ratings` finds the strengths that make those games
 most likely, with a prior of one level match for each bot. The intervals treat each deal as one observation, and use
-Student's t distribution. docs/ratings.md explains the method.
+Student's t distribution. docs/methods.md explains the method.
 """
 
 from statistics import NormalDist

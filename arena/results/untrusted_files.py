@@ -1,4 +1,4 @@
-"""This module reads a stranger's files within fixed limits, which docs/verifying.md states."""
+"""This module reads a stranger's files within fixed limits, which docs/publishing.md states."""
 
 import gzip
 import io

@@ -1,7 +1,7 @@
 """Bots' choices in the same positions are compared here, to find the pairs that are worth a look. It does no I/O.
 
 An entrant that plays like a house bot or a starter is paired with that one alone. Otherwise a class that all had the
-same first idea would be paired each with each. docs/similar.md has the measurements behind the thresholds.
+same first idea would be paired each with each. docs/methods.md has the measurements behind the thresholds.
 """
 
 from collections import Counter

@@ -128,7 +128,9 @@ def review_as_text(summary: Summary, source: str) -> str:
         parts += [_draw(verdict, summary.coach) for verdict in summary.worst[:_WORST_DRAWN]]
         match, turn, move, _ = summary.worst[0]
         place = f"--seat {turn.seat} --hand {move.hand + 1} --move {move.event + 1}"
-        parts += [f"To step through the first: arena debug {shlex.quote(source)} {match} BOT {place}"]
+        parts += [
+            f"To step through the first, with your bot as BOT: arena debug {shlex.quote(source)} {match} BOT {place}"
+        ]
     return "\n\n".join(parts)
 
 

@@ -167,6 +167,6 @@ def test_the_documented_search_plays_to_win_from_every_seat(preset, monkeypatch)
 
 def test_the_examples_in_the_documents_run():
     blocks = documented_examples()
-    assert len(blocks) >= 3
+    assert len(blocks) >= 4
     for block in blocks:
         subprocess.run([sys.executable, write("example.py", block)], check=True, capture_output=True)

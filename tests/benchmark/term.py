@@ -20,7 +20,6 @@ from arena.league.acts import join
 from arena.league.folder import open_league
 from arena.play.referee import Referee
 from arena.results.rounds import Round, commitment_of, timestamp
-from tests.benchmark.server_load import timed
 from tests.simulation import Character, SimulatedPlayer
 from tests.support import arena, wait_until, write
 from tests.web.server.serving import bot_source, make_league, serving
@@ -59,6 +58,12 @@ async def fill(league, count):
             players = [SimulatedPlayer(Character(str(bot), bot % ENTRANTS / ENTRANTS / 2)) for bot in bots]
             await (referee := Referee(rules, round.deal(table, index), players)).play()
             store.matches.add([referee.record(match, bots)])
+
+
+def timed(visitor, address):
+    began = time.perf_counter()
+    visitor.get(address).raise_for_status()
+    return (time.perf_counter() - began) * 1000
 
 
 def main(folder, rounds):

@@ -18,16 +18,8 @@ heavy, tracker, careless = (
 )
 
 
-def doubles_first(turn):
-    return max(turn.moves, key=lambda move: (move[0] == move[1], sum(move)))
-
-
 def slipping_heavy(turn):
     return careless(turn) if random.random() < 0.1 else heavy(turn)
-
-
-def heavy_ending_tracker(turn):
-    return heavy(turn) if len(turn.hand) <= 4 else tracker(turn)
 
 
 def play(rules, deal, by_side):
