@@ -4,7 +4,6 @@ import sys
 
 import numpy as np
 
-from arena.results.ratings import MEAN, fit_ratings
 from arena.results.totals import totals_of
 from tests.competitions.simulated import covered, has_top_right, play_adaptively, round_robin
 
@@ -33,28 +32,8 @@ def round_robins(count):
         print(f"Round robin, {times * MATCHES:,} matches: right {np.mean(right):.1%}")
 
 
-def settled(count):
-    for sides, places in ((2, None), (4, None), (2, 3)):
-        played = [(elos, play_adaptively(dice, elos, sides, top=places)) for dice, elos in fields(count // 4)]
-        matches, right = np.mean([t.matches.sum() for _, t in played]), np.mean([has_top_right(*f) for f in played])
-        held = coverage([covered(*field) for field in played])
-        print(f"No budget, {sides} sides, top {places}: {matches:,.0f} matches, right {right:.1%}; {held}")
-
-
-def newcomer(count):
-    margins, errors, shares = [], [], []
-    for dice, elos in fields(count // 4, 200):
-        totals = play_adaptively(dice, elos, matches=800, earlier=round_robin(dice, elos[:-1], 3))
-        fit = fit_ratings(200, totals)
-        margins.append(fit.high[-1] - fit.rating[-1])
-        errors.append(abs(fit.rating[-1] - MEAN - elos[-1] + elos.mean()))
-        shares.append(totals.by_bot(200, totals.matches[:, None])[-1] / 800)
-    print(f"A newcomer among 200, after 800 matches, {np.mean(shares):.0%} of them its own: ", end="")
-    print(f"±{np.mean(margins):.1f} (worst ±{max(margins):.1f}), {np.mean(np.array(errors) <= 30):.0%} within 30")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (top, round_robins, settled, newcomer)}
+    parts = {part.__name__: part for part in (top, round_robins)}
     for name in sys.argv[2:] or parts:
         parts[name](int(sys.argv[1]) if sys.argv[1:] else 120)
         sys.stdout.flush()

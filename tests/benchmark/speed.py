@@ -133,7 +133,7 @@ if __name__ == "__main__":
     parser.add_argument("part", nargs="?", choices=parts, default="speed")
     parser.add_argument("--fastchess", type=os.path.abspath, help="the path of its binary")
     parser.add_argument("--against", type=os.path.abspath, help="the Python that has another version of the arena")
-    parser.add_argument("--matches", type=int, default=10_000)
+    parser.add_argument("--matches", type=int, default=3000)
     parser.add_argument("--repeats", type=int, default=3)
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):

@@ -1,35 +1,13 @@
 """Measures the first bot of a tournament: `python -m tests.benchmark.strength` and then the words of `arena run`."""
 
-import contextlib
 import json
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
-from pathlib import Path
-
-import psutil
 
 from tests.support import ARENA
-
-
-def run_and_watch(words, bot):
-    """Returns the CPU seconds of the house bot's processes, which are known by their working folder."""
-    if status := subprocess.call([*ARENA, "run", *words, "--dry-run"], stdout=subprocess.DEVNULL):
-        sys.exit(status)  # That built the bots, so that no compiler's time is counted.
-    seconds = {}
-    with psutil.Popen([*ARENA, "run", *words], stdout=subprocess.DEVNULL) as arena:
-        while arena.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                for process in arena.children(recursive=True):
-                    if Path(process.cwd()).name.split("-")[0] == bot:
-                        seconds[process] = sum(process.cpu_times()[:2])
-            time.sleep(0.1)
-    if arena.returncode:
-        sys.exit(arena.returncode)
-    return sum(seconds.values())
 
 
 def share_beaten(match, bot):
@@ -43,7 +21,7 @@ def main(words):
     bot = words[0]
     by_deal, times, matches, faults = defaultdict(list), [], 0, 0
     with tempfile.TemporaryDirectory() as folder:
-        cpu_seconds = run_and_watch([*words, "--jobs", "1", "--out", f"{folder}/out"], bot)
+        subprocess.check_call([*ARENA, "run", *words, "--out", f"{folder}/out"], stdout=subprocess.DEVNULL)
         lines = subprocess.check_output([*ARENA, "export", f"{folder}/out"]).splitlines()
     for match in map(json.loads, lines):
         matches += 1
@@ -56,8 +34,7 @@ def main(words):
     share, margin = statistics.mean(shares), 1.96 * statistics.stdev(shares) / len(shares) ** 0.5
     print(f"{bot}: {share:.1%} ({share - margin:.1%} to {share + margin:.1%}) of {matches} matches, {faults} faults")
     if times:
-        cpu_ms = 1000 * cpu_seconds / len(times)
-        print(f"ms a move: mean {statistics.mean(times):.2f}, worst {max(times):.0f}, CPU {cpu_ms:.2f}")
+        print(f"ms a move: mean {statistics.mean(times):.2f}, worst {max(times):.0f}")
 
 
 if __name__ == "__main__":
