@@ -185,7 +185,7 @@ class Settings:
     )
     skip_broken: bool = _key(False, values.truth, help="Play without the bots that don't start.")
     seed: str | None = _key(None, values.text, "TEXT", "The same seed gives the same deals.  [default: random]")
-    deals: int = _key(100, _DEALS, "N", "How many deals each pairing of bots plays, from every seat.  [default: 100]")
+    deals: int = _key(100, _DEALS, "N", "How many deals each table of bots plays, from every seat.  [default: 100]")
 
     # These choose the tables.
     pairing: str = _key(
@@ -202,7 +202,7 @@ class Settings:
     gauntlet: str | None = _key(
         None, values.name, "NAME", "Play only this bot's matches.", read_repeated=_gauntlet_from_flags
     )
-    max_tables: int | None = _key(None, _COUNT, "N", "Play an even sample of at most N pairings.")
+    max_tables: int | None = _key(None, _COUNT, "N", "Play an even sample of at most N tables of bots.")
 
     # These say where matches are played, and how the results are given.
     jobs: int | None = _key(

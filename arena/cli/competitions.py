@@ -75,7 +75,7 @@ def tune_command(bots: tuple[str, ...], against: tuple[str, ...], config: Path |
 @options.folder
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
 @options.flags(
-    "deals", "seed", "set", *WORKER_KEYS, "allow_changed", deals="Play this many more deals for every pairing of bots."
+    "deals", "seed", "set", *WORKER_KEYS, "allow_changed", deals="Play this many more deals at every table of bots."
 )
 def extend_command(folder: Path, **flags: Any) -> int:
     """Add bots to a finished tournament, or deals to its tables. New tables get as many deals as the others have."""

@@ -48,7 +48,7 @@ def league_init_command(folder: Path, old: Path | None, seed: str | None, **flag
 @click.argument("source")
 @click.option("--league", "where", metavar="DIR|URL", required=True, help="The league's folder, or its server.")
 @click.option("--name", metavar="TEXT", help="The entrant. Needed to replace a bot.  [default: the bot's own]")
-@click.option("--author", metavar="TEXT", help="[default: from bot.toml]")
+@click.option("--author", metavar="TEXT", help="Who wrote the bot.  [default: from bot.toml]")
 @click.option("--benchmark", is_flag=True, help="It plays and is rated, but takes no rank.")
 @click.option("--late", is_flag=True, help="Take it after the deadline or the close, and record that.")
 def submit_command(source: str, where: str, name: str | None, author: str | None, benchmark: bool, late: bool) -> int:
@@ -195,8 +195,19 @@ def league_reveal_command(folder: Path, competition: int) -> None:
 
 @league.command("list")
 @options.folder
-@click.option("--format", "style", type=click.Choice(["table", "csv", "xlsx", "json"]), default="table")
-@click.option("--by", type=click.Choice(["entrant", "person"]), default="entrant", help="Whom each row is for.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", "csv", "xlsx", "json"]),
+    default="table",
+    help="How to print it.  [default: table]",
+)
+@click.option(
+    "--by",
+    type=click.Choice(["entrant", "person"]),
+    default="entrant",
+    help="Whom each row is for.  [default: entrant]",
+)
 @options.competition("[default: the latest finished final, or else the ladder]")
 def league_list_command(folder: Path, style: str, by: str, competition: int | str | None) -> None:
     """List the entrants, or write the marks sheet."""
@@ -234,8 +245,13 @@ def league_roster_command(folder: Path, file: Path, url: str | None) -> None:
         rows = read_roster(roster.read(MAX_BYTES + 1), str(file))
     with open_league(folder) as league:
         invitations = apply_roster(league, rows, str(file))
-        sys.stdout.buffer.write(invitations_csv(invitations, url or last_address(league)).encode())
-    click.echo(f"{len(invitations):,} of its {len(rows):,} people are new. Send each link privately.", err=True)
+        url = url or last_address(league)
+        sys.stdout.buffer.write(invitations_csv(invitations, url).encode())
+    click.echo(f"{len(invitations):,} of its {len(rows):,} people are new.", err=True)
+    if invitations:
+        click.echo(
+            f"Send each link privately. They lead to {url}, so change that if the server is elsewhere.", err=True
+        )
 
 
 @league.command("deadline", short_help="Give one entrant a deadline of its own.")

@@ -61,4 +61,5 @@ def scores_table(scores: dict[str, dict[str, BenchmarkScore]]) -> str:
         ]
         for name in entrants
     ]
-    return tabulate(rows, ["Entrant", *(f"Against {printable(name)}" for name in scores)], disable_numparse=True)
+    table = tabulate(rows, ["Entrant", *(f"Against {printable(name)}" for name in scores)], disable_numparse=True)
+    return f"{table}\n\nEach score has its 95% interval. Level means that these deals can't tell the two apart."

@@ -169,8 +169,8 @@ def _disagreements(summary: Summary) -> str:
         if totals.decisions
     ]
     return (
-        f"{summary.coach} disagrees with {overall.disagreements:,} of them. What they cost takes a coach "
-        f"that sends usable values, as solver does.\n\n{_table(['Decisions', 'Disagreements'], rows)}"
+        f"{summary.coach} disagrees with {overall.disagreements:,} of them. To see what each one cost, use a coach "
+        f"that values its moves, such as solver, which needs cargo.\n\n{_table(['Decisions', 'Disagreements'], rows)}"
     )
 
 
