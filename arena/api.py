@@ -71,7 +71,7 @@ class Results:
         self.champion = board.champion
         self.bracket = board.bracket
         self.competition, self.kind, self.rounds = board.competition, board.kind, board.rounds
-        self.disqualified = board.disqualified
+        self.disqualified, self.partners = board.disqualified, board.partners
         if temporary:
             weakref.finalize(self, _remove_unless_forked, Path(path), os.getpid())
 
