@@ -168,7 +168,7 @@ def test_a_final_and_a_presented_knockout_from_start_to_reveal(open_page):
         click(page, "Back to the organiser's page")
         page.get_by_label("New deadline").fill("2098-05-31T17:00")
         click(page, "Open submissions")
-        expect(page.locator("#admission time")).to_have_attribute("datetime", re.compile("^2098-05-31T11:30"))
+        expect(page.locator("#admission time")).to_have_attribute("datetime", "2098-05-31T17:00:00+05:30")
         sees(page, "#admission", "31 May 2098, 17:00 GMT+5:30")
         reader.goto(server.url)
         sees(reader, "#banner", "League")
