@@ -30,7 +30,7 @@ def main(scratch):
         write(scratch / f"class/student {chr(97 + number // 10)}{chr(97 + number % 10)}.py", STUDENT.format(number))
     arena("league", "import", league, scratch / "class", timeout=3600)
     began = time.perf_counter()
-    arena("league", "mark", league, "--deals", 100, timeout=3600)
+    arena("league", "mark", league, "--deals", 100, "--jobs", 2, timeout=3600)
     print(f"40,000 matches in {time.perf_counter() - began:.0f} s")
     marks = [
         mark for mark in json.loads(arena("league", "list", league, "--format", "json").stdout) if not mark["benchmark"]
