@@ -120,9 +120,9 @@ def is_possible(limits: Limits) -> bool:
     return all(0 <= value < 2**63 for value in vars(limits).values())
 
 
-def read_as(shape: type[Shape], text: bytes, source: str, newest: int = LATER_FORMAT) -> Shape:
+def read_as(shape: type[Shape], text: bytes, source: str) -> Shape:
     """Read a JSON object, which must be in a format that this arena knows."""
-    _read_heading(text, source, newest)
+    _read_heading(text, source)
     try:
         return msgspec.json.decode(text, type=shape)
     except _UNREADABLE as error:
@@ -168,13 +168,15 @@ class _Heading(Struct):
     match: msgspec.Raw = msgspec.Raw()
 
 
-def _read_heading(text: bytes | str, source: str, newest: int = LATER_FORMAT) -> _Heading:
+def _read_heading(text: bytes | str, source: str) -> _Heading:
     try:
         heading = msgspec.json.decode(text, type=_Heading)
     except _UNREADABLE as error:
         raise InputError(f"{source} isn't a JSON object: {error}.") from None
-    if (version := _whole_number(heading.format) or 0) > newest:
-        raise InputError(f"{source} has format {version}, and this arena reads up to {newest}. Upgrade domino-arena.")
+    if (version := _whole_number(heading.format) or 0) > LATER_FORMAT:
+        raise InputError(
+            f"{source} has format {version}, and this arena reads up to {LATER_FORMAT}. Upgrade domino-arena."
+        )
     return heading
 
 

@@ -99,8 +99,8 @@ def ask_for(league: League, asking: Asking, dry_run: bool = False) -> tuple[Numb
         state, sides = state.close() if closes else state, league.settings.rules.sides
         leave_out, revealed = asking.admit is not None, not asking.on_a_server
         state = state.ask(asking.kind, request, roll, sides, now(), leave_out=leave_out, revealed=revealed)
-        if asking.kind == "marking" and not awaited_uploads(league, state.competitions[-1]):
-            _to_mark(league, asking.settings, _admitted_versions(league, admitted))  # This refuses a mere repeat.
+        if not awaited_uploads(league, state.competitions[-1]):
+            LEAGUE_KINDS[asking.kind].require_needed(league, asking.settings, admitted)
         return state
 
     if dry_run:
@@ -159,6 +159,10 @@ class LeagueCompetition(Competition):
     @classmethod
     def account(cls, store: Store) -> Account:
         return Account(store.info().title.capitalize())
+
+    @classmethod
+    def require_needed(cls, league: League, settings: Settings, also_admitted: Collection[int]) -> None:
+        """Raise Conflict if this competition would only replace a result that should stand."""
 
     async def carry_on(self) -> Report:
         """Play it from wherever it stands. If it can't be played, store the reason, and raise it too."""
@@ -387,6 +391,10 @@ class Marking(LeagueCompetition):
             method=method,
             has_scores=True,
         )
+
+    @classmethod
+    def require_needed(cls, league: League, settings: Settings, also_admitted: Collection[int]) -> None:
+        _to_mark(league, settings, _admitted_versions(league, also_admitted))
 
     def enter(self, versions: Mapping[int, Entry]) -> list[int]:
         """Put the benchmarks first, each with enough copies to fill a table, so that every entrant is seated alike."""
