@@ -4,7 +4,7 @@ from arena.competitions.comparison import Comparison
 from arena.competitions.competition import Competition
 from arena.competitions.tournament import Tournament
 from arena.competitions.tuning import Tuning
-from arena.league.competitions import LEAGUE_KINDS
+from arena.league.kinds import LEAGUE_KINDS
 from arena.league.running import LeagueRun
 from arena.league.trial import Trial
 from arena.results.store import Store

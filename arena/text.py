@@ -79,6 +79,12 @@ def describe_date(timestamp: str) -> str:
     return f"{date.day} {date:%B %Y}"
 
 
+def describe_moment(moment: datetime) -> str:
+    """Return a time as in "31 May 2030 at 17:00 UTC+02:00", with its seconds if it has any."""
+    clock = moment.time().isoformat("seconds" if moment.second else "minutes")
+    return f"{describe_date(moment.isoformat())} at {clock} {moment:%Z}"
+
+
 def ordinal(number: int) -> str:
     suffix = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     return f"{number}{suffix}"

@@ -1,13 +1,11 @@
 """These commands play competitions: run, compare, tune, extend and resume."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from arena.cli import options
-from arena.errors import InputError
 from arena.settings import COMPARE, RUN, TUNE, WORKER_KEYS, load_settings
 
 if TYPE_CHECKING:
@@ -91,16 +89,13 @@ def extend_command(folder: Path, **flags: Any) -> int:
 def resume_command(folder: Path, **flags: Any) -> int:
     """Play the matches that a tournament, a comparison, a tuning or a league's last round still lacks."""
     from arena.cli.running import run_competition
-    from arena.competitions.comparison import Comparison
-    from arena.competitions.tuning import COMPARISON, Tuning
     from arena.kinds import kind_of
     from arena.results.store import Store
 
     with Store.open(folder) as store:
         kind = kind_of(store)
-    if flags["carry_on_to"] is not None and kind is not Comparison:
-        closing = f" Its closing comparison goes in {shlex.quote(str(folder / COMPARISON))}." if kind is Tuning else ""
-        raise InputError(f"--max-deals carries a comparison on, and {folder} holds a {kind.kind}.{closing}")
+    if flags["carry_on_to"] is not None:
+        kind.require_max_deals(folder)
     return run_competition(kind, kind.load_settings(flags, folder), folder, resume=True)
 
 

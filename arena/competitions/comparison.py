@@ -67,6 +67,10 @@ class Comparison(Competition):
 
         super().__init__(settings, pool, report, folder)
 
+    @classmethod
+    def require_max_deals(cls, folder: Path) -> None:
+        pass
+
     async def plan(self) -> Plan:
         settings = self.settings
         if settings.elo0 >= settings.elo1:

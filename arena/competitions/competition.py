@@ -84,6 +84,11 @@ class Competition(ABC):
         """Return the settings with which to go on in a folder of this kind."""
         return load_settings(flags, takes=cls.takes)
 
+    @classmethod
+    def require_max_deals(cls, folder: Path) -> None:
+        """Raise InputError unless this kind has a limit on its deals, which resuming may raise."""
+        raise InputError(f"--max-deals carries a comparison on, and {folder} holds a {cls.kind}.")
+
     @property
     def store(self) -> Store:
         assert self._store, "it has none until its plan is stored"

@@ -5,6 +5,7 @@ comparison shows a gain, the best values are written to the bot's own bot.toml.
 """
 
 import json
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -54,6 +55,13 @@ class Tuning(Competition):
         super().__init__(settings, pool, self._report_as_one, folder)
         self._report = progress
         self._told: set[str] = set()
+
+    @classmethod
+    def require_max_deals(cls, folder: Path) -> None:
+        raise InputError(
+            f"--max-deals carries a comparison on, and {folder} holds a tuning. "
+            f"Its closing comparison goes in {shlex.quote(str(folder / COMPARISON))}."
+        )
 
     async def plan(self) -> Plan:
         settings, sides = self.settings, self.settings.rules.sides

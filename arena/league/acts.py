@@ -25,6 +25,7 @@ from arena.league.entrants import (
     start_afresh,
 )
 from arena.league.folder import UPLOADS, League, load_league_settings
+from arena.league.kinds import LEAGUE_KINDS
 from arena.league.privacy import hide_authors
 from arena.league.setup import change_settings
 from arena.league.states import LeagueState
@@ -181,7 +182,8 @@ def reveal(league: League, number: int) -> NumberedCompetition:
 def disqualify(league: League, number: int, who: int | str) -> None:
     entrant = get_entrant(league, who)
     is_benchmark = bool(entrant.current and entrant.current.benchmark)
-    league.change(lambda state: state.disqualify(number, entrant.name, list(entrant.versions), is_benchmark))
+    is_yardstick = is_benchmark and LEAGUE_KINDS[league.state().competition(number).kind].rests_on_benchmarks
+    league.change(lambda state: state.disqualify(number, entrant.name, list(entrant.versions), is_yardstick))
     league.refresh_results()
 
 

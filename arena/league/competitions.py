@@ -1,15 +1,16 @@
-"""A final, a knockout and a marking are the kinds of competition that a league numbers.
+"""A `LeagueCompetition` is one that a league numbers. kinds.py has its subclasses: a final, a knockout and a marking.
 
-`ask_for` adds a waiting one, and `LeagueCompetition.carry_on` takes it through the states of states.py, with the life
-cycle that every competition has. The server and the command line both use these two, and differ only in who may
-see the result.
+`ask_for` adds a waiting one, and `carry_on` takes it through the states of states.py, with the life cycle that every
+competition has. The server and the command line both use these two, and differ only in who may see the result.
 """
 
 import contextlib
+from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import trio
 
@@ -22,46 +23,45 @@ from arena.league.competition_stores import follow_league
 from arena.league.deadlines import now
 from arena.league.entrants import Entrant, find_entrant, read_entrants, set_admitted
 from arena.league.estimates import Estimate, estimate
-from arena.league.everyday import EverydayPlay
 from arena.league.folder import League
 from arena.league.ladder import CHOICES, require_few_tables
 from arena.league.readiness import ready_versions, record_builds
-from arena.league.states import Conflict, LeagueState, Roll, require_enough
+from arena.league.states import Conflict, LeagueState
 from arena.league.submissions import Submission, pending_submissions
 from arena.play.pool import Pool
 from arena.progress import FolderOpened, Notice, OnProgress, ProgressEvent
 from arena.results.formatting import save_leaderboard
-from arena.results.league_results import has_results, leaderboard_of, open_competition
-from arena.results.marking import benchmark_scores, scores_table
+from arena.results.league_results import has_results, open_competition
 from arena.results.numbered import (
-    LADDER,
-    PUBLISHED,
     Kind,
     NumberedCompetition,
     Request,
-    in_front,
-    last_finished,
     with_earlier_parts,
 )
 from arena.results.oddities import find_oddities
 from arena.results.rounds import Round, Table, all_tables
 from arena.results.snapshot import Snapshot
-from arena.results.standings import rank
 from arena.results.store import CompetitionInfo, Entry, Store, of_withdrawn_entrants
 from arena.settings import LEAGUE, Settings
 from arena.text import counted, listed, printable
-
-_MATCHES_TO_SEED = 40  # Before a knockout is seeded, each entrant has this many, or a table's worth if that is fewer.
 
 
 @dataclass(frozen=True)
 class Asking:
     """This is all that the organiser says in asking for a competition."""
 
-    kind: Kind
     settings: Settings  # These are league.toml's, with the organiser's choices over them.
     admit: Sequence[str] | Literal["all"] | None
-    on_a_server: bool  # Then its result is hidden until it is revealed, and a final or a knockout closes submissions.
+    on_a_server: bool  # Then its result is hidden until it is revealed, and it may close submissions.
+
+
+@dataclass(frozen=True)
+class Roll:
+    """A roll names the entrants that have a bot or an upload in the queue, and aren't withdrawn."""
+
+    admitted: Sequence[str]
+    unadmitted: Sequence[str]
+    benchmarks: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -83,35 +83,6 @@ class CantPlay(Conflict):
         super().__init__(f"{self.reason}\n{self.detail}")
 
 
-def ask_for(league: League, asking: Asking, dry_run: bool = False) -> tuple[NumberedCompetition, set[int]]:
-    """Add a waiting competition, unless this is a dry run. Return it, with the ids of the entrants just admitted."""
-    terms_of(asking.settings)  # Settings that can't be played are refused before anything is stored.
-    request = Request(**{each.name: getattr(asking.settings, each.name) for each in fields(Request)})
-    admitted: set[int] = set()
-
-    def ask(state: LeagueState) -> LeagueState:
-        entrants = read_entrants(league.store).values()
-        hopeful = hopeful_entrants(league)
-        named = hopeful if asking.admit == "all" else [find_entrant(name, entrants) for name in asking.admit or ()]
-        admitted.update(entrant.id for entrant in named)
-        roll = _roll(hopeful, admitted)
-        closes = asking.on_a_server and asking.kind != "marking" and not state.is_past_deadline(now())
-        state, sides = state.close() if closes else state, league.settings.rules.sides
-        leave_out, revealed = asking.admit is not None, not asking.on_a_server
-        state = state.ask(asking.kind, request, roll, sides, now(), leave_out=leave_out, revealed=revealed)
-        if not awaited_uploads(league, state.competitions[-1]):
-            LEAGUE_KINDS[asking.kind].require_needed(league, asking.settings, admitted)
-        return state
-
-    if dry_run:
-        return ask(league.state()).competitions[-1], admitted
-    with league.store.database.transaction():
-        competition = league.change(ask).competitions[-1]
-        for entrant in admitted:
-            set_admitted(league.store, entrant)
-    return competition, admitted
-
-
 def hopeful_entrants(league: League) -> list[Entrant]:
     """Return those who have a bot or an upload in the queue, and aren't withdrawn."""
     uploading = {one.entrant for one in pending_submissions(league.store) if one.may_enter}
@@ -131,7 +102,13 @@ def awaited_uploads(league: League, competition: NumberedCompetition) -> list[Su
 class LeagueCompetition(Competition):
     """The caller holds the league's lock for play, unless this is a dry run."""
 
+    kind: ClassVar[Kind]
     takes = LEAGUE
+    about: ClassVar[str]  # The organiser reads this before starting one.
+    deals_go: ClassVar[str]  # This says where its deals are played, as in "at each table".
+    choices: ClassVar[tuple[str, ...]] = ()  # The organiser's page offers these settings, beside deals and duration.
+    closes_submissions: ClassVar[bool] = True  # Starting it on a server closes them.
+    rests_on_benchmarks: ClassVar[bool] = False  # Its result is measured against them, so none can be disqualified.
 
     def __init__(
         self,
@@ -159,6 +136,51 @@ class LeagueCompetition(Competition):
     @classmethod
     def account(cls, store: Store) -> Account:
         return Account(store.info().title.capitalize())
+
+    @classmethod
+    def ask_for(cls, league: League, asking: Asking, dry_run: bool = False) -> tuple[NumberedCompetition, set[int]]:
+        """Add a waiting competition, unless this is a dry run. Return it, with the ids of those just admitted."""
+        terms_of(asking.settings)  # Settings that can't be played are refused before anything is stored.
+        request = Request(**{each.name: getattr(asking.settings, each.name) for each in fields(Request)})
+        admitted: set[int] = set()
+
+        def ask(state: LeagueState) -> LeagueState:
+            entrants = read_entrants(league.store).values()
+            hopeful = hopeful_entrants(league)
+            named = hopeful if asking.admit == "all" else [find_entrant(name, entrants) for name in asking.admit or ()]
+            admitted.update(entrant.id for entrant in named)
+            roll = _roll(hopeful, admitted)
+            closes = asking.on_a_server and cls.closes_submissions and not state.is_past_deadline(now())
+            state = state.close() if closes else state
+            cls.require_due(state, now())
+            leave_out, revealed = asking.admit is not None, not asking.on_a_server
+            state = state.ask(cls.kind, request, roll.unadmitted, now(), leave_out=leave_out, revealed=revealed)
+            cls.require_enough(len(roll.admitted), len(roll.benchmarks), league.settings.rules.sides)
+            if not awaited_uploads(league, state.competitions[-1]):
+                cls.require_needed(league, asking.settings, admitted)
+            return state
+
+        if dry_run:
+            return ask(league.state()).competitions[-1], admitted
+        with league.store.database.transaction():
+            competition = league.change(ask).competitions[-1]
+            for entrant in admitted:
+                set_admitted(league.store, entrant)
+        return competition, admitted
+
+    @classmethod
+    @abstractmethod
+    def adapt(cls, settings: Settings) -> Settings:
+        """Return league.toml's settings, less those that are meant only for the ladder or for another kind."""
+
+    @classmethod
+    def require_due(cls, state: LeagueState, now: datetime) -> None:
+        """Raise Conflict if it is too early for this competition."""
+
+    @classmethod
+    @abstractmethod
+    def require_enough(cls, entrants: int, benchmarks: int, sides: int) -> None:
+        """Raise Conflict if there are too few bots. `entrants` doesn't count the benchmarks."""
 
     @classmethod
     def require_needed(cls, league: League, settings: Settings, also_admitted: Collection[int]) -> None:
@@ -288,7 +310,7 @@ class LeagueCompetition(Competition):
         return replace(report, text="\n\n".join([report.text, *(printable(str(oddity)) for oddity in oddities)]))
 
     def admitted_versions(self) -> dict[int, Entry]:
-        return _admitted_versions(self.league, self._also_admitted)
+        return admitted_versions(self.league, self._also_admitted)
 
     def _enter(self) -> list[int]:
         versions = self.admitted_versions()
@@ -296,7 +318,7 @@ class LeagueCompetition(Competition):
             one for one in hopeful_entrants(self.league) if not one.admitted and one.id not in self._also_admitted
         ]
         benchmarks = sum(entry.benchmark for entry in versions.values())
-        require_enough(self.stored.kind, len(versions) - benchmarks, benchmarks, self.settings.rules.sides)
+        self.require_enough(len(versions) - benchmarks, benchmarks, self.settings.rules.sides)
         return self.enter(versions)
 
     def _own_field(self, ready: Field, ladder: Sequence[Entry]) -> Field:
@@ -311,13 +333,22 @@ class LeagueCompetition(Competition):
             raise InputError(f"{self.stored.title.capitalize()} has played its last match.")
         played = self.store.matches.count(first.matches) if first.started else 0
         return Preview(
-            estimate(plan, played, ladder, self.pool.size),
+            estimate(plan, played, [*self._last_results(), ladder], self.pool.size),
             plan.pairing.describe(first),
             list(dict.fromkeys(ladder.entries[bot].name for bot in self.stored.field)),
             [entrant.name for entrant in self._left_out],
             len(awaited_uploads(self.league, self.stored)),
             self.stored.adds_to,
         )
+
+    def _last_results(self) -> list[Snapshot]:
+        """Return the results of the last competition, in its parts. A class may never play on the ladder."""
+        competitions, snapshots = self.league.state().competitions, []
+        last = next((one for one in reversed(competitions) if one.state == "finished"), None)
+        for part in with_earlier_parts(competitions, last):
+            with open_competition(self.league.store, part) as store:
+                snapshots.append(store.snapshot())
+        return snapshots
 
     async def _store_reason(self, error: InputError) -> None:
         stored = self.stored
@@ -331,138 +362,7 @@ class LeagueCompetition(Competition):
         self.stored = (await trio.to_thread.run_sync(self.league.change, act)).competition(self.stored.number)
 
 
-class Final(LeagueCompetition):
-    """A final plays every table, even those of an entrant that is withdrawn meanwhile, in case it is restored."""
-
-    kind = "final"
-
-    @classmethod
-    def account(cls, store: Store) -> Account:
-        counts = "Only the final's own matches count. They were played on fresh deals."
-        return replace(super().account(store), when_finished="Final standings", what_counts=counts)
-
-
-class LeagueKnockout(LeagueCompetition):
-    """A knockout is seeded by the final that is in front, or else by the ladder. Benchmarks stay out."""
-
-    kind = "knockout"
-
-    async def before_entering(self) -> None:
-        """Have the ladder rate whoever it hasn't, so that a late upload isn't seeded last."""
-        versions = await trio.to_thread.run_sync(self.admitted_versions)
-        if await trio.to_thread.run_sync(self._seeded_by, versions) == LADDER:
-            matches = min(_MATCHES_TO_SEED, self.league.settings.deals * self.settings.rules.sides)
-            wanted = {bot: 0 if entry.benchmark else matches for bot, entry in versions.items()}
-            everyday = EverydayPlay(self.pool, self.progress)
-            while await everyday.play(self.league, wanted):
-                pass
-            await everyday.stop_bots()
-
-    def enter(self, versions: Mapping[int, Entry]) -> list[int]:
-        if (source := self._seeded_by(versions)) == LADDER:  # Matches with the unadmitted could have been thrown.
-            standings, _ = rank(
-                self.league.store.snapshot().totals, {bot: entry.name for bot, entry in versions.items()}
-            )
-        else:
-            standings = leaderboard_of(self.league.store, source).standings
-        order = {row.bot: at for at, row in enumerate(standings) if row.rated}
-        entrants = [bot for bot, entry in versions.items() if not entry.benchmark]
-        return sorted(entrants, key=lambda bot: order.get(versions[bot].name, len(standings)))[: self.settings.top]
-
-    def _seeded_by(self, versions: Collection[int]) -> int | str:
-        final = in_front(self.league.state().competitions)
-        return final.number if final and set(versions) <= set(final.field) else LADDER
-
-
-class Marking(LeagueCompetition):
-    """A marking plays each entrant against each benchmark on the same deals, so that no mark depends on a classmate.
-
-    If the last marking lacks only some of the entrants' versions, such as a late one, this one adds just those to it.
-    """
-
-    kind = "marking"
-
-    @classmethod
-    def account(cls, store: Store) -> Account:
-        method = "Each entrant played each benchmark, and no other entrant, on the same deals."
-        return replace(
-            super().account(store),
-            headline="The entrants were marked against the benchmarks.",
-            method=method,
-            has_scores=True,
-        )
-
-    @classmethod
-    def require_needed(cls, league: League, settings: Settings, also_admitted: Collection[int]) -> None:
-        _to_mark(league, settings, _admitted_versions(league, also_admitted))
-
-    def enter(self, versions: Mapping[int, Entry]) -> list[int]:
-        """Put the benchmarks first, each with enough copies to fill a table, so that every entrant is seated alike."""
-        copies, entrants, adds_to, self.settings = _to_mark(self.league, self.settings, versions)
-        self.stored = replace(self.stored, adds_to=adds_to)
-        return [*copies, *entrants]
-
-    def describe(self, plan: Plan) -> str:
-        added = f"\nIt adds these to marking {self.stored.adds_to}. To mark everyone again, pass --all."
-        return super().describe(plan) + (added if self.stored.adds_to else "")
-
-    def tables(self, entries: Sequence[Entry]) -> Sequence[Table]:
-        first_entrant, copies = sum(entry.benchmark for entry in entries), self.settings.rules.sides - 1
-        benchmarks = [range(first, first + copies) for first in range(0, first_entrant, copies)]
-        return [(*benchmark, entrant) for entrant in range(first_entrant, len(entries)) for benchmark in benchmarks]
-
-    def setup(self, field: Field) -> RoundSetup:
-        return replace(field.setup(), shared_deals=True)
-
-    def report(self) -> Report:
-        return Report(scores_table(benchmark_scores(self.store.snapshot())), self.folder)
-
-
-LEAGUE_KINDS: dict[str, type[LeagueCompetition]] = {kind.kind: kind for kind in (Final, LeagueKnockout, Marking)}
-
-
-def _to_mark(
-    league: League, settings: Settings, versions: Mapping[int, Entry]
-) -> tuple[list[int], list[int], int | None, Settings]:
-    """Return a marking's benchmarks and entrants, the number of the marking that it adds to, and its settings."""
-    copies = [bot for bot, entry in versions.items() if entry.benchmark for _ in range(settings.rules.sides - 1)]
-    entrants = [bot for bot, entry in versions.items() if not entry.benchmark]
-    competitions = league.state().competitions
-    parts = with_earlier_parts(competitions, last_finished(competitions, "marking"))
-    marked = {bot for part in parts for bot in part.field if bot not in part.withdrawn}
-    lacking = [bot for bot in entrants if bot not in marked]
-    if lacking == entrants or not (repeating := _settings_to_add_to(league, settings, parts, copies)):
-        return copies, entrants, None, settings
-    if not lacking:
-        raise Conflict("Everyone is marked already. To replace their marks, ask to mark everyone again (--all).")
-    return copies, lacking, parts[-1].number, repeating
-
-
-def _settings_to_add_to(
-    league: League, settings: Settings, parts: Sequence[NumberedCompetition], copies: Sequence[int]
-) -> Settings | None:
-    """Return the settings that repeat the first of these markings, or None if something else was asked for."""
-    first = parts[0]
-    with open_competition(league.store, first) as store:
-        rounds, benchmarks = store.rounds(), sum(entry.benchmark for entry in store.entries())
-    deals = sum(round.deals for round in rounds)
-    asked = (settings.deals, settings.duration) in (
-        (deals, None),
-        (first.request.deals, first.request.duration),
-        (league.settings.deals, league.settings.duration),
-    )
-    if settings.afresh or not asked or list(first.field[:benchmarks]) != copies or rounds[0].limits != settings.limits:
-        return None
-    # A late student could have read the tiles of a marking that has been public, so its deals aren't used again.
-    was_served = bool(league.store.database.query("SELECT 1 FROM server WHERE address IS NOT NULL"))
-    is_known = any(
-        part.revealed and (was_served or (league.folder / part.listed.folder / PUBLISHED).exists()) for part in parts
-    )
-    seed = None if is_known or len(rounds) > 1 or rounds[0].pairing != "round-robin" else rounds[0].seed
-    return replace(settings, seed=seed, deals=deals, deals_given=True, duration=None, matches=None)
-
-
-def _admitted_versions(league: League, also_admitted: Collection[int]) -> dict[int, Entry]:
+def admitted_versions(league: League, also_admitted: Collection[int]) -> dict[int, Entry]:
     hopeful = [one for one in hopeful_entrants(league) if one.admitted or one.id in also_admitted]
     return {one.current_id: one.versions[one.current_id] for one in hopeful if one.current_id is not None}
 

@@ -1,7 +1,8 @@
-"""A league's dry run says how long its plan would take, from the speed of each entrant's bot on the ladder."""
+"""A league's dry run says how long its plan would take, from the speed of each entrant's bot in earlier play."""
 
 import math
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.competitions.competition import Plan
@@ -27,14 +28,14 @@ class Estimate:
         return said
 
 
-def estimate(plan: Plan, played: int, ladder: Snapshot, jobs: int) -> Estimate:
-    """Estimate the rest of a plan, whose first round has `played` matches already."""
+def estimate(plan: Plan, played: int, earlier: Sequence[Snapshot], jobs: int) -> Estimate:
+    """Estimate the rest of a plan, whose first round has `played` matches already. Later speeds count first."""
     pairing, first, jobs = plan.pairing, plan.first_round, max(1, jobs)
     assert first
     # A series may seat any bot of its field, whatever its first round has.
     seated = list(plan.field.bots) if pairing.is_series else [first.field[at] for table in first.tables for at in table]
     names = [plan.field.bots[bot].name for bot in seated if bot in plan.field.bots]
-    measured = _seconds_for_a_match(ladder)
+    measured = {name: seconds for snapshot in earlier for name, seconds in _seconds_for_a_match(snapshot).items()}
     at_most = first.limits.move_ms / 1000 * plan.field.conditions.rules.target * _MOVES_FOR_A_POINT
     thinking = statistics.fmean([measured.get(name, at_most) for name in names] or [0.0])
     pace = (first.sides * thinking + _ARENA_SECONDS) / jobs
@@ -54,8 +55,8 @@ def _fewest(plan: Plan) -> int:
     return first.sides * (len(first.field) - 1) if first.pairing == "knockout" else len(first.matches)
 
 
-def _seconds_for_a_match(ladder: Snapshot) -> dict[str, float]:
+def _seconds_for_a_match(snapshot: Snapshot) -> dict[str, float]:
     """Return each entrant's thinking time in a match, by the last of its versions that has played."""
-    totals, size = ladder.totals, len(ladder.entries)
+    totals, size = snapshot.totals, len(snapshot.entries)
     played, ms = totals.by_bot(size, totals.matches[:, None]), totals.by_bot(size, totals.total_ms)
-    return {entry.name: ms[bot] / played[bot] / 1000 for bot, entry in enumerate(ladder.entries) if played[bot]}
+    return {entry.name: ms[bot] / played[bot] / 1000 for bot, entry in enumerate(snapshot.entries) if played[bot]}

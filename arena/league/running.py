@@ -5,15 +5,15 @@ That is the competition under way, or else a new one that the flags ask for, or 
 
 import contextlib
 from collections.abc import Collection
-from dataclasses import replace
 
 import trio
 
 from arena.competitions.competition import Report
 from arena.competitions.tournament import require_anchor
 from arena.errors import InputError
-from arena.league.competitions import LEAGUE_KINDS, Asking, ask_for, awaited_uploads
+from arena.league.competitions import Asking, awaited_uploads
 from arena.league.deadlines import now
+from arena.league.kinds import LEAGUE_KINDS, Marking
 from arena.league.ladder import AS_PLANNED, Ladder
 from arena.league.states import Conflict, LeagueState, Unadmitted
 from arena.league.uploads import process_upload
@@ -69,9 +69,9 @@ class LeagueRun(Ladder):
     def _ask_for(self, kind: Kind, dry_run: bool) -> tuple[NumberedCompetition, set[int]]:
         settings = self.settings
         require_anchor(settings, [entry.name for entry in self.store.entries()])
-        asking = Asking(kind, settings, "all" if settings.admit_all else settings.admit or None, on_a_server=False)
+        asking = Asking(settings, "all" if settings.admit_all else settings.admit or None, on_a_server=False)
         try:
-            asked = ask_for(self.league, asking, dry_run)
+            asked = LEAGUE_KINDS[kind].ask_for(self.league, asking, dry_run)
         except Unadmitted as error:
             raise InputError(f"{error} Pass --admit NAME for each, or --admit-all.") from None
         if not dry_run:
@@ -92,8 +92,8 @@ class LeagueRun(Ladder):
 
 class MarkingRun(LeagueRun):
     def goes_on_with(self, under_way: NumberedCompetition) -> bool:
-        return under_way.kind == "marking"
+        return under_way.kind == Marking.kind
 
     def kind_asked(self, state: LeagueState) -> Kind | None:
-        self.settings = replace(self.settings, pairing="round-robin", top=None)
-        return "marking"
+        self.settings = Marking.adapt(self.settings)
+        return Marking.kind

@@ -30,7 +30,7 @@ from typing import Any
 
 from arena.errors import InputError
 from arena.results.numbered import Kind, NumberedCompetition, Request, find_competition
-from arena.text import counted, listed
+from arena.text import counted, describe_moment, listed
 
 
 class Conflict(InputError):
@@ -42,23 +42,13 @@ class Unadmitted(Conflict):
 
 
 @dataclass(frozen=True)
-class Roll:
-    """A roll names the entrants that have a bot or an upload in the queue, and aren't withdrawn."""
-
-    admitted: Sequence[str]
-    unadmitted: Sequence[str]
-    benchmarks: Sequence[str]
-
-
-@dataclass(frozen=True)
 class LeagueState:
     closed: bool
     deadline: datetime | None
     competitions: tuple[NumberedCompetition, ...]
     late_until: datetime | None = None  # Uploads are taken until then, and are late.
-    news: tuple[
-        tuple[str, str | None, str], ...
-    ] = ()  # These go in the history, each as a kind, an entrant and a text.
+    # These go in the history, each as a kind, an entrant and a text.
+    news: tuple[tuple[str, str | None, str], ...] = ()
 
     @property
     def under_way(self) -> NumberedCompetition | None:
@@ -72,8 +62,8 @@ class LeagueState:
 
     def why_late(self, arrived: datetime) -> str | None:
         """Return a sentence that says why a submission arriving then is late, or None if it is in time."""
-        if self.is_past_deadline(arrived):
-            return f"The deadline was {self.deadline}."
+        if self.deadline and self.is_past_deadline(arrived):
+            return f"The deadline was {describe_moment(self.deadline)}."
         return "Submissions are closed." if self.closed else None
 
     def why_refused(self, arrived: datetime, own_deadline: datetime | None) -> str | None:
@@ -81,7 +71,8 @@ class LeagueState:
         own = replace(self, deadline=own_deadline or self.deadline)
         if own.is_past_deadline(arrived) and self.late_until and own.deadline and self.late_until > own.deadline:
             if arrived > self.late_until:
-                return f"The deadline was {own.deadline}, and late work was taken until {self.late_until}."
+                ends = map(describe_moment, (own.deadline, self.late_until))
+                return "The deadline was {}, and late work was taken until {}.".format(*ends)
             own = replace(own, deadline=None)
         return own.why_late(arrived)
 
@@ -89,8 +80,12 @@ class LeagueState:
         return self if self.closed else replace(self, closed=True)._telling("close", "Submissions were closed.")
 
     def open(self, now: datetime, last_own_deadline: datetime | None = None) -> "LeagueState":
-        if self.is_past_deadline(now) and all(end is None or end < now for end in (self.late_until, last_own_deadline)):
-            raise Conflict(f"The deadline was {self.deadline}, so opening submissions needs a new one.")
+        if self.deadline and all(
+            end is None or end < now for end in (self.deadline, self.late_until, last_own_deadline)
+        ):
+            raise Conflict(
+                f"The deadline was {describe_moment(self.deadline)}, so opening submissions needs a new one."
+            )
         return (
             replace(self, closed=False)._telling("open", "Submissions were opened.").deadline_moved(now)
             if self.closed
@@ -101,18 +96,15 @@ class LeagueState:
         return self if self.why_late(now) else self._reopened()
 
     def ask(
-        self, kind: Kind, request: Request, roll: Roll, sides: int, now: datetime, *, leave_out: bool, revealed: bool
+        self, kind: Kind, request: Request, unadmitted: Sequence[str], now: datetime, *, leave_out: bool, revealed: bool
     ) -> "LeagueState":
         """Add a waiting competition. With `leave_out`, the organiser has said whom to admit, and the rest stay out."""
         if other := self.under_way:
             raise Conflict(f"{other.title.capitalize()} is under way, so let it end or cancel it first.")
-        if kind == "final" and not self.why_late(now):
-            raise Conflict("A final needs submissions to be closed, or past their deadline.")
-        if roll.unadmitted and not leave_out:
+        if unadmitted and not leave_out:
             raise Unadmitted(
-                f"{listed(roll.unadmitted)} joined without being admitted. Say whom to admit: the rest stay out."
+                f"{listed(unadmitted)} joined without being admitted. Say whom to admit: the rest stay out."
             )
-        require_enough(kind, len(roll.admitted), len(roll.benchmarks), sides)
         number, asked = len(self.competitions) + 1, now.isoformat(timespec="microseconds")
         new = NumberedCompetition(number=number, kind=kind, request=request, asked=asked, revealed=revealed)
         return replace(self, competitions=(*self.competitions, new))
@@ -166,14 +158,14 @@ class LeagueState:
             "reveal", f"{finished.title.capitalize()} was revealed{after}."
         )
 
-    def disqualify(self, number: int, name: str, versions: Sequence[int], is_benchmark: bool = False) -> "LeagueState":
+    def disqualify(self, number: int, name: str, versions: Sequence[int], is_yardstick: bool = False) -> "LeagueState":
         """Take an entrant out of a competition's result. `versions` holds the ids of all its bots."""
         finished = self._in_state(number, "have a disqualification", "finished")
         if (other := self.under_way) and other.ladder_part:  # Until it ends, the ladder's rounds are the only record.
             raise Conflict(f"{other.title.capitalize()} was begun by an earlier release, so let it end first.")
         if (bot := next((bot for bot in finished.field if bot in versions), None)) is None:
             raise Conflict(f"{name} didn't play in {finished.title}.")
-        if is_benchmark and finished.kind == "marking":
+        if is_yardstick:
             raise Conflict(f"{name} is a benchmark, which the entrants of {finished.title} were marked against.")
         if bot in finished.disqualified:
             return self
@@ -204,15 +196,3 @@ class LeagueState:
 
     def _telling(self, kind: str, text: str, entrant: str | None = None) -> "LeagueState":
         return replace(self, news=(*self.news, (kind, entrant, text)))
-
-
-def require_enough(kind: Kind, entrants: int, benchmarks: int, sides: int) -> None:
-    """Raise unless there are enough bots for such a competition. `entrants` doesn't count the benchmarks."""
-    if kind == "knockout" and sides != 2:
-        raise Conflict(f"A knockout needs a game of two sides, and this has {sides}.")
-    if kind == "knockout" and entrants < 2:
-        raise Conflict("A knockout needs at least 2 admitted entrants with a bot, besides benchmarks.")
-    if kind == "final" and entrants + benchmarks < sides:
-        raise Conflict(f"A final needs {sides} entrants with a bot who are admitted, and has {entrants + benchmarks}.")
-    if kind == "marking" and not (entrants and benchmarks):
-        raise Conflict("A marking needs a benchmark, and an admitted entrant with a bot.")

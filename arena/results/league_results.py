@@ -40,7 +40,7 @@ class CompetitionStore(Store):
 
     def entries(self) -> list[Entry]:
         competition, versions = self._competition(), self._ladder.entries()
-        if competition.kind == "knockout" and competition.state == "playing":  # A withdrawal loses the tie under way.
+        if competition.has_ties and competition.state == "playing":  # A withdrawal loses the tie under way.
             competition = replace(competition, withdrawn=(*competition.withdrawn, *of_withdrawn_entrants(versions)))
         own = zip(competition.field, competition.names(versions), super().entries(), strict=True)
         return [

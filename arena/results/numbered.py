@@ -16,7 +16,7 @@ from arena.text import unique
 
 COMPETITIONS = "competitions"
 LADDER = "ladder"
-PUBLISHED = "published"  # Publishing leaves a file of this name in a marking's folder, since its deals are then known.
+PUBLISHED = "published"  # Publishing leaves a file of this name in a competition's folder, as its deals are known.
 Kind = Literal["final", "knockout", "marking"]
 State = Literal["waiting", "playing", "finished", "failed", "cancelled"]
 
@@ -94,6 +94,10 @@ class NumberedCompetition:
     @property
     def is_under_way(self) -> bool:
         return self.state in ("waiting", "playing")
+
+    @property
+    def has_ties(self) -> bool:
+        return self.request.pairing == "knockout"
 
     def names(self, ladder: Sequence[Entry]) -> list[str]:
         """Return its bots' names as they now are. Copies of a benchmark, which fill a table, are numbered."""

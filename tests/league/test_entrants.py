@@ -164,7 +164,7 @@ def test_after_the_deadline_or_the_close_only_an_exception_gets_in(league):
     configure("deadline = 2001-05-31T17:00:00+02:00")
     league, deadline = league.reloaded(), datetime(2001, 5, 31, 15, tzinfo=UTC)
     assert enter(league, "b", bot("b"), arrived=deadline).state == "unchanged"
-    with pytest.raises(NotAllowed, match=r"deadline was 2001-05-31 17:00:00\+02:00.*--late"):
+    with pytest.raises(NotAllowed, match=r"deadline was 31 May 2001 at 17:00 UTC\+02:00.*--late"):
         enter(league, "b", bot("b"), arrived=deadline + timedelta(milliseconds=1))
     with pytest.raises(NotAllowed):
         restore(league, "a", 2, by_entrant=True)

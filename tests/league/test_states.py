@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.league.states import Conflict, LeagueState, Roll, Unadmitted
+from arena.league.kinds import Final, LeagueKnockout, Marking
+from arena.league.states import Conflict, LeagueState, Unadmitted
 from arena.results.numbered import NoSuchCompetition, Request, in_front
 
 NOW = datetime(2030, 5, 31, 17, tzinfo=UTC)
-TWO = Roll(["ann", "bob"], [], [])
 ACTS = {
     "start": lambda state: state.start(1, [4, 7], [], None),
     "fail": lambda state: state.fail(1, "ann no longer starts.", "Its log"),
@@ -36,9 +36,9 @@ ALLOWED = {
 }
 
 
-def asked(state=None, kind="final", roll=TWO, sides=2, leave_out=False):
+def asked(state=None, unadmitted=(), leave_out=False):
     state = state or LeagueState(True, None, ())
-    return state.ask(kind, Request(), roll, sides, NOW, leave_out=leave_out, revealed=False)
+    return state.ask("final", Request(), unadmitted, NOW, leave_out=leave_out, revealed=False)
 
 
 def after(*acts, state=None):
@@ -70,19 +70,18 @@ def test_an_act_that_is_repeated_changes_nothing_more(acts):
 def test_a_final_needs_submissions_to_have_ended_and_the_others_dont():
     still_open = LeagueState(False, NOW + timedelta(seconds=1), ())
     with pytest.raises(Conflict, match="closed"):
-        asked(still_open)
-    assert asked(still_open, "knockout").under_way.kind == "knockout"
-    assert asked(replace(still_open, deadline=NOW - timedelta(seconds=1))).under_way.kind == "final"
+        Final.require_due(still_open, NOW)
+    LeagueKnockout.require_due(still_open, NOW)
+    Final.require_due(replace(still_open, deadline=NOW - timedelta(seconds=1)), NOW)
 
 
 def test_nobody_enters_unadmitted_and_too_few_cant_play():
-    roll = Roll(["ann", "bob"], ["cy", "dee"], [])
     with pytest.raises(Unadmitted, match="cy and dee"):
-        asked(roll=roll)
-    assert asked(roll=roll, leave_out=True).under_way
-    for kind, few, sides in [("final", roll, 3), ("knockout", Roll(["ann"], [], ["heavy"]), 2), ("marking", TWO, 2)]:
+        asked(unadmitted=["cy", "dee"])
+    assert asked(unadmitted=["cy", "dee"], leave_out=True).under_way
+    for kind, entrants, benchmarks, sides in [(Final, 2, 0, 3), (LeagueKnockout, 1, 1, 2), (Marking, 2, 0, 2)]:
         with pytest.raises(Conflict, match="needs"):
-            asked(kind=kind, roll=few, sides=sides, leave_out=True)
+            kind.require_enough(entrants, benchmarks, sides)
     with pytest.raises(NoSuchCompetition):
         asked().competition(0)
 

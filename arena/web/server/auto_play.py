@@ -14,11 +14,12 @@ from typing import NamedTuple
 import trio
 
 from arena.errors import ArenaError, InputError, describe, ungrouped_errors
-from arena.league.competitions import LEAGUE_KINDS, awaited_uploads
+from arena.league.competitions import awaited_uploads
 from arena.league.disk import SPARE_DISK
 from arena.league.entrants import broken_bots
 from arena.league.everyday import EverydayPlay
 from arena.league.folder import League
+from arena.league.kinds import LEAGUE_KINDS
 from arena.play.pool import Pool
 from arena.progress import BotSkipped, MatchesPlayed, ProgressEvent, RoundStarted
 from arena.results.database import Database

@@ -70,9 +70,9 @@ async def publish(
                 )
                 if site.schedule.earlier_rounds:
                     files[site.prefix + EARLIER_ROUNDS] = site.schedule.earlier_pieces()
-            for marking in (one for one in results.competitions if one.kind == "marking" and one.revealed):
+            for revealed in (one for one in results.competitions if one.revealed):
                 with contextlib.suppress(OSError):  # A folder that can't be written has no more markings to play.
-                    (folder / marking.listed.folder / PUBLISHED).touch()
+                    (folder / revealed.listed.folder / PUBLISHED).touch()
             replace_site(to, files)
             return sum(_pairs_without(site.results, site.replays or set()) for site in whole.public_sites())
 

@@ -12,10 +12,11 @@ from starlette.routing import Route
 from arena import values
 from arena.errors import InputError
 from arena.league import acts
-from arena.league.competitions import LEAGUE_KINDS, Asking, Preview, ask_for, hopeful_entrants, is_awaited
+from arena.league.competitions import Asking, Preview, hopeful_entrants, is_awaited
 from arena.league.entrants import read_entrants
 from arena.league.folder import League
 from arena.league.keys import ORGANISER
+from arena.league.kinds import LEAGUE_KINDS
 from arena.progress import ignore
 from arena.results.formatting import as_json
 from arena.results.numbered import Kind, ListedCompetition, NumberedCompetition
@@ -90,6 +91,7 @@ async def plan_page(request: Request) -> Response:
         "plan.html",
         problem.status if problem else 200,
         kind=kind,
+        planned=LEAGUE_KINDS[kind],
         number=len(state.competitions) + 1,
         form=form,
         hopeful=hopeful,
@@ -153,26 +155,20 @@ async def _start_by_api(request: Request) -> Response:
 
 def _asking(league: League, chosen: NewCompetition) -> Asking:
     """Return the request, with league.toml's settings wherever they apply and the organiser hasn't chosen."""
-    own = league.settings
-    if chosen.kind == "knockout":
-        settings = replace(own, pairing="knockout", top=None, duration=None, matches=None)
-    elif chosen.kind == "marking" or own.pairing == "knockout":
-        settings = replace(own, pairing="round-robin", top=None)
-    else:
-        settings = own
+    settings = LEAGUE_KINDS[chosen.kind].adapt(league.settings)
     if chosen.top is not None and settings.pairing == "round-robin":
         raise InputError(f"top says how many enter a knockout, and a {chosen.kind} takes everyone.")
     given = {key: value for key in ("deals", "top", "duration") if (value := getattr(chosen, key)) is not None}
     read = {key: values.read_value(value, KEYS[key].read, key) for key, value in given.items()}
-    settings = replace(settings, **read, afresh=chosen.afresh, deals_given=own.deals_given or "deals" in read)
-    return Asking(chosen.kind, settings, chosen.admit, on_a_server=True)
+    settings = replace(settings, **read, afresh=chosen.afresh, deals_given=settings.deals_given or "deals" in read)
+    return Asking(settings, chosen.admit, on_a_server=True)
 
 
 async def _preview(request: Request, chosen: NewCompetition) -> Preview:
     contest = contest_of(request)
-    league = contest.league
-    competition, admitted = await context_of(request).in_thread(ask_for, league, _asking(league, chosen), dry_run=True)
-    return await LEAGUE_KINDS[chosen.kind](league, competition, contest.play.pool, ignore, True, admitted).preview()
+    league, kind = contest.league, LEAGUE_KINDS[chosen.kind]
+    competition, admitted = await context_of(request).in_thread(kind.ask_for, league, _asking(league, chosen), True)
+    return await kind(league, competition, contest.play.pool, ignore, True, admitted).preview()
 
 
 async def _start(request: Request, chosen: NewCompetition) -> NumberedCompetition:
@@ -182,7 +178,7 @@ async def _start(request: Request, chosen: NewCompetition) -> NumberedCompetitio
     def start() -> NumberedCompetition:
         with league.store.database.transaction():
             set_paused(league.store.database, False)
-            return ask_for(league, _asking(league, chosen))[0]
+            return LEAGUE_KINDS[chosen.kind].ask_for(league, _asking(league, chosen))[0]
 
     competition = await context.in_thread(start)
     contest.play.wake()

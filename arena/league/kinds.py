@@ -1,0 +1,201 @@
+"""A league numbers three kinds of competition: a final, a knockout and a marking. All that sets them apart is here."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import trio
+
+from arena.competitions.competition import Account, Plan, Report
+from arena.competitions.field import Field
+from arena.competitions.pairing import RoundSetup
+from arena.league.competitions import LeagueCompetition, admitted_versions
+from arena.league.everyday import EverydayPlay
+from arena.league.folder import League
+from arena.league.states import Conflict, LeagueState
+from arena.results.league_results import leaderboard_of, open_competition
+from arena.results.marking import benchmark_scores, scores_table
+from arena.results.numbered import LADDER, PUBLISHED, NumberedCompetition, in_front, last_finished, with_earlier_parts
+from arena.results.rounds import Table
+from arena.results.standings import rank
+from arena.results.store import Entry, Store
+from arena.settings import Settings
+
+_MATCHES_TO_SEED = 40  # Before a knockout is seeded, each entrant has this many, or a table's worth if that is fewer.
+
+
+class Final(LeagueCompetition):
+    """A final plays every table, even those of an entrant that is withdrawn meanwhile, in case it is restored."""
+
+    kind = "final"
+    about = "Every entrant plays every other on fresh deals. The result gives the marks."
+    deals_go = "at each table"
+
+    @classmethod
+    def adapt(cls, settings: Settings) -> Settings:
+        return replace(settings, pairing="round-robin", top=None) if settings.pairing == "knockout" else settings
+
+    @classmethod
+    def require_due(cls, state: LeagueState, now: datetime) -> None:
+        if not state.why_late(now):
+            raise Conflict("A final needs submissions to be closed, or past their deadline.")
+
+    @classmethod
+    def require_enough(cls, entrants: int, benchmarks: int, sides: int) -> None:
+        if (bots := entrants + benchmarks) < sides:
+            raise Conflict(f"A final needs {sides} entrants with a bot who are admitted, and has {bots}.")
+
+    @classmethod
+    def account(cls, store: Store) -> Account:
+        counts = "Only the final's own matches count. They were played on fresh deals."
+        return replace(super().account(store), when_finished="Final standings", what_counts=counts)
+
+
+class LeagueKnockout(LeagueCompetition):
+    """A knockout is seeded by the final that is in front, or else by the ladder. Benchmarks stay out."""
+
+    kind = "knockout"
+    about = (
+        "It is seeded by the revealed final if that is on the front page, or else by the ladder. Benchmarks stay out."
+    )
+    deals_go = "in each tie"
+    choices = ("top",)
+
+    @classmethod
+    def adapt(cls, settings: Settings) -> Settings:
+        return replace(settings, pairing="knockout", top=None, duration=None, matches=None)
+
+    @classmethod
+    def require_enough(cls, entrants: int, benchmarks: int, sides: int) -> None:
+        if sides != 2:
+            raise Conflict(f"A knockout needs a game of two sides, and this has {sides}.")
+        if entrants < 2:
+            raise Conflict("A knockout needs at least 2 admitted entrants with a bot, besides benchmarks.")
+
+    async def before_entering(self) -> None:
+        """Have the ladder rate whoever it hasn't, so that a late upload isn't seeded last."""
+        versions = await trio.to_thread.run_sync(self.admitted_versions)
+        if await trio.to_thread.run_sync(self._seeded_by, versions) == LADDER:
+            matches = min(_MATCHES_TO_SEED, self.league.settings.deals * self.settings.rules.sides)
+            wanted = {bot: 0 if entry.benchmark else matches for bot, entry in versions.items()}
+            everyday = EverydayPlay(self.pool, self.progress)
+            while await everyday.play(self.league, wanted):
+                pass
+            await everyday.stop_bots()
+
+    def enter(self, versions: Mapping[int, Entry]) -> list[int]:
+        if (source := self._seeded_by(versions)) == LADDER:  # Matches with the unadmitted could have been thrown.
+            standings, _ = rank(
+                self.league.store.snapshot().totals, {bot: entry.name for bot, entry in versions.items()}
+            )
+        else:
+            standings = leaderboard_of(self.league.store, source).standings
+        order = {row.bot: at for at, row in enumerate(standings) if row.rated}
+        entrants = [bot for bot, entry in versions.items() if not entry.benchmark]
+        return sorted(entrants, key=lambda bot: order.get(versions[bot].name, len(standings)))[: self.settings.top]
+
+    def _seeded_by(self, versions: Collection[int]) -> int | str:
+        final = in_front(self.league.state().competitions)
+        return final.number if final and set(versions) <= set(final.field) else LADDER
+
+
+class Marking(LeagueCompetition):
+    """A marking plays each entrant against each benchmark on the same deals, so that no mark depends on a classmate.
+
+    If the last marking lacks only some of the entrants' versions, such as a late one, this one adds just those to it.
+    """
+
+    kind = "marking"
+    about = "Each entrant plays each benchmark on the same deals, and the marks gain a score against each."
+    deals_go = "against each benchmark"
+    choices = ("afresh",)
+    closes_submissions = False
+    rests_on_benchmarks = True
+
+    @classmethod
+    def adapt(cls, settings: Settings) -> Settings:
+        return replace(settings, pairing="round-robin", top=None)
+
+    @classmethod
+    def require_enough(cls, entrants: int, benchmarks: int, sides: int) -> None:
+        if not (entrants and benchmarks):
+            raise Conflict("A marking needs a benchmark, and an admitted entrant with a bot.")
+
+    @classmethod
+    def account(cls, store: Store) -> Account:
+        method = "Each entrant played each benchmark, and no other entrant, on the same deals."
+        return replace(
+            super().account(store),
+            headline="The entrants were marked against the benchmarks.",
+            method=method,
+            has_scores=True,
+        )
+
+    @classmethod
+    def require_needed(cls, league: League, settings: Settings, also_admitted: Collection[int]) -> None:
+        _to_mark(league, settings, admitted_versions(league, also_admitted))
+
+    def enter(self, versions: Mapping[int, Entry]) -> list[int]:
+        """Put the benchmarks first, each with enough copies to fill a table, so that every entrant is seated alike."""
+        copies, entrants, adds_to, self.settings = _to_mark(self.league, self.settings, versions)
+        self.stored = replace(self.stored, adds_to=adds_to)
+        return [*copies, *entrants]
+
+    def describe(self, plan: Plan) -> str:
+        added = f"\nIt adds these to marking {self.stored.adds_to}. To mark everyone again, pass --all."
+        return super().describe(plan) + (added if self.stored.adds_to else "")
+
+    def tables(self, entries: Sequence[Entry]) -> Sequence[Table]:
+        first_entrant, copies = sum(entry.benchmark for entry in entries), self.settings.rules.sides - 1
+        benchmarks = [range(first, first + copies) for first in range(0, first_entrant, copies)]
+        return [(*benchmark, entrant) for entrant in range(first_entrant, len(entries)) for benchmark in benchmarks]
+
+    def setup(self, field: Field) -> RoundSetup:
+        return replace(field.setup(), shared_deals=True)
+
+    def report(self) -> Report:
+        return Report(scores_table(benchmark_scores(self.store.snapshot())), self.folder)
+
+
+LEAGUE_KINDS: dict[str, type[LeagueCompetition]] = {kind.kind: kind for kind in (Final, LeagueKnockout, Marking)}
+
+
+def _to_mark(
+    league: League, settings: Settings, versions: Mapping[int, Entry]
+) -> tuple[list[int], list[int], int | None, Settings]:
+    """Return a marking's benchmarks and entrants, the number of the marking that it adds to, and its settings."""
+    copies = [bot for bot, entry in versions.items() if entry.benchmark for _ in range(settings.rules.sides - 1)]
+    entrants = [bot for bot, entry in versions.items() if not entry.benchmark]
+    competitions = league.state().competitions
+    parts = with_earlier_parts(competitions, last_finished(competitions, "marking"))
+    marked = {bot for part in parts for bot in part.field if bot not in part.withdrawn}
+    lacking = [bot for bot in entrants if bot not in marked]
+    if lacking == entrants or not (repeating := _settings_to_add_to(league, settings, parts, copies)):
+        return copies, entrants, None, settings
+    if not lacking:
+        raise Conflict("Everyone is marked already. To replace their marks, ask to mark everyone again (--all).")
+    return copies, lacking, parts[-1].number, repeating
+
+
+def _settings_to_add_to(
+    league: League, settings: Settings, parts: Sequence[NumberedCompetition], copies: Sequence[int]
+) -> Settings | None:
+    """Return the settings that repeat the first of these markings, or None if something else was asked for."""
+    first = parts[0]
+    with open_competition(league.store, first) as store:
+        rounds, benchmarks = store.rounds(), sum(entry.benchmark for entry in store.entries())
+    deals = sum(round.deals for round in rounds)
+    asked = (settings.deals, settings.duration) in (
+        (deals, None),
+        (first.request.deals, first.request.duration),
+        (league.settings.deals, league.settings.duration),
+    )
+    if settings.afresh or not asked or list(first.field[:benchmarks]) != copies or rounds[0].limits != settings.limits:
+        return None
+    # A late student could have read the tiles of a marking that has been public, so its deals aren't used again.
+    was_served = bool(league.store.database.query("SELECT 1 FROM server WHERE address IS NOT NULL"))
+    is_known = any(
+        part.revealed and (was_served or (league.folder / part.listed.folder / PUBLISHED).exists()) for part in parts
+    )
+    seed = None if is_known or len(rounds) > 1 or rounds[0].pairing != "round-robin" else rounds[0].seed
+    return replace(settings, seed=seed, deals=deals, deals_given=True, duration=None, matches=None)
