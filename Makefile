@@ -10,8 +10,9 @@ run: .venv/has-arena
 
 # make serve HOST=0.0.0.0 serves a classroom. Some shells set HOST themselves, so only make's command line counts.
 HOST := 127.0.0.1
-serve: .venv/has-server | contest
-	$(BIN)/arena serve contest --host $(HOST)
+CONTEST := contest
+serve: .venv/has-server | $(CONTEST)
+	$(BIN)/arena serve $(CONTEST) --host $(HOST)
 
 # The league is made under another name, so that an interrupted set-up leaves no half of one.
 contest: | .venv/has-server

@@ -15,7 +15,7 @@ from arena.cli import exit_codes, options
 from arena.cli.output import check_progress, say
 from arena.errors import ArenaError, InputError
 from arena.settings import ADMISSION_KEYS, GAME_KEYS, LIMIT_KEYS, PAIRING_KEYS, WORKER_KEYS, Settings, load_settings
-from arena.text import listed, printable_lines
+from arena.text import describe_moment, listed, printable_lines
 
 if TYPE_CHECKING:
     from arena.web.server.context import Context
@@ -267,7 +267,7 @@ def league_deadline_command(folder: Path, name: str, time: str) -> None:
     moment = None if time.lower() == "none" else values.read_value(time, values.moment, "The deadline")
     with open_league(folder) as league:
         entrant, is_closed = set_own_deadline(league, name, moment), league.state().closed
-    say(f"The deadline of {entrant.name} is {moment.isoformat(' ') if moment else 'the same as the others'}.")
+    say(f"The deadline of {entrant.name} is {describe_moment(moment) if moment else 'the same as the others'}.")
     if is_closed:
         say("Submissions are closed, so nobody can upload until you run: arena league open DIR")
 
@@ -456,13 +456,11 @@ def serve_command(folder: Path, host: str, port: int, url: str | None, **flags: 
 
 def _init_from(old: Path, folder: Path, settings: Settings) -> int:
     from arena.cli.running import run_on_pool
-    from arena.league.folder import CONFIG, create_league, open_league, read_league
-    from arena.league.sequel import carry_over
+    from arena.league.folder import CONFIG, read_league
+    from arena.league.sequel import start_sequel
 
     with read_league(old) as earlier:
-        create_league(folder, settings, sandbox=earlier.settings.sandbox)
-        with open_league(folder) as league:
-            refused = run_on_pool(lambda pool, _: carry_over(earlier, league, pool, say))
+        refused = run_on_pool(lambda pool, _: start_sequel(earlier, folder, settings, pool, say))
     say(f"Wrote {folder / CONFIG}. Everyone's key works there too.")
     if refused:
         say(f"{listed(refused)} must submit a bot that plays this game.")

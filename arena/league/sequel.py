@@ -1,23 +1,33 @@
 """A second contest starts with the people, teams and keys of a first, and their bots checked for its own game."""
 
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import trio
 
 from arena.errors import ungrouped_errors
+from arena.files import opened_in_thread
 from arena.league.deadlines import now, stored_time
 from arena.league.entrants import Entrant, add_entrant, read_entrants, set_admitted, set_platform_id
-from arena.league.folder import League
+from arena.league.folder import League, create_league, open_league
 from arena.league.judging import judge, store_decision
 from arena.league.keys import ORGANISER
 from arena.league.people import read_people
 from arena.league.submissions import Submission
 from arena.play.pool import Pool
 from arena.progress import Notice, OnProgress, ignore
+from arena.settings import Settings
 
 
-async def carry_over(old: League, new: League, pool: Pool, progress: OnProgress) -> list[str]:
-    """Fill a new league from an old one, and return the names of the entrants whose bots it refused."""
+async def start_sequel(old: League, folder: Path, settings: Settings, pool: Pool, progress: OnProgress) -> list[str]:
+    """Make a league from an old one, and return the names of the entrants whose bots it refused."""
+    await trio.to_thread.run_sync(create_league, folder, settings, old.settings.sandbox)
+    async with opened_in_thread(partial(open_league, folder)) as new:
+        return await _carry_over(old, replace(new, own_hosts=old.own_hosts), pool, progress)
+
+
+async def _carry_over(old: League, new: League, pool: Pool, progress: OnProgress) -> list[str]:
     refused: list[str] = []
     slots = trio.CapacityLimiter(pool.size + 1)
 

@@ -127,7 +127,11 @@ def read_findings(league: League) -> Findings:
             shipped.append(ComparedBot(name, None, choices.moves))
         else:
             entrants.append(ComparedBot(name, bot_id, choices.moves, files[sha256]))
-    return Findings(pairs_worth_a_look(entrants, shipped), len(entrants), not_compared, not_asked)
+    as_intended = {(entry.name, HOUSE + entry.name) for entry in current.values() if entry.benchmark}
+    pairs = [
+        pair for pair in pairs_worth_a_look(entrants, shipped) if (pair.one.name, pair.other.name) not in as_intended
+    ]
+    return Findings(pairs, len(entrants), not_compared, not_asked)
 
 
 def findings_json(findings: Findings) -> str:

@@ -18,7 +18,7 @@ from arena.programs.recipes import SUFFIXES
 GRADESCOPE_LIST = "submission_metadata.yml"
 
 _TOP = r"(?P<top>(?:.*?/)??)"  # The download may be inside a folder.
-_NO_DASH = r"(?:(?! - )[^/])"
+_NO_DASH = r"(?:(?! ?- )[^/])"
 _CANVAS_NAME = r"[\w\x80-\U0010ffff-]*?"  # Python's \w leaves out the combining marks that Canvas keeps.
 _CANVAS_REST = (
     r"(?P<late>LATE_|late_)?(?P<id>anon_[A-Za-z0-9]{5}|(?<=_)\d+)_"

@@ -144,7 +144,10 @@ def test_lateness_follows_the_deadlines_as_they_now_stand():
         with pytest.raises(NotAllowed, match="closed"):
             upload(league, "cy")
         assert open_submissions(league)
-    assert "2030-01-02 17:00:00+01:00" in arena("league", "deadline", "league", "ann", "2030-01-02T17:00+01:00").stdout
+    assert (
+        "2 January 2030 at 17:00 UTC+01:00"
+        in arena("league", "deadline", "league", "ann", "2030-01-02T17:00+01:00").stdout
+    )
 
 
 @pytest.mark.parametrize("typed", ["2030-05-31 17:00", "2030-05-31T17:00:00", "31/05/2030 17:00", "2030-05-31"])
@@ -188,6 +191,7 @@ def test_a_late_student_is_marked_alone_and_never_on_deals_that_were_published(l
     enter(league, "bench", bot("bench").replace("[0]", "[-1]"), benchmark=True)
     enter(league, "ann", bot("ann"))
     _, seed, _ = mark("--deals", 6)
+    assert "all its time" not in arena("league", "mark", "league", "--all", "--dry-run").stdout
     before = marks(league)["ann"]
     enter(league, "bob", bot("bob"))
     enter(league, "dot", bot("dot"))

@@ -140,6 +140,15 @@ def test_brightspace_gives_the_latest_attempt_and_no_login(league, between, logi
     assert "can't be read" in placed(league, files | {f"{bo} - 3 déc. 2030 10h00/bot.py": ""})["Bo Roe"]
 
 
+def test_brightspace_may_leave_out_the_space_before_the_time(league):
+    files = {
+        "1-9 - N0123456 - Ann Dam- 24 October 2030 1526 - bot.py": "old",
+        "1-9 - N0123456 - Ann Dam- 25 October 2030 0900 - bot.py": "new",
+        "2-9 - N0123457 - Bo Roe- 24 October 2030 1526 - bot.py": "b",
+    }
+    assert placed(league, files) == bots({"Ann Dam": "new", "Bo Roe": "b"})
+
+
 def test_gradescope_knows_students_and_teams_by_their_ids(league):
     ann, twin, bo, cy = ("Ann Dam", "007"), ("Ann Dam", "008"), ("Bo Roe", "s2"), ("Cy Poe", "s3")
     assert placed(league, gradescope({1: [ann], 2: [bo, cy]})) == bots({"Ann Dam": "1", "Team 1": "2"})

@@ -107,7 +107,8 @@ class Download(StreamingResponse):
     """A download is made as it is sent, and holds `place` meanwhile."""
 
     def __init__(self, name: str, pieces: AsyncIterator[bytes], place: AbstractContextManager[None]) -> None:
-        super().__init__(pieces, headers=attachment(name), media_type="application/gzip")
+        media_type = "application/zip" if name.endswith(".zip") else "application/gzip"
+        super().__init__(pieces, headers=attachment(name), media_type=media_type)
         self._pieces = pieces
         self._place = place
 

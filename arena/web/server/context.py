@@ -20,13 +20,13 @@ from arena.league.folder import CONFIG, League, load_league_settings
 from arena.league.keys import Identity, new_secret
 from arena.league.private_paths import PrivatePaths
 from arena.league.roster import Invitation
-from arena.league.similar import BotsAsked
 from arena.play.pool import Pool
 from arena.results.store import Store
 from arena.settings import Settings
 from arena.web.server.auto_play import AutoPlay, generated_join_code
 from arena.web.server.check_queue import CheckQueue
 from arena.web.server.connections import Address
+from arena.web.server.errands import Errand
 from arena.web.server.games import Games
 from arena.web.server.pages import Pages
 from arena.web.server.refusals import RateLimits, Refusal
@@ -135,23 +135,6 @@ class Answered:
         self._granted = {form: kept for form, kept in self._granted.items() if kept[1].who != who}
 
 
-@dataclass
-class ClassImport:
-    """This is the latest import that the organiser started from the page. Each refusal is stored with its entrant."""
-
-    file_name: str = ""
-    lines: list[str] = field(default_factory=list)
-    is_running: bool = False
-
-
-@dataclass
-class Asking:
-    """A server puts positions to the bots for one search for copies at a time, and this is how far it has got."""
-
-    progress: BotsAsked | None = None  # This is None unless the bots are being asked.
-    trouble: str = ""
-
-
 @dataclass(frozen=True)
 class Contest:
     """A contest holds the parts that a served league has and a served tournament hasn't."""
@@ -163,8 +146,9 @@ class Contest:
     link: SignInLink = field(default_factory=SignInLink)
     answered: Answered = field(default_factory=Answered)
     setting_up: trio.Lock = field(default_factory=trio.Lock)
-    importing: ClassImport = field(default_factory=ClassImport)
-    asking: Asking = field(default_factory=Asking)
+    importing: Errand = field(default_factory=Errand)
+    asking: Errand = field(default_factory=Errand)  # It puts positions to the bots, in a search for copies.
+    sequel: Errand = field(default_factory=Errand)
     coach_turn: trio.StrictFIFOLock = field(default_factory=trio.StrictFIFOLock)
 
     @property

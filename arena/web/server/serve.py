@@ -49,6 +49,7 @@ from arena.web.server.routes import (
     people,
     play,
     replays,
+    sequel,
     setup,
     similar,
     site,
@@ -65,6 +66,7 @@ ROUTE_MODULES = [
     setup,
     people,
     similar,
+    sequel,
     organiser,
     play,
     replays,
@@ -185,7 +187,10 @@ async def _answer_error(request: Request, error: Exception) -> Response:
         then = request.query_params.get("next", "") if address == "signin" else asked
         response = await answers.page(request, "signin.html", 401, problem=text, link="", then=then)
     else:
-        response = await answers.page(request, "error.html", refusal.status, status=refusal.status, text=text)
+        is_organisers = address.startswith("organiser") and refusal.status != 403
+        response = await answers.page(
+            request, "error.html", refusal.status, status=refusal.status, text=text, is_organisers=is_organisers
+        )
     response.headers.update(refusal.headers)
     return response
 

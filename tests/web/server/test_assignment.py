@@ -140,6 +140,7 @@ def test_a_whole_assignment(open_page):
         teacher.locator("form[action$=similar] button").click()
         expect(teacher.locator("main")).to_contain_text("house:tracker", timeout=600_000)
         sees(teacher, "main", "Copier")
+        assert not teacher.get_by_label("Sources of heavy and house:heavy").count()  # It is the benchmark.
         eventually(lambda: "Team A" in server.stranger.get("").text)
         for address in ("", "schedule.json", "play"):
             assert "Pupil" not in server.stranger.get(address).text

@@ -102,6 +102,11 @@ def requests_to_try(contest):
             ("POST organiser/import", (401, 403, 403, 400)),
         ],
         "/organiser/entrants/{entrant}/upload": [("POST organiser/entrants/1/upload", (401, 403, 403, 400))],
+        "/organiser/site.zip": [("GET organiser/site.zip", ORGANISER_ONLY)],
+        "/organiser/sequel": [
+            ("GET organiser/sequel", ORGANISER_ONLY),
+            ("POST organiser/sequel", (401, 403, 403, 400)),
+        ],
         "/organiser/backup.tar.gz": [("GET organiser/backup.tar.gz", ORGANISER_ONLY)],
         # Posting it would build and run bots beside the others' tests, so test_similar.py does that.
         "/organiser/similar": [("GET organiser/similar", ORGANISER_ONLY)],

@@ -1,14 +1,11 @@
 """The organiser's pages of similar bots."""
 
-from types import SimpleNamespace
-
 import pytest
 import trio
 
 from arena.errors import ArenaError
 from arena.league.private_paths import PrivatePaths
-from arena.web.server.context import Asking
-from arena.web.server.routes import similar
+from arena.web.server.errands import Errand
 from tests.league.similar_bots import ORIGINAL, RENAMED, TRACKER
 from tests.support import needs
 from tests.web.server.in_a_browser import click, sees
@@ -48,13 +45,13 @@ def test_the_organiser_compares_the_bots_and_reads_two_sources(open_page):
 
 
 @pytest.mark.parametrize("error", [ArenaError("No worker starts."), OSError(28, "No space"), KeyError("a mistake")])
-def test_an_error_in_asking_is_shown_and_never_stops_the_server(monkeypatch, tmp_path, error):
-    async def fail(league, pool, progress):
+async def test_an_error_in_an_errand_is_shown_and_never_stops_the_server(tmp_path, error):
+    async def fail():
         raise error
 
-    monkeypatch.setattr(similar, "ask_everyone", fail)
-    asking = Asking(similar.BotsAsked(0, 0))
-    context = SimpleNamespace(pool=None, private_paths=PrivatePaths(tmp_path))
-    trio.run(similar._ask, context, SimpleNamespace(league=None, asking=asking))
-    assert asking.progress is None
-    assert asking.trouble
+    errand = Errand()
+    async with trio.open_nursery() as tasks:
+        errand.start(tasks, PrivatePaths(tmp_path), fail)
+        assert errand.is_running
+    assert not errand.is_running
+    assert errand.trouble

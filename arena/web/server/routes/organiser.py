@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial, wraps
+from typing import IO
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -11,6 +12,7 @@ from starlette.routing import Route
 
 from arena import values
 from arena.competitions.competition import cancel_unfinished
+from arena.files import ScratchFolder
 from arena.league.acts import (
     close_submissions,
     open_submissions,
@@ -22,6 +24,7 @@ from arena.league.entrants import broken_bots, read_entrants
 from arena.league.keys import ORGANISER
 from arena.league.mark_sheets import MARKS_FORMATS, marks_json
 from arena.league.marks import Mark, by_person, read_marks
+from arena.play.pool import Loan
 from arena.results.league_results import read_competitions
 from arena.results.numbered import LADDER
 from arena.results.snapshot import Snapshot
@@ -31,6 +34,7 @@ from arena.web.server.answers import WrittenDownload, attachment
 from arena.web.server.auto_play import is_paused, set_paused
 from arena.web.server.context import Context, contest_of, context_of
 from arena.web.server.refusals import Refusal
+from arena.web.site.publish import publish
 
 Handler = Callable[[Request], Awaitable[Response]]
 _ACTS_SHOWN = 200
@@ -117,6 +121,26 @@ async def backup(request: Request) -> Response:
     return WrittenDownload(name, partial(write_backup, folder), context.limits.archive_downloads.holding(ORGANISER))
 
 
+async def site_download(request: Request) -> Response:
+    """Publish the site, and send it as a zip. It is made first, so that an error is a page and not a broken file."""
+    context, folder, anonymous = (
+        context_of(request),
+        contest_of(request).league.folder,
+        "anonymous" in request.query_params,
+    )
+    name = slug(context.pages.site.results.board.name) + ("-anonymous" if anonymous else "")
+    with context.limits.archive_downloads.holding(ORGANISER), ScratchFolder() as scratch:
+        await publish(folder, scratch / name, None, Loan(context.pool), anonymous=anonymous)
+        packed = await context.in_thread(shutil.make_archive, str(scratch / name), "zip", scratch, name)
+        file = open(packed, "rb")  # noqa: SIM115  It can still be read once its folder has gone.
+
+    def write(stream: IO[bytes]) -> None:
+        with file:
+            shutil.copyfileobj(file, stream)
+
+    return WrittenDownload(f"{name}.zip", write, context.limits.archive_downloads.holding(ORGANISER))
+
+
 async def _chosen_marks(request: Request) -> list[Mark]:
     context, typed = context_of(request), request.query_params.get("competition")
     chosen = None if typed is None else values.read_value(typed, values.competition, "competition")
@@ -161,5 +185,6 @@ ROUTES = [
     organiser_route("/marks.{style}", marks_sheet),
     Route("/api/marks", marks_by_api),
     organiser_route("/backup.tar.gz", backup),
+    organiser_route("/site.zip", site_download),
     organiser_route("/{action}", control, "POST"),
 ]

@@ -1,7 +1,6 @@
 """These routes let the organiser manage people: a roster, a class's download, and each entrant's own page."""
 
 import contextlib
-import logging
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ import trio
 from starlette.requests import Request
 from starlette.responses import Response
 
-from arena.errors import ArenaError, InputError, describe
+from arena.errors import InputError
 from arena.files import ScratchFolder
 from arena.league.acts import AlreadyDone, admit, rename, restore, set_own_deadline, withdraw
 from arena.league.class_import import import_class
@@ -32,7 +31,6 @@ from arena.web.server.routes.entrant import history_of
 from arena.web.server.routes.organiser import after_change, organiser_route
 
 _CLASS_SIZE = 10  # A class's download may be this many times a league's max_size.
-_log = logging.getLogger("arena.server")
 
 
 async def roster(request: Request) -> Response:
@@ -63,13 +61,12 @@ async def import_page(request: Request) -> Response:
             )
         if not name.lower().endswith(".zip"):  # A list of git URLs would have the server fetch for a browser.
             raise Refusal(400, "Send the zip that the course platform gives, or a zip with a folder for each entrant.")
-        if (job := contest.importing).is_running and job.file_name != name:
+        if (job := contest.importing).is_running and job.subject != name:
             raise Refusal(409, "Another import is under way, so let it end first.")
         if not job.is_running:
-            job.file_name, job.lines, job.is_running = name, [], True
-            context.tasks.start_soon(
-                _import, context, contest, path, "dry_run" in request.query_params, "late" in fields, stack.pop_all()
-            )
+            dry_run, late = "dry_run" in request.query_params, "late" in fields
+            work = partial(_import, context, contest, path, dry_run, late, stack.pop_all())
+            job.start(context.tasks, context.private_paths, work, name)
     return answers.redirect(request, "organiser/import")
 
 
@@ -167,19 +164,16 @@ async def _import(
     job = contest.importing
 
     def say(what: object) -> None:
-        job.lines.append(context.private_paths.hide(str(what).replace(str(path), job.file_name)))
+        job.lines.append(context.private_paths.hide(str(what).replace(str(path), job.subject)))
 
     try:
         pool = Loan(context.pool) if contest.play.under_way else context.pool
         states = [one.state for one in await import_class(contest.league, path, dry_run, pool, say, late)]
         counts = ", ".join(f"{states.count(state):,} {state}" for state in sorted(set(states)))
         say(f"\n{counts}." + (" This was only a look, so nothing was built or entered." if dry_run else ""))
-    except Exception as error:  # An error here would stop the server.
-        if not isinstance(error, InputError):
-            _log.error(describe(error), exc_info=not isinstance(error, ArenaError | OSError))
-        say(describe(error))
+    except InputError as error:
+        say(error)  # It names the zip, which the organiser knows by another name.
     finally:
-        job.is_running = False
         scratch.close()
         contest.play.wake()
 

@@ -1,12 +1,12 @@
 """These routes show the organiser which bots choose alike, ask the ones that are new, and show two sources."""
 
-import logging
+from dataclasses import replace
+from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena.errors import ArenaError, describe
 from arena.league.drafts import NoSuchBase
 from arena.league.side_by_side import side_by_side
 from arena.league.similar import BotsAsked, ask_everyone, read_findings
@@ -17,21 +17,19 @@ from arena.web.server.context import Contest, Context, contest_of, context_of
 from arena.web.server.refusals import Refusal
 
 _PAIRS_SHOWN = 300
-_log = logging.getLogger("arena.server")
 
 
 async def findings_page(request: Request) -> Response:
     await visitors.require_organiser(request)
-    context, asking = context_of(request), contest_of(request).asking
-    progress = asking.progress  # It is read first, so that a page that says the asking has ended has all of it.
+    context = context_of(request)
+    asking = replace(contest_of(request).asking)  # It is read first, so a page that says it has ended has all of it.
     findings = await context.in_thread(read_findings, contest_of(request).league)
     return await answers.page(
         request,
         "similar.html",
         findings=findings,
         not_compared=[(name, context.private_paths.hide(reason)) for name, reason in findings.not_compared],
-        progress=progress,
-        trouble=asking.trouble,
+        asking=asking,
         caution=CAUTION,
         most_pairs=_PAIRS_SHOWN,
     )
@@ -40,9 +38,8 @@ async def findings_page(request: Request) -> Response:
 async def start_asking(request: Request) -> Response:
     await visitors.require_organiser(request)
     context, contest = context_of(request), contest_of(request)
-    if not contest.asking.progress:
-        contest.asking.progress, contest.asking.trouble = BotsAsked(0, 0), ""
-        context.tasks.start_soon(_ask, context, contest)
+    if not contest.asking.is_running:
+        contest.asking.start(context.tasks, context.private_paths, partial(_ask, context, contest))
     return answers.redirect(request, "organiser/similar")
 
 
@@ -57,22 +54,11 @@ async def sources_page(request: Request) -> Response:
 
 
 async def _ask(context: Context, contest: Contest) -> None:
-    asking = contest.asking
-
     def note(event: ProgressEvent) -> None:
         if isinstance(event, BotsAsked):
-            asking.progress = event
+            contest.asking.done, contest.asking.total = event.done, event.total
 
-    try:
-        await ask_everyone(contest.league, context.pool, note)
-    except (ArenaError, OSError) as error:
-        _log.error(describe(error))
-        asking.trouble = context.private_paths.hide(describe(error))
-    except Exception:  # An error that escaped would stop the server.
-        _log.exception("The bots couldn't be compared.")
-        asking.trouble = "The server has had some trouble, which is in its log."
-    finally:
-        asking.progress = None
+    await ask_everyone(contest.league, context.pool, note)
 
 
 ROUTES = [
