@@ -181,7 +181,7 @@ class Ladder(Competition):
             left = so_far.left_to_play(first)
             lines.append(f"Round {first.number} is unfinished, and lacks {counted(left, 'match', 'matches')}.")
             played = len(first.matches) - left
-        return "\n".join([*lines, *estimate(plan, played, so_far, self.pool.size).sentences()])
+        return "\n".join([*lines, *estimate(plan, played, [so_far], self.pool.size).sentences()])
 
 
 def require_few_tables(entrants: int, sides: int) -> None:
