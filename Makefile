@@ -10,9 +10,10 @@ run: .venv/has-arena
 
 # make serve HOST=0.0.0.0 serves a classroom. Some shells set HOST themselves, so only make's command line counts.
 HOST := 127.0.0.1
+PORT := 8000
 CONTEST := contest
-serve: .venv/has-server | $(CONTEST)
-	$(BIN)/arena serve $(CONTEST) --host $(HOST)
+serve: .venv/has-server | $(filter contest,$(CONTEST))
+	$(BIN)/arena serve $(CONTEST) --host $(HOST) --port $(PORT)
 
 # The league is made under another name, so that an interrupted set-up leaves no half of one.
 contest: | .venv/has-server
@@ -37,9 +38,12 @@ lint: .venv/has-test .venv/has-lint
 	for source in bots/*/bot.py bots/kits/python/strategy.py; do $(BIN)/mypy --strict $$source || exit 1; done
 
 # make bench FASTCHESS=path/to/fastchess measures that too, and AGAINST=path/to/python the arena that it has.
-bench: .venv/has-arena bytecode
+# The speeds take ten minutes, and the two simulations of intervals half an hour.
+bench: .venv/has-test bytecode
 	$(BIN)/python tests/benchmark/speed.py $(if $(FASTCHESS),--fastchess "$(FASTCHESS)")
 	$(BIN)/python tests/benchmark/speed.py everyday $(if $(AGAINST),--against "$(AGAINST)")
+	$(BIN)/python -m tests.benchmark.verdicts
+	$(BIN)/python -m tests.benchmark.adaptive 1000 top
 
 # Under PYTHONDONTWRITEBYTECODE, each of thousands of subprocesses would compile the package again.
 bytecode: | $(BIN)/pip

@@ -222,7 +222,7 @@ class Settings:
     allow_changed: bool = _key(False, values.truth, help="Go on although a bot's files have changed.", in_files=False)
 
     # These belong to a comparison.
-    elo0: float = _key(0.0, values.elo, "ELO", "A gain in rating this small counts as not better.  [default: 0]")
+    elo0: float = _key(0.0, values.elo, "ELO", "The gain, in Elo, that NEW must exceed to be better.  [default: 0]")
     elo1: float = _key(
         10.0, values.elo, "ELO", "A gain this large counts as better. Raise it for a quicker answer.  [default: 10]"
     )
@@ -243,7 +243,11 @@ class Settings:
         in_files=False,
     )
     proof_deals: int | None = _key(
-        None, _DEALS, "N", "The most deals for the closing comparison.  [default: 2000 to 20000]", in_files=False
+        None,
+        _DEALS,
+        "N",
+        "The most deals for the closing comparison.  [default: --deals, within 2000 to 20000]",
+        in_files=False,
     )
     write: bool = _key(
         False, values.truth, help="Save the best values to bot.toml, if they prove better.", in_files=False

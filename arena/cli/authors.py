@@ -103,10 +103,13 @@ def play_command(seat: str, **flags: Any) -> None:
 @click.argument("place", metavar="DIR")
 @click.argument("bot")
 @click.option("--coach", metavar="BOT", help="Any bot.  [default: solver, or tracker with no cargo]")
-@click.option("--matches", "most", metavar="N", default="100", help="How many to review.  [default: 100]")
+@click.option("--matches", "most", metavar="N", help="How many to review.  [default: 100]")
+@click.option("--match", "numbers", type=int, metavar="N", multiple=True, help="Review just this match. Repeatable.")
 @click.option("--format", "style", metavar="NAME", default="text", help="text (the default) or json.")
 @options.flags(*LIMIT_KEYS, *WORKER_KEYS, "sandbox")
-def review_command(place: str, bot: str, coach: str | None, most: str, style: str, **flags: Any) -> None:
+def review_command(
+    place: str, bot: str, coach: str | None, most: str | None, numbers: tuple[int, ...], style: str, **flags: Any
+) -> None:
     """Put BOT's stored turns to a coach, which sees only what that seat saw.
 
     It shows how much chance of winning BOT gives up, where, and the costliest decisions. The limits are the coach's.
@@ -115,15 +118,17 @@ def review_command(place: str, bot: str, coach: str | None, most: str, style: st
     from arena.cli.running import run_on_pool
     from arena.dominoes.drawing import fit_encoding
     from arena.results.readers import open_results
-    from arena.tools.review import review
+    from arena.tools.review import chosen_matches, review, sample_matches
     from arena.tools.review_summary import review_as_json, review_as_text
 
-    settings = load_settings(flags)
-    count = values.read_value(most, KEYS["deals"].read, "--matches")
+    if most is not None and numbers:
+        raise InputError("Give --matches to say how many, or --match to say which, but not both.")
+    settings, bot = load_settings(flags), values.plain_name(bot)
+    count = 100 if most is None else values.read_value(most, KEYS["deals"].read, "--matches")
     as_json = values.read_value(style, values.choice(("text", "json")), "--format") == "json"
     with open_results(place) as results:
-        work = partial(review, results, values.plain_name(bot), coach, count, settings)
-        summary = run_on_pool(work, settings.jobs, settings.cluster)
+        matches = chosen_matches(results, bot, numbers) if numbers else sample_matches(results, bot, count)
+        summary = run_on_pool(partial(review, results, bot, matches, coach, settings), settings.jobs, settings.cluster)
     say(review_as_json(summary) if as_json else fit_encoding(review_as_text(summary, place), sys.stdout.encoding))
 
 
@@ -132,8 +137,8 @@ def review_command(place: str, bot: str, coach: str | None, most: str, style: st
 @click.argument("match", type=int)
 @click.argument("spec", metavar="BOT")
 @click.option("--seat", type=int, required=True, metavar="N", help="The seat, counted from 0.")
-@click.option("--hand", type=int, metavar="H", help="With --move: where to stop. They count from 1, as in a replay.")
-@click.option("--move", type=int, metavar="M")
+@click.option("--hand", type=int, metavar="H", help="The hand to stop in, counted from 1 as in a replay.")
+@click.option("--move", type=int, metavar="M", help="The move of that hand to stop at, counted from 1.")
 @click.option("--gdb", is_flag=True, help="Run the bot under gdb.")
 def debug_command(place: str, match: int, spec: str, seat: int, hand: int | None, move: int | None, gdb: bool) -> None:
     """Play a seat's turns to BOT again, with no clock and with the terminal free.

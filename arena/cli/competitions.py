@@ -1,15 +1,12 @@
 """These commands play competitions: run, compare, tune, extend and resume."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from arena.cli import options
 from arena.settings import COMPARE, RUN, TUNE, WORKER_KEYS, load_settings
-
-if TYPE_CHECKING:
-    from arena.competitions.competition import Competition
 
 _TEXT_OR_JSON = "How to print the result: text (the default) or json."
 
@@ -21,17 +18,13 @@ _TEXT_OR_JSON = "How to print the result: text (the default) or json."
 def run_command(config: Path | None, **flags: Any) -> int:
     """Play a tournament and print the leaderboard.
 
-    A BOT is a house bot (heavy), a folder, a script (mine.py), a zip or a git URL. Put NAME= before one to
-    rename it, or before a command. With no BOT, the house bots play.
+    A BOT is a house bot (heavy), a folder, a script (mine.py), a zip or a git URL. NAME=BOT renames a bot,
+    and NAME=COMMAND runs a command as a bot. With no BOT, the house bots play.
     """
     from arena.cli.running import run_competition
+    from arena.competitions.tournament import Tournament
 
-    def tournament(*arguments: Any) -> "Competition":
-        from arena.competitions.tournament import Tournament  # The workers start while numpy is being imported.
-
-        return Tournament(*arguments)
-
-    return run_competition(tournament, load_settings(flags, config, RUN))
+    return run_competition(Tournament, load_settings(flags, config, RUN))
 
 
 @click.command("compare", short_help="Find out whether a new bot is better than an old one.")

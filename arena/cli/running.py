@@ -12,7 +12,7 @@ import trio
 from arena.cli import exit_codes
 from arena.cli.exit_codes import Interrupted
 from arena.errors import ArenaError, InputError, describe, ungrouped_errors
-from arena.play.pool import Pool, open_pool
+from arena.play.pool import Pool, fork_workers, open_pool
 from arena.progress import OnProgress
 from arena.settings import Settings, flags_of
 from arena.terminal_progress import TerminalProgress
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from arena.competitions.competition import Competition, Report
 
 T = TypeVar("T")
-MakeCompetition = Callable[[Settings, Pool, OnProgress, Path | None], "Competition"]
 
 
 def run_interruptibly(work: Callable[[], Awaitable[T]]) -> T:
@@ -55,23 +54,23 @@ def run_on_pool(
     cluster: str | None = None,
     progress: OnProgress | None = None,
 ) -> T:
-    progress = progress or TerminalProgress()
+    progress, forked = progress or TerminalProgress(), [] if cluster else fork_workers(jobs)
 
     async def main() -> T:
-        async with open_pool(jobs, cluster, progress) as pool:
+        async with open_pool(jobs, cluster, progress, forked) as pool:
             return await work(pool, progress)
 
     return run_interruptibly(main)
 
 
-def run_competition(make: MakeCompetition, settings: Settings, folder: Path | None = None, resume: bool = False) -> int:
+def run_competition(
+    kind: type["Competition"], settings: Settings, folder: Path | None = None, resume: bool = False
+) -> int:
     """Start or resume a competition, print its report, and return the exit code. If it stops, say how to go on."""
-    progress, words = TerminalProgress(), ["arena"]
+    progress = TerminalProgress()
 
     async def work(pool: Pool, progress: OnProgress) -> "Report":
-        pool.start_early()
-        competition = make(settings, pool, progress, folder)
-        words.extend(competition.resume_command)
+        competition = kind(settings, pool, progress, folder)
         return await (competition.resume() if resume else competition.start())
 
     try:
@@ -79,7 +78,7 @@ def run_competition(make: MakeCompetition, settings: Settings, folder: Path | No
     except (ArenaError, OSError, Interrupted, KeyboardInterrupt) as error:
         if isinstance(error, InputError) or not progress.folder:
             raise
-        words.append(str(progress.folder))
+        words = ["arena", *kind.resume_command, str(progress.folder)]
         words += ["--cluster", settings.cluster] if settings.cluster else []
         words += [flags_of(switch)[0] for switch in ("afresh", "allow_changed") if getattr(settings, switch)]
         advice = f"The results so far are saved. To go on: {shlex.join(words)}"

@@ -296,6 +296,8 @@ def result_as_text(result: ComparisonResult, new: str, old: str, folder: Path = 
         f"Wins    {result.wins['new']:,} to {result.wins['old']:,} in {counted(result.deals, 'deal')}",
         "Faults  " + ("\n        ".join(faults) or "none"),
     ]
+    if result.verdict == "better" and result.reason == "bound" and result.low <= result.elo0:
+        lines += ["", f"This is a narrow result: the gain could be {result.elo0:g}. To be surer, compare on new deals."]
     return "\n".join(lines)
 
 

@@ -50,7 +50,7 @@ def draw_position(turn: Turn) -> str:
     return "\n".join([*parts, "  Its tiles:", draw_hand(turn.hand)])
 
 
-def describe_move(move: Move, ends: Sequence[int]) -> str:
+def _as_typed(move: Move, ends: Sequence[int]) -> str:
     return spell([move]) + (f" on the {move[0]}" if ends else "")
 
 
@@ -63,7 +63,7 @@ def match_as_text(view: MatchView) -> str:
 
 
 def menu(moves: Sequence[Move], ends: Sequence[int]) -> str:
-    items = [f"{number:>3}) {describe_move(move, ends)}" for number, move in enumerate(moves, 1)]
+    items = [f"{number:>3}) {_as_typed(move, ends)}" for number, move in enumerate(moves, 1)]
     per_row = WIDTH // (len(items[0]) + 2)
     return "\n".join("  ".join(items[start : start + per_row]) for start in range(0, len(items), per_row))
 

@@ -251,7 +251,7 @@ memory = "{limits.memory_mb}M"
 # late_until = 2030-06-02T17:00:00+02:00
 
 # For `arena serve`: who may join ("code", "open" or "closed"), and how often each may submit.
-# join = "{defaults.join}"
+{"# " if settings.join == defaults.join else ""}join = "{settings.join}"
 # submissions_per_day = {defaults.submissions_per_day}
 # trial_time_per_day = "{defaults.trial_time_per_day // 60_000}m"
 

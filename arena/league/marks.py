@@ -53,7 +53,7 @@ class Mark:
     sha256: str | None
     commit: str | None
     identical_to: list[str]
-    source: str  # The standing is from here: "ladder" or "final N".
+    source: str | None  # The standing, if there is one, is from here: "ladder" or "final N".
     faults: int
     knockout: str | None  # This is the stage that it reached in the latest knockout, or "champion".
     rated_sha256: str | None
@@ -91,7 +91,9 @@ def read_marks(
     ladder, sources = known.get(LADDER) or store.snapshot(), _sources(store, chosen)
     ranking = snapshot_of(final) if (final := sources.get("final")) else ladder
     board, broken = ranking.leaderboard(), broken_bots(store)
-    standings = {row.bot: row for row in board.standings if row.rated}
+    # The ladder goes on moving, so it has no part in the marks of one competition.
+    source = final.title if final else None if isinstance(chosen, int) else LADDER
+    standings = {row.bot: row for row in board.standings if row.rated and source}
     versions = {ranking.entries[bot].name: ranking.entries[bot] for bot in ranking.field}
     titles = {kind: competition.title for kind, competition in sources.items()}
     in_play = {*ladder.field, *(final.field if final else ())}
@@ -143,7 +145,7 @@ def read_marks(
                 sha256=entry.sha256 if entry else None,
                 commit=entry.commit if entry else None,
                 identical_to=[name for name in identical.get(entrant.name, ()) if name != entrant.name],
-                source=final.title if final else LADDER,
+                source=source,
                 faults=row.faults if row else 0,
                 knockout=stages.get(_first_among(names, stages)),
                 rated_sha256=rated.sha256 if rated and row else None,

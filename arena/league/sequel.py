@@ -22,6 +22,7 @@ from arena.settings import Settings
 
 async def start_sequel(old: League, folder: Path, settings: Settings, pool: Pool, progress: OnProgress) -> list[str]:
     """Make a league from an old one, and return the names of the entrants whose bots it refused."""
+    settings = replace(settings, join=old.settings.join)
     await trio.to_thread.run_sync(create_league, folder, settings, old.settings.sandbox)
     async with opened_in_thread(partial(open_league, folder)) as new:
         return await _carry_over(old, replace(new, own_hosts=old.own_hosts), pool, progress)

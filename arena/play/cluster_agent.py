@@ -18,7 +18,7 @@ from pathlib import Path
 import arena
 from arena.files import remove_folder
 from arena.play.job_loop import FrameReader, JobNews
-from arena.play.pool import WorkerProcess
+from arena.play.worker_process import WorkerProcess
 from arena.programs.contents import digest_files
 from arena.programs.house import BOTS_FOLDER
 from arena.programs.versions import this_machine

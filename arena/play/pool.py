@@ -1,25 +1,26 @@
 """A `Pool` lends out workers for one job at a time. Any number of competitions may share one, and are served in turn.
 
 `open_pool` gives a pool of this machine's cores, or of a cluster through cluster.py. A local worker is a
-`WorkerProcess`, which starts when there is work. Work that a lost worker dropped is tried again.
+`WorkerProcess`, which starts when there is work unless the command line has forked it already. Work that a lost
+worker dropped is tried again.
 """
 
 import contextlib
 import os
 import resource
-import subprocess
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
+from itertools import cycle, islice
 from typing import Any, Protocol, TypeVar
 
 import trio
 
 from arena.errors import ArenaError
-from arena.files import ScratchFolder
 from arena.play.idle_players import FILES_FOR_ONE_TABLE
 from arena.play.job_loop import FrameReader, frame
 from arena.play.jobs import Job
+from arena.play.worker_process import WorkerProcess
 from arena.progress import Notice, OnProgress, WorkRetried, ignore
 from arena.system import default_jobs, host
 
@@ -27,10 +28,7 @@ T = TypeVar("T")
 Receive = Callable[[Any], None]  # It gets each update that a job sends.
 Answer = Callable[[Any], Awaitable[object]]  # It answers each question that a job asks.
 _TRIES = 3
-
-_IDLE_SHARE = 0.25  # All of a machine's idle bots together may hold this share of its memory.
-_EXIT_SECONDS = 6
-
+_MOST_FORKED = 8  # A small run on a large machine shouldn't wait for workers that it won't use.
 _FILES_PER_WORKER = 2
 _LAST_REPORT_SECONDS = 1
 
@@ -71,13 +69,6 @@ class Pool:
     def add(self, worker: Worker) -> None:
         self._workers = [*(old for old in self._workers if old.alive), worker]
         self.release(worker)
-
-    def start_early(self) -> None:
-        """Start the two local workers that the first bots will need, so that they load while the caller plans."""
-        for worker in self._free[-2:]:
-            if isinstance(worker, _LocalWorker):
-                with contextlib.suppress(WorkerLost):  # Its first job tries again, and reports the cause.
-                    worker.start()
 
     async def acquire(self) -> Worker:
         while True:
@@ -171,53 +162,27 @@ class Retries:
         await trio.sleep(0.2 * self._counts[work])
 
 
-class WorkerProcess:
-    def __init__(self, core: int, workers_on_machine: int) -> None:
-        self._scratch = ScratchFolder()
-        idle_bytes = int(_IDLE_SHARE * host.usable_memory() / workers_on_machine)
-        # -P keeps the caller's folder, where a bot may be called random.py, off the import path.
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "arena.play.worker",
-            str(core),
-            str(self._scratch.path),
-            str(idle_bytes),
-        ]
-        try:
-            # In a session of its own, no signal meant for the caller reaches it.
-            self._popen = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, start_new_session=True
-            )
-        except OSError:
-            self._scratch.remove()
-            raise
-        assert self._popen.stdin
-        assert self._popen.stdout
-        self.input, self.output = self._popen.stdin, self._popen.stdout
+def fork_workers(jobs: int | None) -> list[WorkerProcess]:
+    """Start a local pool's first workers as copies of this process, which saves each from importing the arena again.
 
-    def end(self) -> int:
-        """End the process, and return its exit status.
-
-        To get its last reports, first close its input and read to the end.
-        """
-        self.input.close()
-        self.output.close()
-        self._popen.terminate()
-        try:
-            self._popen.wait(_EXIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._popen.kill()
-        self._scratch.remove()
-        return self._popen.wait()
+    Only a caller that owns its process may do this, before it starts trio or any thread. Elsewhere than on Linux,
+    the system's libraries don't survive a fork.
+    """
+    cores, forked = _cores_for(jobs, ignore), []
+    with contextlib.suppress(OSError):  # The worker's first job tries again, and reports the cause.
+        for core in cores[:_MOST_FORKED] if sys.platform == "linux" else ():
+            forked.append(WorkerProcess(core, len(cores), fork=True))
+    return forked
 
 
 @contextlib.asynccontextmanager
-async def open_local_pool(jobs: int | None = None, progress: OnProgress = ignore) -> AsyncIterator[Pool]:
-    cores, pool = host.usable_cores(), Pool(progress, here=True)
-    count = _affordable(jobs or default_jobs(), progress)
-    workers = [_LocalWorker(cores[index % len(cores)], count) for index in range(count)]
+async def open_local_pool(
+    jobs: int | None = None, progress: OnProgress = ignore, forked: Sequence[WorkerProcess] = ()
+) -> AsyncIterator[Pool]:
+    cores, pool = _cores_for(jobs, progress), Pool(progress, here=True)
+    workers = [_LocalWorker(core, len(cores)) for core in cores]
+    for worker, process in zip(workers, forked, strict=False):
+        worker.adopt(process)
     for worker in reversed(workers):
         pool.add(worker)
     try:
@@ -230,14 +195,14 @@ async def open_local_pool(jobs: int | None = None, progress: OnProgress = ignore
 
 
 def open_pool(
-    jobs: int | None, cluster: str | None, progress: OnProgress = ignore
+    jobs: int | None, cluster: str | None, progress: OnProgress = ignore, forked: Sequence[WorkerProcess] = ()
 ) -> AbstractAsyncContextManager[Pool]:
     """Open a pool for a block. When the block ends, so has every worker and every bot."""
     if cluster:
         from arena.play.cluster import open_cluster_pool
 
         return open_cluster_pool(cluster, jobs, progress)
-    return open_local_pool(jobs, progress)
+    return open_local_pool(jobs, progress, forked)
 
 
 class _LocalWorker:
@@ -254,7 +219,8 @@ class _LocalWorker:
 
     async def do(self, job: Job[T], receive: Receive, answer: Answer | None = None) -> T:
         async with self._one_job:
-            self.start()
+            if not self._process:
+                self._start()
             trouble, done = "", None
             try:
                 await self._send(job)
@@ -296,18 +262,22 @@ class _LocalWorker:
         with contextlib.suppress(trio.BrokenResourceError):  # Its output will end too.
             await self._jobs.send_all(frame(value))
 
-    def start(self) -> None:
-        if self._process:
-            return
+    def adopt(self, process: WorkerProcess) -> None:
+        with process.input, process.output:
+            self._jobs = trio.lowlevel.FdStream(os.dup(process.input.fileno()))
+            self._reports = trio.lowlevel.FdStream(os.dup(process.output.fileno()))
+        self._process, self._reader = process, FrameReader()
+
+    def _start(self) -> None:
         try:
-            process = WorkerProcess(self._core, self._workers)
-            with process.input, process.output:
-                self._jobs = trio.lowlevel.FdStream(os.dup(process.input.fileno()))
-                self._reports = trio.lowlevel.FdStream(os.dup(process.output.fileno()))
+            self.adopt(WorkerProcess(self._core, self._workers))
         except OSError as error:
             raise WorkerLost(f"Can't start a worker process: {error.strerror or error}") from None
-        self._process = process
-        self._reader = FrameReader()
+
+
+def _cores_for(jobs: int | None, progress: OnProgress) -> list[int]:
+    """Return the core of each worker."""
+    return list(islice(cycle(host.usable_cores()), _affordable(jobs or default_jobs(), progress)))
 
 
 def _affordable(jobs: int, progress: OnProgress) -> int:

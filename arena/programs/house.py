@@ -65,4 +65,6 @@ def _require_room(folder: Path, names: list[str]) -> None:
     if not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a new or empty folder.")
     if taken := [name for name in sorted(os.listdir(folder)) if name in names or not name.startswith(".")]:
-        raise InputError(f"{folder} already holds {taken[0]}, so nothing was written. Name a new or empty folder.")
+        raise InputError(
+            f"{folder} isn't empty: it holds {taken[-1]}. Nothing was written. Name a new or empty folder."
+        )

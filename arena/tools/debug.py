@@ -18,11 +18,13 @@ import psutil
 import trio
 from trio.lowlevel import FdStream
 
+from arena.dominoes import Move
 from arena.dominoes.answers import AnswerReader, Message, check_ready, read_move, read_note
-from arena.dominoes.drawing import describe_move, draw_position
+from arena.dominoes.drawing import draw_position
 from arena.dominoes.faults import FaultError
 from arena.dominoes.limits import EXIT_SECONDS
 from arena.dominoes.transcript import Decision, Transcript
+from arena.dominoes.views import view_hand
 from arena.errors import ArenaError, InputError
 from arena.play.commands import Command
 from arena.play.pool import Pool
@@ -30,7 +32,7 @@ from arena.play.preparing import conditions_for, copy_bots, find_broken_bots
 from arena.programs.versions import Bot
 from arena.progress import Notice, OnProgress
 from arena.settings import Settings
-from arena.text import printable
+from arena.text import counted, printable
 
 _STOP_SECONDS = 0.5  # gdb has this long to stop the bot.
 
@@ -129,7 +131,7 @@ class _Conversation:
         check_ready(await self._ask(sent.lines[:1]))
         self._reader.answers.clear()
         self._reader.wanted = b"play"
-        done = 1
+        done, differing = 1, []
         for turn_id, (line, asked) in enumerate(sent.decisions.items(), 1):
             self.place = f"at hand {asked.hand + 1}, move {asked.event + 1}"
             if line == stop:
@@ -137,11 +139,16 @@ class _Conversation:
                 if gdb:
                     await self._interrupt()
             answer = await self._ask(sent.lines[done : line + 1])
-            self._progress(Notice(_describe(asked, answer, turn_id)))
+            move = read_move(answer, turn_id, asked.turn.moves)
+            self._progress(Notice(_describe(asked, move, read_note(answer))))
+            if move != asked.move:
+                differing.append(self.place)
             done = line + 1
             if line == stop:
                 return
         await self._send(sent.lines[done:])
+        count = f"{len(differing) or 'None'} of its {counted(len(sent.decisions), 'move')} differed from the match"
+        self._progress(Notice(f"{count}, first {differing[0]}." if differing else f"{count}."))
 
     async def drain(self) -> None:
         with contextlib.suppress(FaultError):
@@ -170,14 +177,16 @@ class _Conversation:
                     await trio.sleep(0.005)
 
 
-def _describe(asked: Decision, answer: Message, turn_id: int) -> str:
-    move, note = read_move(answer, turn_id, asked.turn.moves), read_note(answer)
-    text = f"Hand {asked.hand + 1}, move {asked.event + 1}: {describe_move(move, asked.turn.ends)}"
+def _describe(asked: Decision, move: Move, note: str) -> str:
+    describe = view_hand(asked.turn.events).describe
+    text = f"Hand {asked.hand + 1}, move {asked.event + 1}: {describe(move)}"
+    if note:
+        text += f' "{printable(note)}"'
     if asked.move is None:
         text += ", where the match has a fault"
     elif move != asked.move:
-        text += f", where the match has {describe_move(asked.move, asked.turn.ends)}"
-    return text + (f' "{printable(note)}"' if note else "")
+        text += f", where the match has {describe(asked.move)}"
+    return text
 
 
 async def _end(child: trio.Process) -> None:

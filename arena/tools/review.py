@@ -1,6 +1,6 @@
 """`arena review` asks a coach about the decisions that a bot made in stored matches.
 
-`review` samples the matches, and sends their seats to workers in batches. There, `AskCoach` goes through each match as
+`review` sends the seats of some matches to workers in batches. There, `AskCoach` goes through each match as
 it was played, whatever the coach answers. review_summary.py adds up the opinions.
 """
 
@@ -110,8 +110,14 @@ def sample_matches(results: ResultsReader, bot: str, most: int) -> list[Exported
         matches = list(islice((match for match in results.matches_of(bot) if match.match in chosen), len(chosen)))
     if not matches:
         raise InputError(f"{bot} has played no match yet in {results.path}.")
-    if len({match.rules for match in matches}) > 1:
-        raise InputError(f"{results.path} mixes matches of different rules. Review each tournament apart.")
+    return matches
+
+
+def chosen_matches(results: ResultsReader, bot: str, numbers: Iterable[int]) -> list[ExportedMatch]:
+    results.require_bot(bot)
+    matches = list(map(results.match, sorted(set(numbers))))
+    if other := next((match for match in matches if bot not in match.bots), None):
+        raise InputError(f"{bot} didn't play in match {other.match}.")
     return matches
 
 
@@ -128,10 +134,17 @@ def batches(matches: Iterable[ExportedMatch], bot: str) -> list[list[ReviewedSea
 
 
 async def review(
-    results: ResultsReader, bot: str, coach: str | None, most: int, settings: Settings, pool: Pool, progress: OnProgress
+    results: ResultsReader,
+    bot: str,
+    matches: list[ExportedMatch],
+    coach: str | None,
+    settings: Settings,
+    pool: Pool,
+    progress: OnProgress,
 ) -> Summary:
     """Review the bot, with the coach under the limits in `settings`. A folder of results keeps it for its replays."""
-    matches = await trio.to_thread.run_sync(sample_matches, results, bot, most)
+    if len({match.rules for match in matches}) > 1:
+        raise InputError(f"{results.path} mixes matches of different rules. Review each tournament apart.")
     asked = await trio.to_thread.run_sync(_decisions_by_match, matches, bot)
     if not any(asked.values()):
         raise InputError(f"{bot} made no decision in those matches, so there is nothing to review.")

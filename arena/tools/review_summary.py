@@ -10,9 +10,10 @@ from typing import NamedTuple
 from tabulate import tabulate
 
 from arena.dominoes import Move
-from arena.dominoes.drawing import describe_move, draw_position
+from arena.dominoes.drawing import draw_position
 from arena.dominoes.exported import FORMAT
 from arena.dominoes.transcript import Decision
+from arena.dominoes.views import view_hand
 from arena.results.reviews import MISTAKE, ReviewedMove
 from arena.sdk import Turn
 from arena.text import counted
@@ -148,7 +149,7 @@ def _losses(summary: Summary) -> str:
     overall = summary.overall
     lines = [
         f"It gives up {overall.mean_loss:.2%} of its chance of winning at each decision, on average.",
-        f"The coach's own noise is {_percent(overall.mean_noise)}: it would charge itself that much.",
+        f"Even the coach's own moves would show a loss of {_percent(overall.mean_noise)}, which is its noise.",
         f"{counted(overall.mistakes, 'decision')} cost {MISTAKE:.0%} or more.",
     ]
     if unvalued := overall.decisions - overall.valued:
@@ -170,7 +171,7 @@ def _disagreements(summary: Summary) -> str:
     ]
     return (
         f"{summary.coach} disagrees with {overall.disagreements:,} of them. To see what each one cost, use a coach "
-        f"that values its moves, such as solver, which needs cargo.\n\n{_table(['Decisions', 'Disagreements'], rows)}"
+        f"that values its moves, such as solver.\n\n{_table(['Decisions', 'Disagreements'], rows)}"
     )
 
 
@@ -185,7 +186,7 @@ def _table(headings: list[str], rows: list[list[str]]) -> str:
 def _draw(verdict: Judgement, coach: str) -> str:
     match, turn, move, _ = verdict
     title = f"Match {match}, hand {move.hand + 1}, move {move.event + 1}"
-    played, better = describe_move(move.played, turn.ends), describe_move(move.better, turn.ends)
+    played, better = map(view_hand(turn.events).describe, (move.played, move.better))
     if move.chance is None or move.loss is None:
         return f"{title}\n{draw_position(turn)}\n  It played {played}, and {coach} would play {better}."
     advice = f"It played {played} ({move.chance:.0%} to win). Better was {better} ({move.chance + move.loss:.0%})."

@@ -104,7 +104,7 @@ def test_bots_rest_while_the_person_thinks_and_die_on_a_signal(number):
     with running_arena("play", bot, stdin=subprocess.PIPE) as process:
         read_until(process, "\nYour ")
         family = psutil.Process(process.pid).children(recursive=True)
-        bots = [member for member in family if "arena.play.worker" not in member.cmdline()]
+        bots = [member for member in family if member.cmdline() != process.args]
         assert len(bots) == 2
         wait_until(lambda: all(member.status() == psutil.STATUS_STOPPED for member in bots))
         process.send_signal(number)

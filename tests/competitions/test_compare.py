@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from arena.competitions.comparison import result_as_text
+from arena.competitions.sequential_test import ComparisonResult
 from arena.results.rounds import commitment_of
 from arena.results.store import Store
 from tests.support import (
@@ -196,3 +198,9 @@ def test_bad_flags_are_refused_before_anything_is_written(flags, complaint):
 def test_it_passes_over_the_keys_that_only_a_run_takes():
     write("cup.toml", "format = 'md'\ndeals = 1\npairing = 'adaptive'\nbots = ['random']")
     assert "Better: tracker" in arena("compare", "tracker", "random", *QUICK, "--config", "cup.toml").stdout
+
+
+@pytest.mark.parametrize(("low", "is_narrow"), [(-1.0, True), (0.5, False)])
+def test_a_better_whose_interval_holds_no_gain_is_called_narrow(low, is_narrow):
+    result = ComparisonResult("better", "bound", 900, 3, 6.1, low, 12.4, 0.95, 0, 10, {"new": 920, "old": 880}, {})
+    assert ("narrow result: the gain could be 0" in result_as_text(result, "mine", "old")) == is_narrow

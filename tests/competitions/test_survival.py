@@ -48,7 +48,7 @@ def unbroken(tmp_path_factory):
 
 
 def workers_of(process):
-    return [child for child in psutil.Process(process.pid).children() if "arena.play.worker" in child.cmdline()]
+    return psutil.Process(process.pid).children()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])

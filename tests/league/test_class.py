@@ -182,6 +182,16 @@ def test_merging_keeps_the_later_version_every_key_and_a_finished_finals_rank(le
     assert "byron" not in everything_in("site")
 
 
+def test_the_marks_of_one_marking_take_nothing_from_the_ladder(league):
+    enter(league, "bench", bot("bench").replace("[0]", "[-1]"), benchmark=True)
+    enter(league, "ann", bot("ann"))
+    arena("league", "mark", "league", "--deals", 2)
+    play_round(league)
+    now, (then, _) = marks(league)["ann"], read_marks(league, 1)
+    assert (now.source, now.rank, then.marking) == ("ladder", 1, now.marking)
+    assert (then.source, then.rank, then.rating, then.matches, then.rated_version) == (None, None, None, 0, None)
+
+
 def test_a_late_student_is_marked_alone_and_never_on_deals_that_were_published(league):
     def mark(*flags):
         arena("league", "mark", "league", *flags)

@@ -9,6 +9,7 @@ import pytest
 from arena.dominoes import Rules
 from arena.dominoes.exported import json_line
 from arena.dominoes.transcript import decisions
+from arena.dominoes.views import view_match
 from arena.results.readers import open_results
 from tests import simulation
 from tests.simulation import Character
@@ -36,9 +37,16 @@ def test_it_plays_every_turn_in_the_bots_folder_and_shows_what_differs(asked):
     first_move = "print(open('beside.txt').read()); return turn.moves[0]"
     done = arena("debug", "games.jsonl", 0, write("mine/bot.py", HEAVIEST.format(first_move)), "--seat", 0, input="")
     assert done.stderr.count("found it") == len(asked)
-    differs = ["where the match has" in line for line in done.stdout.splitlines()]
+    *moves, count = done.stdout.splitlines()
+    differs = ["where the match has" in line for line in moves]
     assert differs == [decision.move != decision.turn.moves[0] for decision in asked]
-    assert any(differs)
+    first = asked[differs.index(True)]
+    where = f"hand {first.hand + 1}, move {first.event + 1}"
+    assert count == f"{sum(differs)} of its {len(asked)} moves differed from the match, first at {where}."
+    played = moves[differs.index(True)].partition("where the match has ")[2]
+    with open_results("out") as results:
+        step = view_match(results.match(0)).hands[first.hand].steps[first.event]
+    assert step.text in (f"plays {played}", f"leads {played}")
 
 
 def test_breakpoint_opens_pdb_on_the_terminal_at_the_chosen_move_only(asked):

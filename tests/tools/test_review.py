@@ -107,3 +107,13 @@ def test_a_review_of_another_match_or_a_damaged_one_counts_as_none():
     shutil.copy(folder / "reviews/0-1.json", folder / "reviews/2-1.json")
     write(folder / "reviews/1-0.json", '{"format": 1, "rev')
     assert [read_review(folder, match) for match in (first, second, third)] == [[review], [], []]
+
+
+def test_the_matches_to_review_can_be_named():
+    folder = simulation.tournament("out", [*PLAYERS, Character("cy")], Rules(target=20), deals=1)
+    own, other = ([m.match for m in matches_in(folder) if ("ann" in m.bots) == wanted] for wanted in (True, False))
+    words = "review", folder, "ann", "--coach", "heavy", "--match"
+    assert f"ann didn't play in match {other[0]}" in arena(*words, other[0], status=2).stderr
+    assert "not both" in arena(*words, own[0], "--matches", 2, status=2).stderr
+    arena(*words, own[-1], "--match", own[1], "--match", own[1])
+    assert reviewed_matches(folder) == {own[1], own[-1]}

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-DROP = """([name, text]) => {
+_DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], name));
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
@@ -11,6 +11,14 @@ DROP = """([name, text]) => {
 
 def click(page, name):
     page.get_by_role("link", name=name, exact=True).or_(page.get_by_role("button", name=name, exact=True)).first.click()
+
+
+def drop(page, name, text):
+    """The page's script must be listening first."""
+    page.locator("#file").wait_for(state="attached")
+    page.wait_for_load_state()
+    page.evaluate(_DROP, [name, text])
+    assert page.locator("#file").input_value().endswith(name)
 
 
 def sees(page, selector, text):

@@ -14,7 +14,7 @@ ONLY_DUELS = "from arena.sdk import run\nrun(lambda turn: turn.moves[0] if turn.
 
 @needs("bwrap", "chromium")
 def test_the_site_is_downloaded_and_a_second_contest_is_made(open_page):
-    key = make_league("contest")
+    key = make_league("contest", 'join = "open"')
     with serving("contest") as server:
         organiser, annabel = server.visitor(key), server.join("annabel")
         assert annabel.submit(bot_source("", pause=0))["state"] == "accepted"
@@ -46,6 +46,7 @@ def test_the_site_is_downloaded_and_a_second_contest_is_made(open_page):
     assert sorted(path.name for path in Path().iterdir()) == ["contest", "contest-anonymous", "contest-pairs"]
     with read_league(Path("contest-pairs")) as second:
         assert (second.title, second.settings.rules.teams, second.settings.move_time) == ("../<Pairs>", True, 5000)
+        assert second.settings.join == "open"
         assert [entry.name for entry in second.current().values()] == ["annabel"]
     with serving("contest-pairs") as server:
         assert server.visitor(annabel.key).json("api/me")["name"] == "annabel"

@@ -10,7 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support import arena, needs, write
-from tests.web.server.in_a_browser import DROP, click, download, sees
+from tests.web.server.in_a_browser import click, download, drop, sees
 from tests.web.server.serving import bot_source, edit_config, eventually, make_league, serving
 
 pytestmark = needs("chromium", "bwrap")
@@ -63,8 +63,7 @@ def an_entrant_without_javascript(page, server):
 
 def an_entrant(page, server):
     key = join(page, "ann", server.code)
-    page.evaluate(DROP, ["bot.py", FLAKY])
-    assert page.locator("#file").input_value().endswith("bot.py")
+    drop(page, "bot.py", FLAKY)
     sees(page, "#submissions", "None yet")
     click(page, "Submit")
     sees(page, "#progress", "It is version 1")
@@ -90,7 +89,7 @@ def an_entrant(page, server):
     assert download(page, "Transcript").read_text().count("\n") >= 3
 
     click(page, "My page")
-    page.evaluate(DROP, ["bot.py", bot_source("second try")])
+    drop(page, "bot.py", bot_source("second try"))
     click(page, "Submit")
     sees(page, "#progress", "It is version 2")
     click(page, "Back to my page")
@@ -192,7 +191,7 @@ def a_final(page, reader, server):
     fits_a_phone(page)
     page.get_by_label("Deals at each table").fill("3")
     click(page, "Start the final")
-    sees(page, "[role=alert]", "nothing has started")
+    sees(page, "[role=alert]", "Nothing has started")
     sees(page, "#plan", re.compile(r"Matches\s*36"))
     form = page.evaluate("[...new FormData(document.forms[0])]")
     click(page, "Start the final")
@@ -226,6 +225,7 @@ def a_final(page, reader, server):
     sees(page, "#scene", re.compile(r"1st place\s*(ann|bob)"))
     click(page, "Leave for the results")
     click(page, "reveal it")
+    page.get_by_text("Reveal the result").click()
     click(page, "Reveal")
     sees(reader, "#banner", "Final standings")
     sees(reader, "#notices", "Disqualified: cy")
@@ -258,6 +258,7 @@ def a_knockout(page, reader, server):
 
     click(page, "Leave for the results")
     click(page, "reveal it")
+    page.get_by_text("Reveal the result").click()
     click(page, "Reveal")
     sees(reader, "#notices", f"{champion} won the knockout")
     click(reader, "See the bracket")

@@ -14,7 +14,7 @@ FLAGS = [
 
 
 def launch(playwright):
-    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+    return playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium"), args=FLAGS)
 
 
 def serious_faults(page):

@@ -105,7 +105,9 @@ async def marks_sheet(request: Request) -> Response:
     if (style := request.path_params["style"]) not in _SHEET_TYPES:
         raise Refusal(404, answers.NOT_FOUND)
     context, found = context_of(request), await _chosen_marks(request)
-    name = slug(f"{context.pages.site.results.board.name} marks {found[0].source if found else ''}")
+    words = [context.pages.site.results.board.name, "marks"]
+    words += (f"{key} {value}" for key, value in request.query_params.items() if key in ("competition", "by"))
+    name = "-".join(map(slug, words))
     content = await context.in_thread(MARKS_FORMATS[style], found)
     return Response(content, headers=attachment(f"{name}.{style}"), media_type=_SHEET_TYPES[style])
 
