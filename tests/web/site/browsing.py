@@ -14,7 +14,9 @@ FLAGS = [
 
 
 def launch(playwright):
-    return playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium"), args=FLAGS)
+    """The shell is Chromium without its own interface, and takes half the time."""
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    return playwright.chromium.launch(executable_path=program, args=FLAGS)
 
 
 def serious_faults(page):
