@@ -1,8 +1,10 @@
+import gc
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+gc.set_threshold(50_000)  # At the usual 700, collecting takes a fifth of the time of the tests that compute.
 pytest.register_assert_rewrite("tests.support")
 
 settings.register_profile(
@@ -27,6 +29,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(QUICK):
             item.add_marker("quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # All that has been imported stays, so looking through it for garbage is wasted time.
 
 
 @pytest.fixture(scope="session", autouse=True)
