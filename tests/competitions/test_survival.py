@@ -67,6 +67,16 @@ def test_no_descendant_or_scratch_folder_outlives_the_arena(number, tmp_path):
     wait_until(lambda: not marked_processes(mark) and os.listdir("tmp") == ["kept"], 10)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
+def test_a_forked_worker_keeps_none_of_the_files_that_the_command_was_given():
+    with open("given", "w") as given, running_arena("run", *LONG, "--out", "out", pass_fds=[given.fileno()]) as process:
+        wait_until(lambda: stored_matches("out"))
+        command, workers = psutil.Process(process.pid), workers_of(process)
+        assert {tuple(worker.cmdline()) for worker in workers} == {tuple(command.cmdline())}
+        holders = [one for one in (command, *workers) if any(file.path.endswith("/given") for file in one.open_files())]
+        assert holders == [command]
+
+
 def test_a_bot_that_ignores_the_end_of_its_input_is_killed_without_a_fault(tmp_path):
     assert not faults_of(play(faulty_bot("clinger", 0, tmp_path), "heavy", "--deals", 1))
     assert not marked_processes(str(tmp_path))
