@@ -2,6 +2,8 @@ import contextlib
 import os
 import random
 import sqlite3
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -76,3 +78,33 @@ def test_a_database_that_is_cut_short_is_called_damaged():
     for writing in (False, True):
         with pytest.raises(InputError, match="is damaged"):
             Store.open(Path("out"), writing)
+
+
+READS_IN_THREADS = """
+import sqlite3, sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import make_dataclass
+from pathlib import Path
+from threading import Barrier
+from arena.results.database import Database
+
+connection = sqlite3.connect(":memory:", check_same_thread=False)
+connection.executescript("CREATE TABLE pairs (left INTEGER, right TEXT); INSERT INTO pairs VALUES (7, NULL)")
+database, together = Database(Path("memory"), connection), Barrier(4)
+sys.setswitchinterval(1e-6)
+
+def read(shape):
+    together.wait()
+    return database.read(shape, "pairs")[0].left
+
+with ThreadPoolExecutor(4) as threads:
+    for _ in range(500):
+        inner = make_dataclass("Inner", [(f"field{number}", "list[str]") for number in range(10)])
+        shape = make_dataclass("Pair", [("left", int), ("right", inner | None)])
+        assert list(threads.map(read, [shape] * 4)) == [7] * 4
+"""
+
+
+def test_threads_may_be_the_first_to_read_a_type_all_at_once():
+    """It has a process of its own, because the failure is a segmentation fault."""
+    subprocess.run([sys.executable, "-c", READS_IN_THREADS], check=True)
