@@ -8,7 +8,6 @@ worker dropped is tried again.
 import contextlib
 import os
 import resource
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
 from itertools import cycle, islice
@@ -22,7 +21,7 @@ from arena.play.job_loop import FrameReader, frame
 from arena.play.jobs import Job
 from arena.play.worker_process import WorkerProcess
 from arena.progress import Notice, OnProgress, WorkRetried, ignore
-from arena.system import default_jobs, host
+from arena.system import IS_LINUX, default_jobs, host
 
 T = TypeVar("T")
 Receive = Callable[[Any], None]  # It gets each update that a job sends.
@@ -170,7 +169,7 @@ def fork_workers(jobs: int | None) -> list[WorkerProcess]:
     """
     cores, forked = _cores_for(jobs, ignore), []
     with contextlib.suppress(OSError):  # The worker's first job tries again, and reports the cause.
-        for core in cores[:_MOST_FORKED] if sys.platform == "linux" else ():
+        for core in cores[:_MOST_FORKED] if IS_LINUX else ():
             forked.append(WorkerProcess(core, len(cores), fork=True))
     return forked
 
