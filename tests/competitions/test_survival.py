@@ -57,7 +57,7 @@ def test_no_descendant_or_scratch_folder_outlives_the_arena(number, tmp_path):
     wrapper = write("wrapper.sh", faulty_bot("clinger", 60, mark).partition("=")[2] + "\ntrue")
     env = os.environ | {"TMPDIR": str(write("tmp/kept", "").parent.resolve())}
     with running_arena("run", wrapper, "heavy", "--move-time", "2m", "--out", "my out", env=env) as process:
-        wait_until(lambda: Path("thinking").exists() and Path("daemon").exists())
+        wait_until(Path("thinking").exists)
         assert len(marked_processes(mark)) >= 2
         os.killpg(process.pid, number)
         _, said = process.communicate(timeout=30)

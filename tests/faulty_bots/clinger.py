@@ -11,12 +11,7 @@ from wire import before_each_move, fork
 
 def daemonise():
     os.setsid()
-    fork(linger)
-
-
-def linger():
-    Path(sys.argv[-1], "daemon").touch()
-    time.sleep(600)
+    fork(lambda: time.sleep(600))
 
 
 def think():
@@ -26,6 +21,6 @@ def think():
 
 for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
     signal.signal(number, signal.SIG_IGN)
-fork(daemonise)
+os.waitpid(fork(daemonise), 0)  # So the daemon is there before the first move.
 before_each_move(think)
 time.sleep(600)

@@ -34,7 +34,7 @@ from tests.league.classroom import (
     upload_of,
     zipped,
 )
-from tests.support import FIRST_MOVE_BOT, needs, write
+from tests.support import FIRST_MOVE_BOT, needs, wait_until, write
 
 NAMES = dict(enumerate(["ann", "bob", "cy", "slow"]))
 
@@ -94,15 +94,26 @@ def in_trio(work, jobs):
 
 
 def test_no_round_waits_for_a_slow_table(tmp_path):
-    gate = tmp_path / "stuck"
-    stuck = FIRST_MOVE_BOT.replace("turn: ", f"turn: os.path.exists({str(gate)!r}) and time.sleep(900) or ")
+    gate, is_stuck = tmp_path / "gate", tmp_path / "is stuck"
+    sticks = f"os.path.exists({str(gate)!r}) and (os.mkdir({str(is_stuck)!r}) or time.sleep(900))"
+
+    async def enter_a_newcomer_while_one_is_stuck(pool):
+        async def enter_it():
+            await trio.to_thread.run_sync(wait_until, is_stuck.exists)
+            await trio.to_thread.run_sync(enter, league, "cy", bot("cy"))
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(enter_it)
+            # The ranking may settle at any time after each bot has eight matches, and never before.
+            await play_until(league, pool, lambda: "cy" in marks(league) and marks(league)["cy"].matches >= 8)
+
     with new_league("move_time = '20m'") as league:
         enter(league, "ann", bot("ann"))
         enter(league, "bob", bot("bob").replace("[0]", "[-1]"))
         play_round(league)
-        enter(league, "stuck", f"import os, time\n{stuck}")
+        enter(league, "stuck", "import os, time\n" + FIRST_MOVE_BOT.replace("turn: ", f"turn: {sticks} or "))
         gate.touch()
-        in_trio(lambda pool: play_until(league, pool, lambda: marks(league)["ann"].matches >= 60), jobs=2)
+        in_trio(enter_a_newcomer_while_one_is_stuck, jobs=2)
         assert marks(league)["stuck"].faults == 0
     assert verify("league")
 
