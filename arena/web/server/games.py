@@ -1,8 +1,8 @@
 """Visitors play matches against the bots in their browsers.
 
 A game lives in the league's folder. `open_game` works out how far it has got, and `Games` makes every change to it.
-Games whose bots must choose take turns on one worker of their own, which runs only while there are any. So a rated
-bot shares its core with one other at most, which its clock allows for.
+Games whose bots must choose take turns on one worker of their own, which stops when nobody has played for a while.
+So a rated bot shares its core with one other at most, which its clock allows for.
 """
 
 import logging
@@ -28,6 +28,7 @@ from arena.web.server.refusals import Refusal
 
 NEXT_HAND = "next"
 TURNED_OFF = "The organiser has turned games in the browser off."
+_IDLE_SECONDS = 120  # The worker waits this long for another move, because starting it takes longer than most bots do.
 _log = logging.getLogger("arena.server")
 
 
@@ -142,7 +143,7 @@ class Games:
         while True:
             await self._wanted.wait()
             async with open_local_pool(1) as pool:
-                while self._queue:
+                while await self._has_work():
                     try:
                         await self._ask_bots(self._queue[0], pool)
                     except NoSuchGame:
@@ -151,7 +152,13 @@ class Games:
                         is_expected = isinstance(error, ArenaError | OSError)
                         _log.error(f"A visitor's game is held up. {describe(error)}", exc_info=not is_expected)
                     self._answered.pop(self._queue.popleft()).set()
-                self._wanted = trio.Event()
+
+    async def _has_work(self) -> bool:
+        if not self._queue:
+            self._wanted = trio.Event()
+            with trio.move_on_after(_IDLE_SECONDS):
+                await self._wanted.wait()
+        return bool(self._queue)
 
     async def _ask_bots(self, token: str, pool: Pool) -> None:
         league = self._league()

@@ -89,7 +89,7 @@ def test_an_entrant_can_stay_out_and_the_organiser_can_turn_games_off(server):
     wait_until(lambda: server.stranger.get("play").status_code == 200)
 
 
-def test_forty_people_at_one_address_each_have_a_game_and_no_process_waits_for_them(server):
+def test_forty_people_at_one_address_each_have_a_game_and_no_bot_waits_for_them(server):
     games = [new_game(server) for _ in range(40)]
     with ThreadPoolExecutor(40) as threads:
         screens = list(threads.map(lambda game: screen_of(server, game), games))
@@ -101,6 +101,7 @@ def test_forty_people_at_one_address_each_have_a_game_and_no_process_waits_for_t
         return [child for child in children if "bwrap" in child.as_dict(["name"]).values()]
 
     wait_until(lambda: not bots())
+    assert len(psutil.Process(server.process.pid).children()) == 2  # The games' worker stays for the next move.
     listed = re.findall(r'href="[^"]*(games/\w+)"', server.stranger.get("play").text)
     assert listed == games[::-1][:20]
     assert "games/" not in server.visitor().get("play").text
