@@ -46,7 +46,11 @@ def shared_cache(tmp_path_factory, worker_id):
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
+    from tests.support import until_the_test_ends
+
     monkeypatch.chdir(tmp_path)
+    with until_the_test_ends:
+        yield
 
 
 @pytest.hookimpl(wrapper=True)

@@ -8,9 +8,34 @@ import tempfile
 from pathlib import Path
 
 _SLOW_TO_IMPORT = ["arena.cli", "arena.cli.running", "arena.kinds", "arena.web.site.publish", "scipy.optimize"]
+_SLOW_TO_IMPORT += ["arena.web.server.serve"]
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload([__name__, *_SLOW_TO_IMPORT])
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The command sets this too, but here numpy is imported first.
+
+
+class Forked(_forks.Process):
+    """It has as much of Popen as the tests use. `streams` are the paths of its input, output and errors."""
+
+    def __init__(self, words, streams, cwd="."):
+        super().__init__(target=_be_the_command, args=(words, Path(cwd).resolve(), dict(os.environ), streams))
+        self.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.kill()
+        self.join()
+
+    def poll(self):
+        return self.exitcode
+
+    def wait(self, timeout):
+        self.join(timeout)
+        if self.exitcode is None:
+            raise subprocess.TimeoutExpired("arena", timeout)
+        return self.exitcode
 
 
 def run_forked(words, timeout, cwd=".", input=""):
@@ -18,16 +43,9 @@ def run_forked(words, timeout, cwd=".", input=""):
         streams = [Path(scratch, name) for name in ("in", "out", "err")]
         for stream, text in zip(streams, (input, "", ""), strict=True):
             stream.write_text(text)
-        process = _forks.Process(target=_be_the_command, args=(words, Path(cwd).resolve(), dict(os.environ), streams))
-        process.start()
-        try:
-            process.join(timeout)
-            if process.exitcode is None:
-                raise subprocess.TimeoutExpired(words, timeout)
-        finally:
-            process.kill()
-            process.join()
-        return subprocess.CompletedProcess(words, process.exitcode, streams[1].read_text(), streams[2].read_text())
+        with Forked(words, streams, cwd) as process:
+            status = process.wait(timeout)
+        return subprocess.CompletedProcess(words, status, streams[1].read_text(), streams[2].read_text())
 
 
 def _be_the_command(words, cwd, environment, streams):
@@ -39,7 +57,7 @@ def _be_the_command(words, cwd, environment, streams):
     os.environ.clear()
     os.environ.update(environment)
     for number, stream in enumerate(streams):
-        os.dup2(os.open(stream, os.O_RDWR), number)
+        os.dup2(os.open(stream, os.O_RDWR | os.O_APPEND), number)
     sys.stdin, sys.argv = os.fdopen(0), ["arena", *words]
     tempfile.tempdir = None
     main()

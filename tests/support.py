@@ -21,6 +21,7 @@ from tests.forked import run_forked
 ROOT = Path(__file__).resolve().parents[1]
 FAULTY_BOTS = ROOT / "tests" / "faulty_bots"
 ARENA = [sys.executable, "-P", "-m", "arena"]
+until_the_test_ends = contextlib.ExitStack()
 
 
 def arena(*words, status=0, timeout=300, prefix=(), **options):

@@ -1,11 +1,15 @@
 """Small leagues, driven in this process."""
 
+import functools
 import io
+import os
 import zipfile
 from pathlib import Path
+from unittest import mock
 
-import trio
+from anyio.from_thread import start_blocking_portal
 
+from arena.league import judging
 from arena.league.deadlines import now, stored_time
 from arena.league.folder import open_league
 from arena.league.judging import submit_as_organiser
@@ -13,8 +17,10 @@ from arena.league.marks import read_marks
 from arena.league.running import LeagueRun
 from arena.league.submissions import Submission
 from arena.play.pool import open_pool
+from arena.play.preparing import find_broken_bots
+from arena.programs import copying
 from arena.progress import ignore
-from tests.support import FIRST_MOVE_BOT, write
+from tests.support import FIRST_MOVE_BOT, until_the_test_ends, write
 
 CRASHES = "raise SystemExit('no strategy yet')\n"
 
@@ -33,18 +39,30 @@ def new_league(*lines, folder="league"):
 
 
 def on_pool(work, jobs=1):
-    async def main():
-        async with open_pool(jobs, None) as pool:
-            return await work(pool, ignore)
+    portal, pool = _pool_for(jobs, os.getcwd(), frozenset(os.environ.items()))
+    return portal.call(work, pool, ignore)
 
-    return trio.run(main)
+
+@functools.cache
+def _pool_for(jobs, *what_a_worker_inherits):
+    """A test keeps its workers from one act to the next, as a server does, since starting one is slow."""
+    until_the_test_ends.callback(_pool_for.cache_clear)
+    portal = until_the_test_ends.enter_context(start_blocking_portal("trio"))
+    return portal, until_the_test_ends.enter_context(portal.wrap_async_context_manager(open_pool(jobs, None)))
 
 
 def by_the_organiser(name=None, arrived=None, **options):
     return Submission(arrived=(arrived or now()).isoformat(), kind="organiser", name=name, **options)
 
 
+async def _builds_and_starts(bot, games, conditions, pool, progress):
+    return not await find_broken_bots(pool, conditions, {0: bot}, progress)
+
+
+@mock.patch.object(judging, "check_bot", _builds_and_starts)
+@mock.patch.object(copying, "_copy_in_own_process", copying._Copier.copy)
 def enter(league, name, code, **options):
+    """Give a test an entrant, without the process that copies it or the checklist. test_submit.py has both."""
     source, submission = str(write(league.folder.with_name("bot.py"), code)), by_the_organiser(name, **options)
     return on_pool(lambda pool, report: submit_as_organiser(league, submission, source, pool, report))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import exported, faults_of, faulty_bot, play, running_arena, wait_until, write
+from tests.support import arena, exported, faults_of, faulty_bot, play, running_arena, wait_until, write
 
 pytestmark = [pytest.mark.alone, pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="needs Linux")]
 TIGHT = ("--move-time", "100ms", "--bank", 0, "--rule", "target=15", "--seed", "clock")
@@ -40,8 +40,11 @@ def kinds(matches):
 
 
 def test_half_the_move_time_is_enough_on_a_busy_machine():
+    thinker = faulty_bot("thinker", 0.05)
+    arena("--version")  # The tests' own start-up needn't be slowed.
     with busy_machine():
-        matches = play(faulty_bot("thinker", 0.05), faulty_bot("thinker", 0.05), *TIGHT, "--deals", 2)
+        arena("run", thinker, thinker, *TIGHT, "--deals", 2, "--jobs", 2, "--out", "out")
+    matches = exported("out")
     assert not faults_of(matches)
     assert len(asked(matches, "ms")) > 30
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import re
 import subprocess
 import tempfile
@@ -14,6 +15,7 @@ import httpx
 from arena.league.folder import create_league, open_league
 from arena.league.keys import ORGANISER, issue_key
 from arena.settings import load_settings
+from tests.forked import Forked
 from tests.support import ARENA, wait_until
 
 
@@ -134,11 +136,16 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(folder, *flags, **options):
-    command = [*ARENA, "serve", str(folder), "--port", "0", "--jobs", "1", *flags]
+def serving(folder, *flags):
+    """With flags it starts from nothing, as a benchmark needs."""
+    words = ["serve", str(folder), "--port", "0", "--jobs", "1", *flags]
     with contextlib.ExitStack() as stack:
         output = stack.enter_context(tempfile.NamedTemporaryFile("w"))
-        process = stack.enter_context(subprocess.Popen(command, stdout=output, stderr=output, **options))
+        process = stack.enter_context(
+            subprocess.Popen([*ARENA, *words], stdout=output, stderr=output)
+            if flags
+            else Forked(words, [os.devnull, output.name, output.name])
+        )
         stack.callback(lambda: print(Path(output.name).read_text()))  # pytest shows it if the test fails.
         stack.callback(process.kill)
         yield (server := Server(folder, process, Path(output.name), stack))

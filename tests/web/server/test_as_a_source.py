@@ -9,6 +9,8 @@ from arena.results.readers import open_results
 from arena.results.verify import verify
 from tests.simulation import fits
 
+pytestmark = pytest.mark.xdist_group("served")
+
 
 def test_it_verifies(contest):
     said = " ".join(verify(contest.server.url))

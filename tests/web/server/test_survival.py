@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import signal
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -57,7 +56,7 @@ def test_sigterm_stops_it_in_the_middle_of_a_build_and_an_upload_is_kept():
         ann = server.join("ann")
         number = ann.upload(archive({"bot.toml": ENDLESS_BUILD, "bot.py": bot_source("ann")}), "bot.zip").json()["id"]
         eventually(lambda: "\ncompiling" in ann.json(f"api/submissions/{number}")["report"])
-        server.process.send_signal(signal.SIGTERM)
+        server.process.terminate()
         assert server.process.wait(60) == 130
         assert list(server.folder.glob(f"uploads/{number}/bot.zip"))
     eventually(lambda: not marked_processes("7654321"))
