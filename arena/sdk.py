@@ -95,7 +95,7 @@ def run(
 
 def _take_standard_output() -> BinaryIO:
     """Keep the real output for the protocol, and send all other writing, even a C library's, to the log."""
-    wire = os.fdopen(os.dup(1), "wb")
+    wire = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
     sys.stdout.flush()
     sys.stdout = sys.stderr
@@ -140,7 +140,6 @@ def _as_floats(values: Any) -> list[float] | None:
 
 def _send(wire: BinaryIO, message: dict[str, Any]) -> None:
     wire.write(b2a_base64(_packer.pack(message)))
-    wire.flush()
 
 
 def _plain(value: Any) -> Any:

@@ -5,13 +5,13 @@ Bit n of a mask stands for tile number n. A `TileSet` has one shared `Ends` for 
 the moves that fit and where they lead. An event is packed into one integer.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
 Tile = tuple[int, int]  # The higher half comes first.
 Move = tuple[int, int]  # The half laid against the line comes first, and then the half left open.
-Sum = TypeVar("Sum", int, bytes, tuple[Tile, ...])
+Sum = TypeVar("Sum", int, tuple[Tile, ...])
 
 ACTS = ("play", "pass", "draw")
 SETS = {"double-six": 6, "double-nine": 9}  # Each set has every tile up to this number.
@@ -22,7 +22,7 @@ NUMBER = {way: number for number, tile in enumerate(TILE) for way in (tile, tile
 BITS = [1 << number for number in range(len(TILE))]
 BIT = [[BITS[NUMBER[a, b]] for b in _NUMBERS] for a in _NUMBERS]
 
-# A table over whole masks would be far too large, so a mask is looked up in two parts, which are split here.
+# A table over whole masks would be far too large, so a mask's pips are looked up in two parts, which are split here.
 HALF = 14
 LOWER_HALF = (1 << HALF) - 1
 _MOST_CACHED = 8192
@@ -44,7 +44,9 @@ class TileSet:
         self.tiles = TILE[: NUMBER[SETS[name], SETS[name]] + 1]
         self.every_tile = mask_of(self.tiles)
         self.suits = [sum(BIT[number]) & self.every_tile for number in self.numbers]
-        self.lower_pips, self.upper_pips = self.sums_by_mask(sum, 0)
+        lower, upper = [list(map(sum, tiles)) for tiles in (self.tiles[:HALF], self.tiles[HALF:])]
+        self.lower_pips = _sum_table(lower, 0)
+        self.upper_pips = _sum_table(upper, 0) if len(upper) <= HALF else _Sums(upper, 0)
         self._ends = {numbers: Ends(self, numbers) for numbers in ((), *self.tiles)}
         self.no_ends = self._ends[()]
         for high, low in self.tiles:
@@ -71,11 +73,6 @@ class TileSet:
     def event_code(self, seat: int, act: str, numbers: tuple[int, ...], drawn: int = 0) -> int:
         """Return an integer that holds the set, the number of a tile drawn, the seat, and the stored byte."""
         return self._codes[act, numbers[0], numbers[1]] | drawn << 10 | seat << 8
-
-    def sums_by_mask(self, value: Callable[[Tile], Sum], nothing: Sum) -> tuple[list[Sum], "list[Sum] | _Sums[Sum]"]:
-        """Return tables for a mask's lower and upper parts, which add up a value over its tiles, highest first."""
-        lower, upper = [list(map(value, tiles)) for tiles in (self.tiles[:HALF], self.tiles[HALF:])]
-        return _sum_table(lower, nothing), _sum_table(upper, nothing) if len(upper) <= HALF else _Sums(upper, nothing)
 
     def __reduce__(self) -> tuple[object, ...]:
         return tile_set, (self.name,)

@@ -20,6 +20,7 @@ from arena.system.cleanup import guard, prepare_child, signal_groups
 from arena.system.usage import TreeUsage
 
 READ_SIZE = 64 * 1024
+_ANSWER_SIZE = 448  # A usual answer fits. Python allocates all that a read asks for, which is quickest below 512 bytes.
 _TASKS_WORTH_COUNTING = 2 * MAX_TASKS
 _SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.ENOSPC, errno.EDQUOT, errno.EIO}
 
@@ -106,7 +107,7 @@ class ProcessTree:
             self._blocking = True
             os.set_blocking(self.output, True)
         try:
-            return os.read(self.output, READ_SIZE)
+            return os.read(self.output, _ANSWER_SIZE)
         except BlockingIOError:
             return None
 
