@@ -15,6 +15,7 @@ from arena.results.rounds import Round
 _PAGE = 1024
 
 _LARGEST_BATCH = 2000
+_STRETCH = 1.5  # A batch grows this much to finish its range, since each costs about as much as a quick match.
 _WORTH_SPLITTING = 0.5  # Fewer seconds of play than this aren't worth starting new bots for.
 _FEWEST_IN_ORDER, _MOST_IN_ORDER = 16, 250  # These bound the deals in a range, when early deals must be played first.
 
@@ -101,6 +102,7 @@ class Dispatcher:
     def _cut_batch(self, part: _DealRange) -> Batch | None:
         round, table, rotation = self.round, part.table, part.rotation
         benched = self._benching.benched(table)
+        size = len(part.deals) if len(part.deals) <= _STRETCH * part.batch_size else part.batch_size
         matches = []
         for index in part.deals:
             part.deals = part.deals[1:]
@@ -108,7 +110,7 @@ class Dispatcher:
                 matches.append(
                     ScheduledMatch(number, round.deal(table, index).key, round.seating(table, index, rotation))
                 )
-            if len(matches) == part.batch_size or benched is None:
+            if len(matches) == size or benched is None:
                 break
         return Batch(matches, benched or frozenset()) if matches else None
 

@@ -134,7 +134,7 @@ if __name__ == "__main__":
     parser.add_argument("--fastchess", type=os.path.abspath, help="the path of its binary")
     parser.add_argument("--against", type=os.path.abspath, help="the Python that has another version of the arena")
     parser.add_argument("--matches", type=int, default=3000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         parts[chosen.part](chosen)

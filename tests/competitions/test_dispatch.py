@@ -60,3 +60,13 @@ def test_a_short_run_of_slow_bots_keeps_every_worker_busy():
 
 def test_a_long_run_of_fast_bots_seldom_restarts_them():
     assert [simulate(round_of(2, 2, 5000), workers, 0.005)[2] for workers in (1, 2)] == [2, 2]
+
+
+def test_no_small_batch_is_left_at_the_end_of_a_range():
+    dispatcher, sizes = Dispatcher(round_of(2, 2, 10)), []
+    while batch := dispatcher.take("worker"):
+        sizes.append(len(batch.matches))
+        for match in batch.matches:
+            dispatcher.add_result(match.number, [Side(bot, 0, 1, 0, 0, 0, 0) for bot in match.bots])
+        dispatcher.finished("worker", batch, 0.001 * len(batch.matches), 0.25)
+    assert sizes == [1, 9, 1, 9]
