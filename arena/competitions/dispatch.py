@@ -6,6 +6,7 @@ bots are already running. When no range is left to open, a long one is split. No
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from arena.dominoes.records import Side
 from arena.play.jobs import Batch, ScheduledMatch
@@ -16,6 +17,7 @@ _PAGE = 1024
 
 _LARGEST_BATCH = 2000
 _STRETCH = 1.5  # A batch grows this much to finish its range, since each costs about as much as a quick match.
+_MOST_LEFT = 4  # So many ranges may be left for each busy worker. Until they are played, no deal of theirs is whole.
 _WORTH_SPLITTING = 0.5  # Fewer seconds of play than this aren't worth starting new bots for.
 _FEWEST_IN_ORDER, _MOST_IN_ORDER = 16, 250  # These bound the deals in a range, when early deals must be played first.
 
@@ -39,6 +41,7 @@ class Dispatcher:
         self._unopened = _ranges_in_order(round, in_order_for) if in_order_for else _whole_ranges(round)
         self._waiting: list[_DealRange] = []  # These ranges are open, and have no worker at them.
         self._playing: dict[object, _DealRange] = {}
+        self._met: set[tuple[object, int]] = set()  # Each is a worker and a table at which it has played.
 
     def add_result(self, match: int, sides: Sequence[Side]) -> bool:
         """Count a finished match, and return whether it is new."""
@@ -52,6 +55,7 @@ class Dispatcher:
             if batch := self._cut_batch(part):
                 self._waiting.remove(part)
                 self._playing[worker] = part
+                self._met.add((worker, part.table))
                 return batch
         return None
 
@@ -72,7 +76,13 @@ class Dispatcher:
     def _range_for(self, worker: object) -> _DealRange | None:
         self._waiting = [part for part in self._waiting if part.deals and part.table not in self.round.skipped]
         own_first = sorted(self._waiting, key=lambda part: part.last_worker is not worker)
-        return next(filter(self._can_start, own_first), None) or self._open_range() or self._split_range()
+        for part in filter(self._can_start, chain(own_first, iter(self._open_range, None))):
+            # A deal's other rotation needs other processes, so that is left to a busy worker, unless too many wait.
+            if part.last_worker is worker or (worker, part.table) not in self._met:
+                return part
+            if len(self._waiting) > _MOST_LEFT * len(self._playing):
+                break
+        return next(filter(self._can_start, self._waiting), None) or self._split_range()
 
     def _open_range(self) -> _DealRange | None:
         for part in self._unopened:

@@ -70,3 +70,12 @@ def test_no_small_batch_is_left_at_the_end_of_a_range():
             dispatcher.add_result(match.number, [Side(bot, 0, 1, 0, 0, 0, 0) for bot in match.bots])
         dispatcher.finished("worker", batch, 0.001 * len(batch.matches), 0.25)
     assert sizes == [1, 9, 1, 9]
+
+
+def test_a_deals_other_rotation_is_left_to_a_busy_worker_but_not_for_long():
+    dispatcher, taken = Dispatcher(round_of(6, 2, 1)), []
+    assert dispatcher.take("slow")
+    for _ in range(7):
+        taken.append((batch := dispatcher.take("quick")).matches[0].number - dispatcher.round.matches.start)
+        dispatcher.finished("quick", batch, 0.001, 0.25)
+    assert taken == [1, 2, 4, 6, 8, 10, 3]
