@@ -62,7 +62,7 @@ async def new_field(
     bots = dict(enumerate(await copy_bots(settings, pool.cleanup, progress)))
     check(list(bots.values()))
     conditions = conditions_for(settings, bots.values())
-    ready = await ready_bots(pool, conditions, bots, progress, settings.skip_broken)
+    ready = await ready_bots(pool, conditions, bots, progress, settings.skip_broken, keep=not settings.dry_run)
     return Field(ready, conditions, {number: Entry.of(bot) for number, bot in bots.items()})
 
 

@@ -17,6 +17,7 @@ FILES_FOR_ONE_TABLE = 40
 _FILES_FOR_A_PLAYER = 3
 _MOST_IDLE = 256
 _MOST_DEALS = 50_000  # One process plays at most this many, so that remembering them takes little memory.
+UNCLAIMED = ""  # This is the play id of a process that has only said ready, which any competition may take.
 
 
 class PlayerKind(NamedTuple):
@@ -67,9 +68,11 @@ class IdlePlayers:
 
     def take(self, kind: PlayerKind, deal: bytes) -> KeptPlayer:
         """Return a player that has never met this deal. A new one starts its process with its first match."""
+        suitable = kind, kind._replace(play_id=UNCLAIMED)
         for kept in reversed(self._idle):
-            if kept.kind.bot.name == kind.bot.name and kept.kind == kind and kept.can_play(deal):
+            if kept.kind.bot.name == kind.bot.name and kept.kind in suitable and kept.can_play(deal):
                 self._idle.remove(kept)
+                kept.kind = kind
                 kept.player.set_idle(False)
                 return kept
         return KeptPlayer(kind, Player(kind.bot, kind.conditions, self._supervisor))
@@ -90,8 +93,8 @@ class IdlePlayers:
         await self._stop(set(self._idle).difference(staying))
 
     async def stop_those_of(self, play_id: str, names: Collection[str] | None = None) -> None:
-        """Stop one competition's idle players, or only those of the bots that are named."""
-        own = [kept for kept in self._idle if kept.kind.play_id == play_id]
+        """Stop one competition's idle players and the unclaimed ones, or only those of the bots that are named."""
+        own = [kept for kept in self._idle if kept.kind.play_id in (play_id, UNCLAIMED)]
         await self._stop([kept for kept in own if names is None or kept.kind.bot.name in names])
 
     async def _stop(self, leaving: Iterable[KeptPlayer]) -> None:

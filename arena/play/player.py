@@ -81,7 +81,7 @@ class Player:
             await self.stop()
         if self.connection is None:
             await self.start()
-        else:
+        elif self._held:  # The end of its last match is there, unless this is its first.
             self._match_start = len(self._held)
         self._set_bank(self.conditions.limits.bank_ms)
         self._seat = seat

@@ -18,6 +18,7 @@ from arena.errors import InputError, suggest, ungrouped_errors
 from arena.play.build import build_if_stale
 from arena.play.build_commands import BuildFailed
 from arena.play.commands import Command
+from arena.play.idle_players import UNCLAIMED, KeptPlayer, PlayerKind
 from arena.play.jobs import BotJob, WorkerContext
 from arena.play.launch import Conditions
 from arena.play.player import Player
@@ -43,6 +44,7 @@ class Prepare(BotJob[LaunchProblem | None]):
     """This job builds one bot if it needs that, and then sees that it says ready, unless `launch` is false."""
 
     launch: bool = True
+    keep: bool = False  # Play is about to begin, so the process is kept for it.
 
     async def run(self, worker: WorkerContext) -> LaunchProblem | None:
         (bot,) = self.bots.values()
@@ -53,7 +55,11 @@ class Prepare(BotJob[LaunchProblem | None]):
                 await player.start()
         except (BuildFailed, FaultError) as failure:
             return LaunchProblem(str(failure), _missing_toolchain(bot.version))
-        await player.stop()
+        if self.keep:
+            worker.idle_players.put_back(KeptPlayer(PlayerKind(UNCLAIMED, self.conditions, bot), player))
+            await worker.idle_players.keep_within_budget()
+        else:
+            await player.stop()
         return None
 
 
@@ -143,7 +149,12 @@ def note_builds(pool: Pool, version: Version, progress: OnProgress, event: Progr
 
 
 async def find_broken_bots(
-    pool: Pool, conditions: Conditions, bots: Mapping[int, Bot], progress: OnProgress, launch: bool = True
+    pool: Pool,
+    conditions: Conditions,
+    bots: Mapping[int, Bot],
+    progress: OnProgress,
+    launch: bool = True,
+    keep: bool = False,
 ) -> dict[int, str]:
     """Prepare every bot, and return what is wrong with each that doesn't build or say ready, by its id."""
     broken: dict[int, str] = {}
@@ -151,7 +162,7 @@ async def find_broken_bots(
     async def prepare(number: int) -> None:
         for bot in bots[number].pair:
             report = partial(note_builds, pool, bot.version, progress)
-            if problem := await pool.run(Prepare(conditions, {number: bot}, launch), report):
+            if problem := await pool.run(Prepare(conditions, {number: bot}, launch, keep), report):
                 broken.setdefault(number, f"{bot.name} is broken. {problem.reason}")
 
     with ungrouped_errors():
@@ -162,10 +173,15 @@ async def find_broken_bots(
 
 
 async def ready_bots(
-    pool: Pool, conditions: Conditions, bots: Mapping[int, Bot], progress: OnProgress, skip_broken: bool = False
+    pool: Pool,
+    conditions: Conditions,
+    bots: Mapping[int, Bot],
+    progress: OnProgress,
+    skip_broken: bool = False,
+    keep: bool = False,
 ) -> dict[int, Bot]:
     """Return the bots that say ready. Any that doesn't is an error, unless it may be skipped."""
-    broken = await find_broken_bots(pool, conditions, bots, progress)
+    broken = await find_broken_bots(pool, conditions, bots, progress, keep=keep)
     if broken and not skip_broken:
         raise InputError("\n".join([*broken.values(), "Nothing was played."]))
     for reason in broken.values():

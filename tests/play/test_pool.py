@@ -1,4 +1,4 @@
-"""One pool, shared by events."""
+"""A pool keeps its workers, and they keep their bots."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from arena.competitions.tournament import Tournament
 from arena.play.pool import Loan, open_local_pool
 from arena.progress import FolderOpened, MatchesPlayed, PlayEnded, RoundStarted
 from arena.settings import Settings
-from tests.support import exported, play, without_times
+from tests.support import FIRST_MOVE_BOT, exported, faults_of, play, without_times, write
 
 
 async def play_on(pool, settings, events):
@@ -53,3 +53,9 @@ async def test_a_loan_that_is_keeping_its_worker_gives_it_back_only_at_the_end()
         assert loan.seconds >= 0.05
         assert await pool.acquire() is worker
         pool.release(worker)
+
+
+def test_the_process_that_shows_a_bot_to_start_goes_on_to_play(tmp_path):
+    write("counted.py", f"open({str(tmp_path / 'launches')!r}, 'a').write('x')\n{FIRST_MOVE_BOT}")
+    assert not faults_of(play("counted.py", "heavy", "--deals", 1, "--jobs", 1))
+    assert (tmp_path / "launches").read_text() == "xx"  # No process meets a deal twice.
