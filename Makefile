@@ -38,7 +38,7 @@ lint: .venv/has-test .venv/has-lint
 	for source in bots/*/bot.py bots/kits/python/strategy.py; do $(BIN)/mypy --strict $$source || exit 1; done
 
 # make bench FASTCHESS=path/to/fastchess measures that too, and AGAINST=path/to/python the arena that it has.
-# The speeds take ten minutes, and the two simulations of intervals half an hour.
+# The speeds take ten minutes, and the two simulations of intervals as long again.
 bench: .venv/has-test bytecode
 	$(BIN)/python tests/benchmark/speed.py $(if $(FASTCHESS),--fastchess "$(FASTCHESS)")
 	$(BIN)/python tests/benchmark/speed.py everyday $(if $(AGAINST),--against "$(AGAINST)")
