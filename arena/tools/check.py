@@ -374,6 +374,8 @@ def _advice(error: FaultError, log: str) -> str:
         return "Nobody is there to type, and standard input belongs to the arena, so take out input()."
     if error.cause.startswith("It played nil"):
         return "Its strategy returned nothing, or None. Every way through it must return one of the turn's moves."
+    if error.kind == "crash" and not log:
+        return ""
     return _ADVICE.get(error.kind, "")
 
 

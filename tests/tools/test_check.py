@@ -119,3 +119,10 @@ def test_a_bot_that_thinks_by_the_clock_isnt_told_to_seed_its_dice():
 def test_a_first_programs_mistakes_get_their_own_advice(move, advice):
     write("mine.py", f"from arena.sdk import run\nrun(lambda turn: {move})\n")
     assert advice in arena("check", "mine.py", *ONE_GAME, status=1).stdout
+
+
+def test_a_bot_that_wrote_nothing_isnt_sent_to_its_log():
+    quits = "import sys\nsys.stdin.readline()\nprint('gqR0eXBlpXJlYWR5qHByb3RvY29sAQ==', flush=True)\n"
+    said = arena("check", write("quits.py", quits), status=1).stdout
+    assert "(crash)" in said
+    assert "end of its log" not in said
