@@ -135,18 +135,17 @@ class Runner:
             await work()
             under_way -= 1
             work_ended.set()
-            if pairing.decided:
-                nursery.cancel_scope.cancel()
 
         async with trio.open_nursery() as nursery:
             while True:
                 if trio.current_time() > self._withdrawals_due:
                     await self._skip_withdrawn(dispatcher)
                 worker = await self._pool.acquire()
-                if calculation := pairing.next_calculation():
+                # After a verdict, the batches under way are played out, since cancelling them would kill their bots.
+                if not pairing.decided and (calculation := pairing.next_calculation()):
                     under_way += 1
                     nursery.start_soon(do, partial(self._calculate, worker, calculation))
-                elif batch := dispatcher.take(worker):
+                elif not pairing.decided and (batch := dispatcher.take(worker)):
                     under_way += 1
                     nursery.start_soon(do, partial(self._play_batch, worker, batch, dispatcher, pairing, field))
                 else:

@@ -17,7 +17,7 @@ from typing import Any
 import trio
 
 from arena.errors import ArenaError, InputError, describe, leaf_errors
-from arena.play.idle_players import IdlePlayers
+from arena.play.idle_players import UNCLAIMED, IdlePlayers
 from arena.play.sandbox import SandboxUnavailable
 from arena.play.supervisor import CHECK_SECONDS, Supervisor
 from arena.system import host
@@ -112,6 +112,7 @@ class _JobLoop:
         async for data in trio.lowlevel.FdStream(os.dup(0)):
             for value in reader.feed(data):
                 self._received.send_nowait(value)
+        await self.idle_players.stop_those_of(UNCLAIMED)  # If play never began, these still get their moment to exit.
         scope.cancel()
 
     async def _flush_often(self) -> None:

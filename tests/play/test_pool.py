@@ -1,16 +1,18 @@
 """A pool keeps its workers, and they keep their bots."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
 import psutil
+import pytest
 import trio
 
 from arena.competitions.tournament import Tournament
 from arena.play.pool import Loan, open_local_pool
 from arena.progress import FolderOpened, MatchesPlayed, PlayEnded, RoundStarted
 from arena.settings import Settings
-from tests.support import FIRST_MOVE_BOT, exported, faults_of, play, without_times, write
+from tests.support import FIRST_MOVE_BOT, arena, exported, faults_of, play, without_times, write
 
 
 async def play_on(pool, settings, events):
@@ -59,3 +61,15 @@ def test_the_process_that_shows_a_bot_to_start_goes_on_to_play(tmp_path):
     write("counted.py", f"open({str(tmp_path / 'launches')!r}, 'a').write('x')\n{FIRST_MOVE_BOT}")
     assert not faults_of(play("counted.py", "heavy", "--deals", 1, "--jobs", 1))
     assert (tmp_path / "launches").read_text() == "xx"  # No process meets a deal twice.
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [("compare saver.py tracker --jobs 1", 3), ("compare saver.py tracker --jobs 2", 3), ("run saver.py broken.py", 2)],
+)
+def test_every_process_gets_its_moment_to_exit_after_a_verdict_or_a_refusal(words, status):
+    marks = f"def mark(name): open({os.getcwd()!r} + '/' + name, 'a').write('x')\n"
+    write("saver.py", f"import atexit\n{marks}mark('started')\natexit.register(mark, 'ended')\n{FIRST_MOVE_BOT}")
+    write("broken.py", "import nosuch")
+    arena(*words.split(), "--seed", "exit", status=status)
+    assert Path("ended").read_text() == Path("started").read_text()
