@@ -18,11 +18,13 @@ from tests.support import (
     FIRST_MOVE_BOT,
     ROOT,
     arena,
+    exported,
     faults_of,
     marked_processes,
     needs,
     play,
     running_arena,
+    shown,
     wait_until,
     without_times,
     write,
@@ -191,7 +193,8 @@ def test_a_sandbox_that_breaks_in_mid_run_is_not_a_bots_fault(tmp_path):
     write("tools/bwrap", script).chmod(0o755)
     env = os.environ | {"PATH": f"{tmp_path}/tools:{os.environ['PATH']}"}
     assert "bwrap: no room" in arena("run", "--sandbox", "--out", "out", env=env, status=1).stderr
-    assert not arena("export", "out").stdout
+    assert not faults_of(exported("out"))  # The bots that were running already may have played.
+    assert not shown("out")["complete"]
 
 
 def test_it_works_for_an_ordinary_user():
