@@ -195,6 +195,10 @@ def test_a_sandbox_that_breaks_in_mid_run_is_not_a_bots_fault(tmp_path):
     assert "bwrap: no room" in arena("run", "--sandbox", "--out", "out", env=env, status=1).stderr
     assert not faults_of(exported("out"))  # The bots that were running already may have played.
     assert not shown("out")["complete"]
+    shutil.rmtree("out")
+    teams = arena("run", "--sandbox", "--preset", "teams", "--out", "out", env=env, status=1)
+    assert "bwrap: no room" in teams.stderr
+    assert not arena("export", "out").stdout  # A team's second seat needs a launch, so nothing could be played.
 
 
 def test_it_works_for_an_ordinary_user():
